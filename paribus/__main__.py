@@ -1,0 +1,3 @@
+from paribus.commands.main import main
+
+main()

@@ -1,0 +1,38 @@
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+
+class Refusal(Exception):
+    """Input that cannot be used. The message names the cause and, where there is one, the fix."""
+
+
+class HostFailure(Exception):
+    """Our own failure, such as a killed child or a bad disk. It is retried and is never a verdict."""
+
+
+class Unavailable(HostFailure):
+    """A service that the work needs is down. The work waits for it, however long that takes."""
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Start every refusal raised inside with the name of the file that caused it."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"{source}: {refusal}") from None
+
+
+def quoted(text: object, width: int = 60) -> str:
+    """Users' text for a message: short, and with control characters spelt out."""
+    text = str(text)
+    return repr(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def some(values: Sequence[object], most: int = 5) -> str:
+    shown = ", ".join(quoted(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

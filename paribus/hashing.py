@@ -1,0 +1,29 @@
+"""Hashes are stored data: what goes into one changes only with a new format version."""
+
+import hashlib
+import json
+from pathlib import Path
+
+FORMAT_VERSION = 1
+
+
+def digest(what: str, value: object) -> str:
+    document = {"format": FORMAT_VERSION, "what": what, "value": _plain_numbers(value)}
+    canonical = json.dumps(document, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return hashlib.sha256(canonical.encode("ascii")).hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _plain_numbers(value: object) -> object:
+    """30 and 30.0 are one number, whichever way a file or a database spells it."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, dict):
+        return {key: _plain_numbers(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain_numbers(each) for each in value]
+    return value

@@ -1,0 +1,40 @@
+"""Where Paribus keeps its state, and the settings that the library and the site share."""
+
+import os
+from pathlib import Path
+
+from paribus.errors import Refusal, quoted
+
+
+def home() -> Path:
+    return private_folder(Path(os.environ.get("PARIBUS_HOME") or "~/.paribus"), "PARIBUS_HOME")
+
+
+def lock_folder() -> Path:
+    return private_folder(Path(os.environ.get("PARIBUS_LOCK_DIR") or home() / "locks"), "PARIBUS_LOCK_DIR")
+
+
+def private_folder(path: Path, setting: str) -> Path:
+    path = path.expanduser().absolute()
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Refusal(f"Cannot make the folder {path}: {error.strerror}. Set {setting} to another.") from None
+    if not os.access(path, os.W_OK):
+        raise Refusal(f"Cannot write to the folder {path}. Set {setting} to another.")
+    return path
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def whole_setting(name: str, default: int) -> int:
+    value = os.environ.get(name, "").strip()
+    if value and not (value.isdecimal() and int(value) > 0):
+        raise Refusal(f"{name} must be a whole number above 0, not {quoted(value)}.")
+    return int(value or default)
+
+
+def slot_count() -> int:
+    return whole_setting("PARIBUS_SLOTS", cores())

@@ -1,0 +1,67 @@
+"""Text-to-SQL: an answer is right when it returns gold's rows."""
+
+import math
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+from paribus.kinds.base import Kind, Scorer
+from paribus.load.host import Host
+from paribus.manifests import Manifest
+from paribus.protocols import Protocol, runtime
+from paribus.revisions import Database, Item, Revision
+from paribus.sql.engines import ENGINES
+from paribus.sql.items import read_revision
+from paribus.sql.matching import MATCHES
+from paribus.sql.runner import Runner
+from paribus.sql.scoring import SqlScorer
+from paribus.tables import Table
+from paribus.verdicts import Result, Verdict
+
+# Raise it with any change that can move a verdict.
+VERSION = 1
+_DAY = 86_400
+
+
+class SqlKind(Kind):
+    metrics = {"ex": "EX", "soft_f1": "Soft-F1"}
+    accuracy_metric = "ex"
+
+    def protocol(self, settings: Table) -> Protocol:
+        engine = settings.choice("engine", ENGINES, "sqlite")
+        time_limit = settings.number("time_limit", 30, most=_DAY)
+        clock = settings.instant("clock", datetime(2026, 1, 1, tzinfo=UTC))
+        return Protocol(
+            scorer="sql",
+            scorer_version=VERSION,
+            primary_metric=settings.choice("primary_metric", self.metrics, "ex"),
+            options={"match": settings.choice("match", MATCHES, "bird")},
+            limits={
+                "time_limit": time_limit,
+                "gold_time_limit": settings.number("gold_time_limit", max(60, 20 * time_limit), most=_DAY),
+                "memory_mb": settings.whole("memory_mb", 2048, least=32, most=2**20),
+                "result_mb": settings.whole("result_mb", 128, least=1, most=512),
+                "quiet_retries": settings.whole("quiet_retries", 10, least=0, most=100_000),
+            },
+            clock=clock.replace(tzinfo=None).isoformat(timespec="seconds") + "Z",
+            engine=engine,
+            engine_version=ENGINES[engine].version(),
+        )
+
+    def read(self, manifest: Manifest, protocol: Protocol) -> tuple[Revision, dict[str, Database]]:
+        return read_revision(manifest, ENGINES[str(protocol.engine)])
+
+    def scorer(
+        self, protocol: Protocol, databases: Mapping[str, Database], host: Host, *, cached_since: float = 0
+    ) -> Scorer:
+        return SqlScorer(protocol, databases, Runner(protocol, host, cached_since))
+
+    def measure(self, items: Sequence[Item], results: Sequence[Result]) -> dict[str, float]:
+        return {
+            "ex": 100 * sum(result.verdict is Verdict.CORRECT for result in results) / len(results),
+            "soft_f1": 100
+            * math.fsum(result.measures.get("soft_f1", 0) for result in results)
+            / len(results),
+        }
+
+    def runtimes(self) -> list[str]:
+        return [runtime("sql", VERSION, name, engine.version()) for name, engine in ENGINES.items()]

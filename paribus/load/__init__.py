@@ -1,0 +1,1 @@
+"""Controlled load: what keeps the state of a host from moving a score."""

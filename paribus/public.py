@@ -1,0 +1,36 @@
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+
+def score(
+    benchmark: str | PathLike[str],
+    predictions: str | PathLike[str],
+    *,
+    databases: str | PathLike[str] | None = None,
+    only_databases: Sequence[str] | None = None,
+    written_for: str | PathLike[str] | None = None,
+    time_limit: float | None = None,
+    jobs: int | None = None,
+    cache: bool = True,
+) -> dict[str, Any]:
+    """Score one predictions file, and return what `paribus score --json` prints for it.
+
+    Raises `Refusal` when a file or an argument cannot be used.
+    """
+    # Every query child imports this package, and needs none of these.
+    from pathlib import Path
+
+    from paribus.offline import Request, score_files
+
+    request = Request(
+        Path(benchmark),
+        [Path(predictions)],
+        databases=None if databases is None else Path(databases),
+        only_databases=only_databases,
+        written_for=None if written_for is None else Path(written_for),
+        time_limit=time_limit,
+        jobs=jobs,
+        cache=cache,
+    )
+    return score_files(request)[0].as_json()

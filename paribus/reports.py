@@ -1,0 +1,88 @@
+"""The outcome of scoring one file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from paribus.errors import counted, some
+from paribus.protocols import Protocol
+from paribus.revisions import Item, Revision
+from paribus.summaries import Slice, Summary, count_verdicts, rounded, slices, summarise
+from paribus.verdicts import Result, Verdict
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    label: str
+    """The benchmark and revision, for people."""
+    revision: Revision
+    protocol: Protocol
+    lined_up: str
+    results: Mapping[int, Result]
+    file_warnings: Sequence[str]
+
+    @property
+    def summary(self) -> Summary:
+        return summarise(self.revision.items, self.results, self.protocol)
+
+    @property
+    def slices(self) -> list[Slice]:
+        return slices(self.revision.items, self.results, self.protocol)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.file_warnings, *result_warnings(self.revision.items, self.results, self.protocol)]
+
+    def as_json(self) -> dict[str, Any]:
+        summary = self.summary
+        return {
+            "predictions": self.name,
+            "revision": self.revision.fingerprint,
+            "protocol": self.protocol.hash,
+            "n": summary.n,
+            "correct": summary.correct,
+            "metrics": rounded(summary.metrics),
+            "counters": {},
+            "lined_up": self.lined_up,
+            "verdicts": count_verdicts(self.results),
+            "slices": [
+                {"tag": each.tag, "value": each.value, "n": each.summary.n, "correct": each.summary.correct}
+                | {"metrics": rounded(each.summary.metrics)}
+                for each in self.slices
+            ],
+            "items": [self._item(item, self.results[item.position]) for item in self.revision.items],
+            "warnings": self.warnings,
+        }
+
+    def _item(self, item: Item, result: Result) -> dict[str, Any]:
+        return {
+            "id": item.id,
+            "verdict": result.verdict.value,
+            "score": result.score,
+            "detail": result.detail,
+            **result.measures,
+            "cpu_seconds": round(result.cost.cpu_seconds, 4),
+            "wall_seconds": round(result.cost.wall_seconds, 4),
+            "cached": result.cost.cached,
+            "retried_alone": result.cost.retried_alone,
+            "near_limit": result.near_limit(self.protocol),
+        }
+
+
+def result_warnings(items: Sequence[Item], results: Mapping[int, Result], protocol: Protocol) -> list[str]:
+    """What a reader of the score should know about how far it can be repeated."""
+    warnings = []
+    if ids := [item.id for item in items if results[item.position].verdict is Verdict.GOLD_ERROR]:
+        warnings.append(f"Gold fails on {counted(len(ids), 'item')}, where no answer can score: {some(ids)}.")
+    if ids := [item.id for item in items if results[item.position].unconfirmed]:
+        warnings.append(
+            f"Unconfirmed timeouts on {counted(len(ids), 'item')}: {some(ids)}. They ran beside other "
+            f"work, and the protocol retries at most {protocol.limits['quiet_retries']:g} alone."
+        )
+    if ids := [item.id for item in items if results[item.position].near_limit(protocol)]:
+        warnings.append(
+            f"{counted(len(ids), 'item')} used over half of the time limit, and could pass it on a slower "
+            f"machine: {some(ids)}."
+        )
+    return warnings

@@ -1,0 +1,92 @@
+"""One immutable state of a benchmark's items and databases."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from paribus.hashing import digest
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    position: int
+    """In the whole items file, counted from 0."""
+    prompt: Any
+    gold: Any
+    prompt_hash: str
+    gold_hash: str
+    tags: Mapping[str, str]
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What lining up a predictions file needs to know of a row in the items file, scored or not."""
+
+    id: str | None
+    question: str
+    database: str | None = None
+
+
+@dataclass(frozen=True)
+class Database:
+    sha256: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Revision:
+    items: Sequence[Item]
+    listings: Sequence[Listing]
+    """The whole items file, of which `items` may be a subset."""
+    database_hashes: Mapping[str, str]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        items = [
+            {"id": it.id, "prompt": it.prompt_hash, "gold": it.gold_hash, "tags": it.tags, "group": it.group}
+            for it in self.items
+        ]
+        ids = [listing.id for listing in self.listings]
+        return digest("revision", {"items": items, "ids": ids, "databases": self.database_hashes})
+
+    @property
+    def has_ids(self) -> bool:
+        return self.listings[0].id is not None
+
+
+def pair_items(source: Revision, target: Revision) -> dict[int, Item]:
+    """For each position scored in `target`, the item of `source` that is the same question, if any.
+
+    Items pair by explicit id, else by prompt hash, and never by position. Repeats pair in order.
+    """
+    by_key: dict[tuple[str, str], list[Item]] = defaultdict(list)
+    for item in source.items:
+        by_key["prompt", item.prompt_hash].append(item)
+        if source.has_ids and target.has_ids:
+            by_key["id", item.id].append(item)
+
+    pairs: dict[int, Item] = {}
+    seen: Counter[tuple[str, str]] = Counter()
+    for item in target.items:
+        key = ("id", item.id) if ("id", item.id) in by_key else ("prompt", item.prompt_hash)
+        if candidates := by_key.get(key):
+            alike = [each for each in candidates if each.prompt_hash == item.prompt_hash] or candidates
+            turn = (key[1], item.prompt_hash)
+            pairs[item.position] = alike[min(seen[turn], len(alike) - 1)]
+            seen[turn] += 1
+    return pairs
+
+
+def unchanged_positions(source: Revision, target: Revision) -> list[int]:
+    """The positions in `target` whose prompt is what a system saw in `source`."""
+    pairs = pair_items(source, target)
+    return [
+        item.position
+        for item in target.items
+        if item.position in pairs and pairs[item.position].prompt_hash == item.prompt_hash
+    ]

@@ -1,0 +1,1 @@
+"""Running SQL safely, and comparing its results."""

@@ -1,0 +1,55 @@
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+
+from paribus.errors import Refusal
+from paribus.sql.engines.base import Engine
+from paribus.sql.queries import Outcome, Query
+from paribus.sql.sandbox.connection import open_immutable
+from paribus.sql.sandbox.pool import ChildPool
+from paribus.sql.tokens import has_several_statements
+
+
+class SqliteEngine(Engine):
+    def __init__(self) -> None:
+        self._children = ChildPool()
+
+    @staticmethod
+    def version() -> str:
+        return apsw.sqlite_lib_version()
+
+    @staticmethod
+    def find_database(folder: Path, name: str) -> Path | None:
+        for suffix in ("sqlite", "sqlite3", "db"):
+            for path in (folder / name / f"{name}.{suffix}", folder / f"{name}.{suffix}"):
+                if path.is_file():
+                    _check(path)
+                    return path
+        return None
+
+    def run(self, query: Query) -> Outcome:
+        if has_several_statements(query.sql):
+            return Outcome(
+                "error", "An answer must be one statement; this has more after its first semicolon."
+            )
+        return self._children.run(query)
+
+    def close(self) -> None:
+        self._children.close()
+
+
+def _check(path: Path) -> None:
+    log = path.with_name(f"{path.name}-wal")
+    if log.is_file() and log.stat().st_size:
+        raise Refusal(
+            f"{path}: some of its data is still in {log.name}. "
+            "Close the programs that use it, or run PRAGMA wal_checkpoint(TRUNCATE) on it."
+        )
+    try:
+        with closing(open_immutable(path)) as connection:
+            tables = connection.execute("SELECT count(*) FROM sqlite_master").get
+    except apsw.Error as error:
+        raise Refusal(f"{path}: not a readable SQLite database ({error}).") from None
+    if not tables:
+        raise Refusal(f"{path}: the database has no tables.")

@@ -1,0 +1,124 @@
+"""The items and databases of a text-to-SQL revision."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from paribus.errors import Refusal, naming, some
+from paribus.hashing import digest, file_sha256
+from paribus.items_file import ItemsFile, Row
+from paribus.manifests import Manifest
+from paribus.revisions import Database, Item, Listing, Revision
+from paribus.sql.engines.base import Engine
+from paribus.sql.tokens import is_blank, tokens
+from paribus.tables import Table
+
+
+@dataclass(frozen=True)
+class _Columns:
+    id: str | None
+    question: str
+    evidence: str | None
+    database: str
+    gold: str
+    group: str | None
+    tags: dict[str, str]
+
+
+def read_revision(manifest: Manifest, engine: type[Engine]) -> tuple[Revision, dict[str, Database]]:
+    with naming(manifest.items):
+        file = ItemsFile(manifest.items)
+        columns = _columns(file, Table(manifest.columns, "columns"))
+        listings = [
+            Listing(
+                id=row.required_label(columns.id) if columns.id else None,
+                question=_folded(row.text(columns.question)),
+                database=row.required_label(columns.database),
+            )
+            for row in file.rows
+        ]
+    with naming(manifest.path):
+        names = _selected(manifest, sorted({str(listing.database) for listing in listings}))
+    databases = _databases(manifest, names, engine)
+    with naming(manifest.items):
+        items = [
+            _item(row, listing, columns, databases[listing.database])
+            for row, listing in zip(file.rows, listings, strict=True)
+            if listing.database in databases
+        ]
+    return Revision(items, listings, {name: each.sha256 for name, each in databases.items()}), databases
+
+
+def _columns(file: ItemsFile, declared: Table) -> _Columns:
+    named = {role: declared.text(role) for role in ("id", "prompt", "evidence", "database", "gold", "group")}
+    tag_names = declared.texts("tags")
+    declared.finish()
+
+    def required(role: str, *defaults: str) -> str:
+        return file.require(role, [name] if (name := named[role]) else defaults)
+
+    if tag_names is None:
+        tag_names = ["difficulty"] if file.find(["difficulty"]) else []
+    return _Columns(
+        id=file.optional("id", named["id"], ["question_id", "id"]),
+        question=required("prompt", "question"),
+        evidence=file.optional("evidence", named["evidence"], ["evidence"]),
+        database=required("database", "db_id"),
+        gold=required("gold", "SQL", "query"),
+        group=file.optional("group", named["group"]),
+        tags={name: file.require("tags", [name]) for name in tag_names},
+    )
+
+
+def _selected(manifest: Manifest, used: list[str]) -> list[str]:
+    only = manifest.only_databases
+    if only is None:
+        return used
+    if unknown := [name for name in only if name not in used]:
+        raise Refusal(f"no item uses the database {some(unknown)}. The items use {some(used, 20)}.")
+    if not only:
+        raise Refusal("only_databases is empty. Leave it out to score every database.")
+    return sorted(set(only))
+
+
+def _databases(manifest: Manifest, names: Sequence[str], engine: type[Engine]) -> dict[str, Database]:
+    folder = manifest.databases
+    if folder is None:
+        raise Refusal(f"{manifest.path}: databases is missing. It names the folder that holds them.")
+    if not folder.is_dir():
+        raise Refusal(f"{folder}: there is no such folder of databases.")
+    if unsafe := [name for name in names if "/" in name or name.startswith(".") or len(name) > 200]:
+        raise Refusal(f"{manifest.items}: {some(unsafe)} cannot be the name of a database's file.")
+    paths = {name: path for name in names if (path := engine.find_database(folder, name))}
+    if absent := [name for name in names if name not in paths]:
+        hint = (
+            f" To score the rest, use only_databases or --only-databases {','.join(paths)}" if paths else ""
+        )
+        raise Refusal(f"{folder}: holds no database for {some(absent)}.{hint}")
+    with ThreadPoolExecutor() as pool:
+        hashes = pool.map(file_sha256, paths.values())
+    return {
+        name: Database(sha256, paths[name].absolute()) for name, sha256 in zip(paths, hashes, strict=True)
+    }
+
+
+def _item(row: Row, listing: Listing, columns: _Columns, database: Database) -> Item:
+    seen = {"question": listing.question, "evidence": _folded(row.text(columns.evidence, required=False))}
+    gold = row.text(columns.gold)
+    if is_blank(gold):
+        raise row.refuse(columns.gold, "holds no SQL")
+    tags = {name: value for name, column in columns.tags.items() if (value := row.label(column))}
+    return Item(
+        id=listing.id or str(row.position),
+        position=row.position,
+        prompt=seen | {"database": listing.database},
+        gold=gold,
+        prompt_hash=digest("prompt", seen | {"database": database.sha256}),
+        gold_hash=digest("gold", tokens(gold)),
+        tags=tags | {"database": str(listing.database)},
+        group=row.label(columns.group),
+    )
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.split())

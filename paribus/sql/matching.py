@@ -1,0 +1,38 @@
+"""The official ways to compare a result with gold's. Cells compare by Python equality, so 1 equals 1.0."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from paribus.sql.rows import Row
+
+
+@dataclass(frozen=True)
+class Match:
+    equal: Callable[[Sequence[Row], Sequence[Row]], bool]
+    distinct: bool
+    """Repeated rows never matter, so an engine may drop them as they arrive."""
+
+
+def same_set(predicted: Sequence[Row], gold: Sequence[Row]) -> bool:
+    return set(predicted) == set(gold)
+
+
+def soft_f1(predicted: Sequence[Row], gold: Sequence[Row]) -> float:
+    """BIRD's Soft-F1 of one item, as defined in June 2025: distinct rows, paired by position."""
+    if not predicted and not gold:
+        return 1.0
+    ours, theirs = list(dict.fromkeys(predicted)), list(dict.fromkeys(gold))
+    width = len(theirs[0]) if theirs else 1
+    # Counted in cells, an unpaired row being worth a full gold row, so that the sums are exact.
+    found, spurious, absent = 0, width * len(ours[len(theirs) :]), width * len(theirs[len(ours) :])
+    for row, gold_row in zip(ours, theirs, strict=False):
+        hits = sum(cell in gold_row for cell in row)
+        found += hits
+        spurious += len(row) - hits
+        absent += sum(cell not in row for cell in gold_row)
+    return 2 * found / (2 * found + spurious + absent)
+
+
+MATCHES = {
+    "bird": Match(same_set, distinct=True),
+}

@@ -1,0 +1,33 @@
+"""What is asked of an engine, and what it replies. The query child imports this, so it stays light."""
+
+from typing import Literal, NamedTuple
+
+
+class Query(NamedTuple):
+    database: str
+    """The path of a local copy."""
+    sql: str
+    clock: str
+    distinct: bool
+    time_limit: float
+    memory_mb: int
+    result_mb: int
+
+
+Status = Literal["ok", "error", "timeout", "too_large"]
+
+
+class Outcome(NamedTuple):
+    status: Status
+    detail: str = ""
+    cpu_seconds: float = 0.0
+    wall_seconds: float = 0.0
+    deterministic: bool = True
+    data: bytes = b""
+    """The rows, encoded."""
+
+
+def timed_out(query: Query, cpu_seconds: float, wall_seconds: float) -> Outcome:
+    return Outcome(
+        "timeout", f"Passed the limit of {query.time_limit:g} CPU seconds.", cpu_seconds, wall_seconds
+    )

@@ -1,0 +1,140 @@
+"""The query child: runs one query at a time, and exits as soon as the pipe from its parent closes."""
+
+import codecs
+import json
+import os
+import queue
+import resource
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterable
+
+import apsw
+
+from paribus.sql import rows
+from paribus.sql.queries import Outcome, Query, Status, timed_out
+from paribus.sql.sandbox.connection import FrozenClock, ReadOnlyConnection
+
+# What a cell is charged besides its length: about what Python needs to hold it.
+CELL_BYTES = 32
+_MB = 2**20
+_SIZED = (str, bytes)
+_STEPS_BETWEEN_CHECKS = 20_000
+# These say that the host or the database file is at fault. They end the child, and are never a verdict.
+_OURS = (apsw.IOError, apsw.CantOpenError, apsw.CorruptError, apsw.NotADBError)
+
+
+class _ResultTooLarge(Exception):
+    pass
+
+
+def main() -> None:
+    # APSW has no text_factory. This lets text that is not UTF-8 through, byte for byte.
+    codecs.register_error("strict", codecs.lookup_error("surrogateescape"))
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGPROF})
+    _set_limit(resource.RLIMIT_CORE, 0)
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_read_until_closed, args=(requests,), daemon=True).start()
+
+    clock, connection = FrozenClock(), None
+    _reply(Outcome("ok"))
+    while True:
+        query = Query(*json.loads(requests.get()))
+        _cap_memory(query)
+        clock.set(query.clock)
+        if connection is None or connection.opened_for != (query.database, query.memory_mb):
+            if connection:
+                connection.apsw.close()
+            connection = ReadOnlyConnection(query.database, query.memory_mb)
+        _reply(_run(connection, query))
+
+
+def _read_until_closed(requests: queue.SimpleQueue[bytes]) -> None:
+    with open(0, "rb", closefd=False) as pipe:
+        for line in pipe:
+            requests.put(line)
+    os._exit(0)
+
+
+def _reply(outcome: Outcome) -> None:
+    sys.stdout.buffer.writelines([json.dumps(outcome[:-1]).encode(), b"\n", outcome.data, b"\n"])
+    sys.stdout.buffer.flush()
+
+
+def _cap_memory(query: Query) -> None:
+    apsw.hard_heap_limit(query.memory_mb * _MB)
+    apsw.soft_heap_limit(query.memory_mb * _MB)
+    if sys.platform == "linux":
+        # SQLite's own limit does not cover the rows that Python holds, nor their encoding.
+        _set_limit(resource.RLIMIT_DATA, (2 * query.memory_mb + 16 * query.result_mb + 256) * _MB)
+
+
+def _set_limit(which: int, value: int) -> None:
+    hard = resource.getrlimit(which)[1]
+    resource.setrlimit(which, (value if hard == resource.RLIM_INFINITY else min(value, hard), hard))
+
+
+def _run(connection: ReadOnlyConnection, query: Query) -> Outcome:
+    started, started_wall = time.process_time(), time.monotonic()
+    connection.saw_random = False
+    connection.apsw.set_progress_handler(
+        lambda: time.process_time() - started > query.time_limit, _STEPS_BETWEEN_CHECKS
+    )
+    # The handler is not called inside one slow function. This timer then kills the process.
+    signal.setitimer(signal.ITIMER_PROF, query.time_limit + 0.1)
+    status, detail, found = _fetch(connection.apsw, query)
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    cpu_seconds, wall_seconds = time.process_time() - started, time.monotonic() - started_wall
+
+    if cpu_seconds > query.time_limit:
+        return timed_out(query, cpu_seconds, wall_seconds)
+    return Outcome(status, detail, cpu_seconds, wall_seconds, not connection.saw_random, rows.encode(found))
+
+
+def _fetch(connection: apsw.Connection, query: Query) -> tuple[Status, str, Iterable[rows.Row]]:
+    cursor = connection.cursor()
+    try:
+        return "ok", "", _collect(cursor.execute(query.sql), query)
+    except _OURS:
+        raise
+    except _ResultTooLarge:
+        return "too_large", f"The result passed the limit of {query.result_mb} MB.", ()
+    except (MemoryError, apsw.NoMemError, apsw.TooBigError):
+        return (
+            "too_large",
+            f"The query needs more than {query.memory_mb} MB of memory, or a value over 1 GB.",
+            (),
+        )
+    except (apsw.AuthError, apsw.ExecTraceAbort, apsw.ReadOnlyError):
+        return "error", "Only a query that reads the database is allowed.", ()
+    except (apsw.Error, ValueError) as error:
+        return "error", str(error)[:500].encode(errors="replace").decode(), ()
+    finally:
+        cursor.close(force=True)
+
+
+def _collect(cursor: Iterable[rows.Row], query: Query) -> list[rows.Row]:
+    kept: list[rows.Row] = []
+    seen: set[rows.Row] = set()
+    left = query.result_mb * _MB
+    for row in cursor:
+        if query.distinct:
+            if row in seen:
+                continue
+            seen.add(row)
+        for cell in row:
+            left -= CELL_BYTES + len(cell) if isinstance(cell, _SIZED) else CELL_BYTES
+        if left < 0:
+            raise _ResultTooLarge
+        kept.append(row)
+    return kept
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except _OURS as error:
+        sys.exit(f"the database file could not be read: {error}")

@@ -1,0 +1,137 @@
+"""The parent's side of the sandbox."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from paribus.errors import HostFailure
+from paribus.sql.queries import Outcome, Query, timed_out
+
+# A query that has had this much wall time, and still has CPU time left, is on a stalled host.
+WALL_FACTOR = 20
+LEAST_WALL_SECONDS = 60.0
+
+
+class Child:
+    def __init__(self) -> None:
+        # No secret of the parent's reaches the child. -S skips the search for packages: it is given the path.
+        environment = {
+            "TZ": "UTC",
+            "PYTHONPATH": os.pathsep.join(str(Path(each).absolute()) for each in sys.path),
+        }
+        environment |= {
+            name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ
+        }
+        self._process = subprocess.Popen(
+            [sys.executable, "-S", "-P", "-m", "paribus.sql.sandbox.child"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=environment,
+            cwd="/",
+            start_new_session=True,
+        )
+        assert self._process.stdin
+        assert self._process.stdout
+        self._requests, self._replies = self._process.stdin, self._process.stdout.fileno()
+        self._poll = select.poll()
+        self._poll.register(self._replies, select.POLLIN)
+        self._started = False
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def run(self, query: Query) -> Outcome:
+        if not self._started and self._receive(LEAST_WALL_SECONDS) is None:
+            raise self._failure()
+        self._started = True
+        began = time.monotonic()
+        with suppress(BrokenPipeError):
+            self._requests.write(json.dumps(query).encode() + b"\n")
+            self._requests.flush()
+        if outcome := self._receive(max(WALL_FACTOR * query.time_limit, LEAST_WALL_SECONDS)):
+            return outcome
+        if self._process.wait() == -signal.SIGPROF:
+            return timed_out(query, query.time_limit, time.monotonic() - began)
+        raise self._failure()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def close(self) -> None:
+        with suppress(BrokenPipeError), self._process:
+            self._process.kill()
+
+    def _receive(self, seconds: float) -> Outcome | None:
+        """None when the child has ended."""
+        deadline = time.monotonic() + seconds
+        parts, lines = [], 0
+        while lines < 2:
+            if not self._poll.poll(1000 * max(0, deadline - time.monotonic())):
+                raise HostFailure(f"A query child gave no reply in {seconds:g} s: the host is stalled.")
+            parts.append(os.read(self._replies, 2**16))
+            if not parts[-1]:
+                return None
+            lines += parts[-1].count(b"\n")
+        header, data, _ = b"".join(parts).split(b"\n")
+        return Outcome._make([*json.loads(header), data])
+
+    def _failure(self) -> HostFailure:
+        assert self._process.stderr
+        said = self._process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+        status = self._process.wait()
+        cause = said or (signal.strsignal(-status) if status < 0 else f"exit status {status}")
+        return HostFailure(f"A query child ended unexpectedly ({cause}).")
+
+
+class ChildPool:
+    """As many children as there are queries at once, each kept for the next query."""
+
+    def __init__(self) -> None:
+        self._idle: list[Child] = []
+        self._busy: set[Child] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def run(self, query: Query) -> Outcome:
+        child, reusable = self._borrow(), False
+        try:
+            outcome = child.run(query)
+            # A child that has reached a memory limit would keep that memory.
+            reusable = child.alive and outcome.status != "too_large"
+            return outcome
+        finally:
+            self._give_back(child, reusable)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for child in self._busy:
+                child.kill()
+            while self._idle:
+                self._idle.pop().close()
+
+    def _borrow(self) -> Child:
+        with self._lock:
+            if self._closed:
+                raise HostFailure("Scoring was stopped.")
+            child = self._idle.pop() if self._idle else Child()
+            self._busy.add(child)
+        return child
+
+    def _give_back(self, child: Child, reusable: bool) -> None:
+        with self._lock:
+            self._busy.remove(child)
+            if reusable and not self._closed:
+                self._idle.append(child)
+                return
+        child.close()

@@ -1,0 +1,68 @@
+"""From the outcome of a query to its verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from paribus.errors import counted, quoted
+from paribus.kinds.base import Scorer
+from paribus.protocols import Protocol
+from paribus.revisions import Database, Item
+from paribus.sql import rows
+from paribus.sql.matching import MATCHES, soft_f1
+from paribus.sql.runner import Runner
+from paribus.sql.tokens import is_blank
+from paribus.verdicts import Gold, Result, Verdict
+
+
+class SqlScorer(Scorer):
+    def __init__(self, protocol: Protocol, databases: Mapping[str, Database], runner: Runner) -> None:
+        self._limits = protocol.limits
+        self._match = MATCHES[protocol.options["match"]]
+        self._databases = databases
+        self._runner = runner
+
+    def gold(self, item: Item) -> Gold:
+        database, limit = self._databases[item.prompt["database"]], self._limits["gold_time_limit"]
+        outcome, cost = self._runner.run(database, item.gold, limit, alone=False)
+        if outcome.status == "timeout" and cost.had_company:
+            outcome, cost = self._runner.run(database, item.gold, limit, alone=True)
+            cost = replace(cost, retried_alone=True)
+        return (
+            Gold(outcome.data, cost=cost) if outcome.status == "ok" else Gold(error=outcome.detail, cost=cost)
+        )
+
+    def score(self, item: Item, answer: Any, gold: Gold, *, alone: bool = False) -> Result:
+        if gold.error:
+            return Result(Verdict.GOLD_ERROR, detail=gold.error)
+        if answer is not None and not isinstance(answer, str):
+            return Result(Verdict.FORMAT_ERROR, detail=f"An answer must be SQL text, not {quoted(answer)}.")
+        if answer is None or is_blank(answer):
+            return Result(
+                Verdict.MISSING, detail="No answer." if answer is None else "The answer holds no SQL."
+            )
+
+        database = self._databases[item.prompt["database"]]
+        outcome, cost = self._runner.run(database, answer, self._limits["time_limit"], alone=alone)
+        cost = replace(cost, retried_alone=alone)
+        if outcome.status != "ok":
+            return Result(Verdict(outcome.status), detail=outcome.detail, cost=cost)
+        if outcome.data == gold.data:
+            return Result(Verdict.CORRECT, 1.0, measures={"soft_f1": 1.0}, cost=cost)
+        predicted, expected = rows.decode(outcome.data), rows.decode(gold.data)
+        measures = {"soft_f1": soft_f1(predicted, expected)}
+        if self._match.equal(predicted, expected):
+            return Result(Verdict.CORRECT, 1.0, measures=measures, cost=cost)
+        return Result(
+            Verdict.WRONG, detail=self._difference(predicted, expected), measures=measures, cost=cost
+        )
+
+    def _difference(self, predicted: Sequence[rows.Row], expected: Sequence[rows.Row]) -> str:
+        noun = "distinct row" if self._match.distinct else "row"
+        ours, theirs = (
+            f"{counted(len(each), noun)} of {counted(len(each[0]), 'column')}" if each else "no rows"
+            for each in (predicted, expected)
+        )
+        return f"Gave {ours}, " + (
+            "as gold does, with other values." if ours == theirs else f"and gold {theirs}."
+        )

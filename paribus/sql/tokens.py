@@ -1,0 +1,32 @@
+import re
+
+_TOKEN = re.compile(
+    r"""
+    [ \t\r\n\f\ufeff]+ | --[^\n]* | /\*.*?(?:\*/|\Z)
+    | (
+        [xX]?'[^']*(?:''[^']*)*' | "[^"]*(?:""[^"]*)*" | `[^`]*(?:``[^`]*)*` | \[[^\[\]]*\]
+        | (?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]))(?:[eE][-+]?\d+)? | [\w$]+
+        | ->> | -> | <= | >= | <> | != | == | << | >> | \|\| | ::
+        | .
+    )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def tokens(sql: str) -> list[str]:
+    """Without white space and comments. This goes into gold hashes, which are stored data."""
+    return [token for token in _TOKEN.findall(sql) if token]
+
+
+def is_blank(sql: str) -> bool:
+    return all(not match[1] or match[1] == ";" or match[1].isspace() for match in _TOKEN.finditer(sql))
+
+
+def has_several_statements(sql: str) -> bool:
+    """Whether anything but comments follows the first statement, which the official scorers refuse."""
+    if ";" not in sql:
+        return False
+    found = tokens(sql)
+    start = next((index for index, token in enumerate(found) if token != ";"), len(found))
+    return ";" in found[start:-1]

@@ -1,0 +1,66 @@
+"""From the results of items to the figures of an evaluation."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from paribus.kinds import KINDS
+from paribus.protocols import Protocol
+from paribus.revisions import Item
+from paribus.verdicts import Result, Verdict
+
+# A tag whose values all lie on one of these scales shows the whole scale, in order.
+_SCALES = (
+    ("simple", "moderate", "challenging"),
+    ("easy", "medium", "hard"),
+    ("easy", "medium", "hard", "extra"),
+)
+
+
+@dataclass(frozen=True)
+class Summary:
+    n: int
+    correct: int
+    metrics: Mapping[str, float]
+    """Unrounded percentages. There are none for no items."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    tag: str
+    value: str
+    summary: Summary
+
+
+def summarise(items: Sequence[Item], results: Mapping[int, Result], protocol: Protocol) -> Summary:
+    own = [results[item.position] for item in items]
+    correct = sum(result.verdict is Verdict.CORRECT for result in own)
+    return Summary(len(own), correct, KINDS[protocol.scorer].measure(items, own) if own else {})
+
+
+def slices(items: Sequence[Item], results: Mapping[int, Result], protocol: Protocol) -> list[Slice]:
+    tagged: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
+    for item in items:
+        for tag, value in item.tags.items():
+            tagged[tag][value].append(item)
+    return [
+        Slice(tag, value, summarise(tagged[tag][value], results, protocol))
+        for tag in sorted(tagged, key=lambda tag: (tag != "difficulty", tag))
+        for value in _in_order(tagged[tag])
+    ]
+
+
+def count_verdicts(results: Mapping[int, Result]) -> dict[str, int]:
+    counts = Counter(result.verdict for result in results.values())
+    return {verdict.value: counts[verdict] for verdict in Verdict}
+
+
+def rounded(metrics: Mapping[str, float]) -> dict[str, float]:
+    return {name: round(value, 2) for name, value in metrics.items()}
+
+
+def _in_order(values: Collection[str]) -> Sequence[str]:
+    for scale in _SCALES:
+        if set(values) <= set(scale):
+            return scale
+    return sorted(values, key=lambda value: (len(value) if value.isdecimal() else 1000, value))

@@ -1,0 +1,76 @@
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from paribus.protocols import Protocol
+
+
+class Verdict(StrEnum):
+    CORRECT = "correct"
+    WRONG = "wrong"
+    MISSING = "missing"
+    FORMAT_ERROR = "format_error"
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    TOO_LARGE = "too_large"
+    GOLD_ERROR = "gold_error"
+
+
+MEANINGS = {
+    Verdict.CORRECT: "The answer matches gold.",
+    Verdict.WRONG: "The answer ran, and does not match gold.",
+    Verdict.MISSING: "The file has no answer, or a blank one.",
+    Verdict.FORMAT_ERROR: "The answer is not of the type that the benchmark asks for.",
+    Verdict.ERROR: "The engine rejected the answer.",
+    Verdict.TIMEOUT: "The answer used up its time limit.",
+    Verdict.TOO_LARGE: "The answer passed the limit on memory or on the size of a result.",
+    Verdict.GOLD_ERROR: "The benchmark's own gold fails, so no answer can be correct.",
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What it took to run one answer. For a cached result, what it took when it ran."""
+
+    cpu_seconds: float = 0.0
+    wall_seconds: float = 0.0
+    cached: bool = False
+    had_company: bool = False
+    retried_alone: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one answer did on one item."""
+
+    verdict: Verdict
+    score: float = 0.0
+    detail: str = ""
+    measures: Mapping[str, float] = field(default_factory=dict)
+    """The item's share, from 0 to 1, in each metric that gives partial credit."""
+    cost: Cost = Cost()
+
+    @property
+    def unconfirmed(self) -> bool:
+        """Load only slows a query, so only a timeout can be the fault of its company."""
+        return self.verdict is Verdict.TIMEOUT and self.cost.had_company and not self.cost.retried_alone
+
+    def near_limit(self, protocol: Protocol) -> bool:
+        limit = protocol.limits.get("time_limit")
+        return limit is not None and self.verdict is not Verdict.TIMEOUT and self.cost.cpu_seconds > limit / 2
+
+
+@dataclass(frozen=True)
+class Gold:
+    """What a gold run found for one item: the data that answers are compared with, or why there is none."""
+
+    data: bytes = b""
+    error: str = ""
+    cost: Cost = Cost()
+
+
+def quiet_retries(results: Mapping[int, Result], protocol: Protocol) -> list[int]:
+    """The positions whose timeouts are still to be retried alone, within the protocol's cap."""
+    used = sum(result.cost.retried_alone for result in results.values())
+    left = max(0, int(protocol.limits.get("quiet_retries", 0)) - used)
+    return sorted(position for position, result in results.items() if result.unconfirmed)[:left]
