@@ -1,0 +1,131 @@
+import datetime
+from dataclasses import asdict
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import File, Form, Router, Schema, Status, UploadedFile
+from pydantic import Field, field_validator
+
+from apps.accounts.models import User
+from apps.api.auth import Bearer, anyone, caller
+from apps.benchmarks.queries import find_benchmark
+from apps.boards.status import State, status_of
+from apps.submissions import uploads
+from apps.submissions.queries import find_submission
+from apps.submissions.services import submit
+from paribus.errors import Refusal, some
+from paribus.summaries import rounded
+
+router = Router(tags=["submissions"])
+
+
+class UploadFields(Schema):
+    system: str
+    revision: str | None = Field(None, description="A label or a fingerprint. Only a claim may leave it out.")
+    track: str | None = Field(None, description="Only a claim may leave it out.")
+    claimed_score: float | None = Field(None, description="A percentage.")
+    metric: str | None = Field(None, description="Of the claimed score. By default, the one that ranks.")
+    date: datetime.date | None = None
+    conditions: str | None = Field(None, description="A JSON object.")
+    source_url: str | None = None
+    private: bool = False
+    pair_by: str | None = Field(None, description="id, position or subset, where a file is ambiguous.")
+
+    @field_validator("revision", "track", "claimed_score", "date", "pair_by", mode="before")
+    @classmethod
+    def blank_is_absent(cls, value: object) -> object:
+        return (value.strip() or None) if isinstance(value, str) else value
+
+
+class Accepted(Schema):
+    id: int
+    existing: bool = Field(description="The same thing was sent before, and stands as it was declared then.")
+    lined_up: str
+    warnings: list[str]
+
+
+class EvaluationReply(Schema):
+    id: int
+    n: int
+    correct: int
+    metrics: dict[str, float]
+    verdicts: dict[str, int]
+    revision: str
+    protocol: str
+
+
+class ProgressReply(Schema):
+    done: int
+    total: int
+    place: int | None
+    note: str
+
+
+class StatusReply(Schema):
+    id: int
+    status: State
+    standing: str
+    evaluation: EvaluationReply | None
+    progress: ProgressReply | None
+    cause: str | None = Field(description="Why it failed.")
+    warnings: list[str]
+
+
+@router.post("/benchmarks/{slug}/submissions", auth=Bearer(), response={202: Accepted})
+def upload(
+    request: HttpRequest, slug: str, fields: Form[UploadFields], file: File[UploadedFile | None] = None
+) -> Status[Accepted]:
+    """Upload a predictions file, or with no file make a claim."""
+    user = caller(request)
+    assert isinstance(user, User)
+    _refuse_stray_parts(request)
+    values: dict[str, Any] = fields.model_dump() | {
+        "conditions": uploads.parse_conditions(fields.conditions),
+        "file": None if file is None else uploads.File(file.name or "", file.read()),
+    }
+    submission, existing = submit(user, find_benchmark(slug), uploads.Upload(**values))
+    return Status(
+        202,
+        Accepted(
+            id=submission.pk, existing=existing, lined_up=submission.lined_up, warnings=submission.warnings
+        ),
+    )
+
+
+@router.get("/submissions/{int:id}", auth=[Bearer(), anyone], response=StatusReply)
+def status(request: HttpRequest, id: int) -> dict[str, Any]:
+    """How far a submission has got, and the evaluation that its own board shows."""
+    submission = find_submission(caller(request), id)
+    now = status_of(submission)
+    reply = {
+        "id": submission.pk,
+        "status": now.state,
+        "standing": now.row.standing,
+        "evaluation": None,
+        "progress": now.progress and asdict(now.progress),
+        "cause": now.cause or None,
+        "warnings": submission.warnings,
+    }
+    if evaluation := now.evaluation:
+        reply["warnings"] = [*submission.warnings, *evaluation.warnings]
+        reply["evaluation"] = evaluation.summary | {
+            "id": evaluation.pk,
+            "metrics": rounded(evaluation.summary["metrics"]),
+            "verdicts": evaluation.verdicts,
+            "revision": evaluation.revision.fingerprint,
+            "protocol": evaluation.protocol_id,
+        }
+    return reply
+
+
+def _refuse_stray_parts(request: HttpRequest) -> None:
+    """Ignoring one could publish what was meant to be private, or turn an upload into a claim."""
+    if request.POST.get("file"):
+        raise Refusal("file must be sent as a file, not as text. With curl, write -F file=@PATH.")
+    stray = [name for name in request.POST if name not in (*UploadFields.model_fields, "file")]
+    if stray := stray + [name for name in request.FILES if name != "file"]:
+        raise Refusal(
+            f"{some(stray)}: not a known field. They are file, {', '.join(UploadFields.model_fields)}."
+        )
+    if len(request.FILES.getlist("file")) > 1:
+        raise Refusal("Send one file at a time.")

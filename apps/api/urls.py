@@ -1,0 +1,53 @@
+from django.core.exceptions import SuspiciousOperation
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
+from django.urls import path
+from django.utils import timezone
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, ValidationError
+
+import paribus
+from apps.api import boards, submissions
+from apps.submissions.quota import QuotaSpent
+from paribus.errors import Refusal
+
+api = NinjaAPI(title="Paribus", version=paribus.__version__, urls_namespace="api")
+api.add_router("", submissions.router)
+api.add_router("", boards.router)
+
+
+def _refuse(request: HttpRequest, cause: str, status: int) -> HttpResponse:
+    return api.create_response(request, {"detail": cause}, status=status)
+
+
+@api.exception_handler(Refusal)
+def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
+    return _refuse(request, str(error), 404 if isinstance(error, Http404) else 400)
+
+
+@api.exception_handler(QuotaSpent)
+def quota_spent(request: HttpRequest, error: QuotaSpent) -> HttpResponse:
+    response = _refuse(request, str(error), 429)
+    response["Retry-After"] = int((error.quota.resets_at - timezone.now()).total_seconds()) + 1
+    return response
+
+
+@api.exception_handler(AuthenticationError)
+def no_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    response = _refuse(request, "This needs an API token: send the header Authorization: Bearer TOKEN.", 401)
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(ValidationError)
+def malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    return _refuse(request, " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors), 400)
+
+
+@api.exception_handler(MultiPartParserError)
+@api.exception_handler(SuspiciousOperation)
+def unreadable(request: HttpRequest, error: Exception) -> HttpResponse:
+    return _refuse(request, f"The request cannot be read: {error}", 400)
+
+
+urlpatterns = [path("", api.urls)]

@@ -1,0 +1,1 @@
+"""Benchmarks, and their revisions, items, protocols, tracks and gold runs."""

@@ -1,0 +1,127 @@
+from functools import cached_property
+
+from django.db import models
+
+from apps.benchmarks.fields import ExactJSONField
+from apps.benchmarks.models.base import Immutable, StoredFile
+from paribus import protocols, revisions
+from paribus.kinds import KINDS
+from paribus.kinds.base import Kind
+
+
+class Benchmark(models.Model):
+    slug = models.CharField(max_length=64, unique=True)
+    title = models.TextField()
+    kind = models.CharField(max_length=20)
+    submissions_per_day = models.PositiveIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Track(models.Model):
+    benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="tracks")
+    name = models.CharField(max_length=64)
+    description = models.TextField()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_track_for_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Protocol(Immutable):
+    hash = models.CharField(max_length=64, primary_key=True)
+    definition = ExactJSONField()
+
+    @cached_property
+    def rules(self) -> protocols.Protocol:
+        return protocols.Protocol(**self.definition)
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.rules.scorer]
+
+
+class Revision(Immutable):
+    benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="revisions")
+    label = models.CharField(max_length=60)
+    released = models.DateField()
+    licence = models.TextField(blank=True)
+    fingerprint = models.CharField(max_length=64)
+    n = models.PositiveIntegerField()
+    items_file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    items_file_name = models.TextField()
+    protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+", help_text="The current one.")
+    added_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["released", "id"]
+        constraints = [
+            models.UniqueConstraint(fields=["benchmark", "label"], name="one_revision_for_a_label"),
+            models.UniqueConstraint(fields=["benchmark", "fingerprint"], name="one_label_for_a_revision"),
+        ]
+
+    def __str__(self) -> str:
+        return self.label
+
+    def is_after(self, other: "Revision") -> bool:
+        return (self.released, self.pk) > (other.released, other.pk)
+
+
+class Listings(Immutable):
+    """Every row of a revision's items file, scored or not. Only lining up a file needs them."""
+
+    revision = models.OneToOneField(Revision, models.PROTECT, primary_key=True, related_name="listings")
+    rows = ExactJSONField()
+
+
+class Database(Immutable):
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="databases")
+    name = models.TextField()
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["revision", "name"], name="one_database_for_a_name")]
+
+
+class Item(Immutable):
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="items", db_index=False)
+    position = models.PositiveIntegerField()
+    name = models.TextField(help_text="The item's id.")
+    prompt = ExactJSONField()
+    gold = ExactJSONField()
+    prompt_hash = models.CharField(max_length=64)
+    gold_hash = models.CharField(max_length=64)
+    tags = ExactJSONField()
+    group = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(fields=["revision", "position"], name="one_item_at_a_position")
+        ]
+
+    def content(self) -> revisions.Item:
+        hashes = self.prompt_hash, self.gold_hash
+        return revisions.Item(
+            self.name, self.position, self.prompt, self.gold, *hashes, self.tags, self.group or None
+        )
+
+
+class Pairing(Immutable):
+    """How answers that were made for `source` carry over to `target`. It follows from their hashes."""
+
+    source = models.ForeignKey(Revision, models.PROTECT, related_name="+")
+    target = models.ForeignKey(Revision, models.PROTECT, related_name="+")
+    positions = ExactJSONField(help_text="Pairs of a position in the target and its position in the source.")
+    unchanged = ExactJSONField(
+        help_text="The positions in the target whose prompt is the same in the source."
+    )
+    changed_prompts = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "target"], name="one_pairing")]

@@ -1,0 +1,36 @@
+"""What any work on a revision's items needs from the host that it runs on."""
+
+import socket
+from collections.abc import Sequence
+
+import paribus
+from apps.benchmarks.models import Environment, Protocol, Revision
+from apps.benchmarks.storage import local_copy
+from paribus.home import cores
+from paribus.kinds.base import Scorer
+from paribus.load.host import Host
+from paribus.revisions import Database, Item
+
+
+def scorer_for(revision: Revision, protocol: Protocol, host: Host) -> Scorer:
+    stored = revision.databases.select_related("file")
+    databases = {each.name: Database(each.file_id, local_copy(each.file)) for each in stored}
+    return protocol.kind.scorer(protocol.rules, databases, host)
+
+
+def items_at(revision: Revision, positions: Sequence[int]) -> dict[int, Item]:
+    return {item.position: item.content() for item in revision.items.filter(position__in=positions)}
+
+
+def positions_of(revision: Revision) -> list[int]:
+    return list(revision.items.values_list("position", flat=True))
+
+
+def this_environment(protocol: Protocol, host: Host) -> Environment:
+    return Environment.objects.get_or_create(
+        host=socket.gethostname(),
+        runtime=protocol.rules.runtime,
+        paribus_version=paribus.__version__,
+        cores=cores(),
+        slots=host.slots.count,
+    )[0]

@@ -1,0 +1,151 @@
+"""Adding a revision."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from django.db import transaction
+
+from apps.benchmarks.models import (
+    Benchmark,
+    Database,
+    Item,
+    Listings,
+    Pairing,
+    Protocol,
+    Revision,
+    StoredFile,
+    Track,
+)
+from apps.benchmarks.queries import content_of
+from apps.benchmarks.storage import store
+from paribus import revisions
+from paribus.errors import Refusal, naming, quoted
+from paribus.loading import LoadedRevision
+
+DEFAULT_TRACKS = {
+    "single-call": "A fixed prompt and one model call for each item.",
+    "system": "Anything more: several calls, tools, execution feedback or voting.",
+}
+
+
+def known_revision(loaded: LoadedRevision) -> Revision | None:
+    """The revision, if the site has it already. Refuses one that cannot be added."""
+    manifest, fingerprint = loaded.manifest, loaded.revision.fingerprint
+    with naming(manifest.path):
+        if manifest.released is None:
+            raise Refusal("released is missing. A site orders its revisions by their release dates.")
+        if manifest.hidden_gold:
+            raise Refusal('gold = "hidden" is not supported by the site, which shows every verdict.')
+        for known in Revision.objects.filter(benchmark__slug=manifest.benchmark):
+            if known.benchmark.kind != manifest.kind:
+                raise Refusal(
+                    f"{manifest.benchmark} is of the kind {known.benchmark.kind}, not {manifest.kind}."
+                )
+            same_label, same_content = known.label == manifest.revision, known.fingerprint == fingerprint
+            if same_label and not same_content:
+                raise Refusal(
+                    f"the revision {quoted(known.label)} is on the site with other content (fingerprint "
+                    f"{known.fingerprint[:12]}, not {fingerprint[:12]}). Give this a new label."
+                )
+            if same_content and not same_label:
+                raise Refusal(f"the same content is on the site already, as {quoted(known.label)}.")
+            if same_label and known.protocol_id != loaded.protocol.hash:
+                raise Refusal(
+                    f"the revision {quoted(known.label)} is on the site under another protocol "
+                    f"({known.protocol_id[:12]}, not {loaded.protocol.hash[:12]}). Adding cannot change it."
+                )
+            if same_label:
+                return known
+    return None
+
+
+def store_files(loaded: LoadedRevision) -> StoredFile:
+    """Copy a revision's files in, and return its items file. This is slow: keep it out of transactions."""
+    for database in loaded.databases.values():
+        if _store(database.path).sha256 != database.sha256:
+            raise Refusal(f"{database.path} changed while it was being added.")
+    return _store(loaded.manifest.items)
+
+
+@transaction.atomic
+def add_revision(loaded: LoadedRevision, items_file: StoredFile) -> Revision:
+    """Idempotent. It leaves the benchmark locked until the caller's transaction ends."""
+    manifest = loaded.manifest
+    facts = {"title": manifest.title, "submissions_per_day": manifest.submissions_per_day}
+    benchmark, created = Benchmark.objects.get_or_create(
+        slug=manifest.benchmark, defaults=facts | {"kind": manifest.kind}
+    )
+    lock(benchmark)
+    if created:
+        for name, description in DEFAULT_TRACKS.items():
+            Track.objects.create(benchmark=benchmark, name=name, description=description)
+    revision = known_revision(loaded) or _create(benchmark, loaded, items_file)
+    if revision == benchmark.revisions.last():
+        Benchmark.objects.filter(pk=benchmark.pk).update(**facts)
+    return revision
+
+
+def lock(benchmark: Benchmark) -> Benchmark:
+    """Uploads and new revisions take turns, so that neither can miss the other."""
+    return Benchmark.objects.select_for_update(no_key=True).get(pk=benchmark.pk)
+
+
+def _store(path: Path) -> StoredFile:
+    with path.open("rb") as file:
+        return store(file)
+
+
+def _create(benchmark: Benchmark, loaded: LoadedRevision, items_file: StoredFile) -> Revision:
+    manifest, content = loaded.manifest, loaded.revision
+    assert manifest.released
+    others = list(benchmark.revisions.all())
+    protocol, _ = Protocol.objects.get_or_create(
+        hash=loaded.protocol.hash, defaults={"definition": loaded.protocol.as_json()}
+    )
+    revision = Revision.objects.create(
+        benchmark=benchmark,
+        label=manifest.revision,
+        released=manifest.released,
+        licence=manifest.licence,
+        fingerprint=content.fingerprint,
+        n=len(content.items),
+        items_file=items_file,
+        items_file_name=manifest.items.name,
+        protocol=protocol,
+    )
+    Listings.objects.create(revision=revision, rows=[asdict(listing) for listing in content.listings])
+    for name, sha256 in content.database_hashes.items():
+        Database.objects.create(revision=revision, name=name, file_id=sha256)
+    Item.objects.bulk_create((_item(revision, item) for item in content.items), batch_size=500)
+    for other in others:
+        other_content = content_of(other)
+        _pair(other, other_content, revision, content)
+        _pair(revision, content, other, other_content)
+    return revision
+
+
+def _item(revision: Revision, item: revisions.Item) -> Item:
+    return Item(
+        revision=revision,
+        position=item.position,
+        name=item.id,
+        prompt=item.prompt,
+        gold=item.gold,
+        prompt_hash=item.prompt_hash,
+        gold_hash=item.gold_hash,
+        tags=item.tags,
+        group=item.group or "",
+    )
+
+
+def _pair(source: Revision, ours: revisions.Revision, target: Revision, theirs: revisions.Revision) -> None:
+    unchanged = revisions.unchanged_positions(ours, theirs)
+    Pairing.objects.create(
+        source=source,
+        target=target,
+        positions=[
+            [position, item.position] for position, item in revisions.pair_items(ours, theirs).items()
+        ],
+        unchanged=unchanged,
+        changed_prompts=target.n - len(unchanged),
+    )

@@ -1,0 +1,1 @@
+"""The read side: standing, ranks, and the pages that show them."""

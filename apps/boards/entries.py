@@ -1,0 +1,62 @@
+"""The facts about a submission, as seen from one revision and protocol at one time."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from paribus.summaries import Summary
+
+
+@dataclass(frozen=True)
+class Release:
+    label: str
+    released: datetime.date
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The newest valid evaluation."""
+
+    evaluation: int
+    summary: Summary
+    unchanged: Summary
+    unconfirmed_timeouts: int = 0
+
+
+@dataclass(frozen=True)
+class Entry:
+    submission: int
+    system: str
+    owner: str
+    uploaded_at: datetime.datetime
+    made_for: str | None
+    """The label of the declared revision."""
+    track: str | None
+    date: datetime.date | None = None
+    is_claim: bool = False
+    claimed_score: float | None = None
+    claimed_metric: str = ""
+    absent: int = 0
+    changed_prompts: int = 0
+    """How many of the viewed revision's prompts differ in the declared one, or are absent from it."""
+    scored: Scored | None = None
+    pending: bool = False
+    failed: bool = False
+    published: bool = True
+    withdrawn: bool = False
+    exclusion: str | None = None
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The revision and protocol that entries are seen from."""
+
+    revision: str
+    n: int
+    primary_metric: str
+    accuracy_metric: str
+    headings: Mapping[str, str] = field(default_factory=dict)
+    releases: tuple[Release, ...] = ()
+
+    def heading(self, metric: str) -> str:
+        return self.headings.get(metric, metric)

@@ -1,0 +1,109 @@
+"""From entries to the rows of one board."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from apps.boards.entries import Entry, Setting
+from apps.boards.standing import Flag, Standing, flags, reason, standing
+from paribus.statistics import wilson_interval
+from paribus.summaries import Summary
+
+_UNRANKED_ORDER = (
+    Standing.SELF_REPORTED,
+    Standing.BLOCKED,
+    Standing.OTHER_REVISION,
+    Standing.EXCLUDED,
+    Standing.UNKNOWN_REVISION,
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    entry: Entry
+    standing: Standing
+    reason: str
+    flags: Sequence[Flag]
+    score: float | None
+    metric: str
+    summary: Summary | None
+    """What `score` was taken from, unless it is a claim."""
+    interval: tuple[float, float] | None
+    attempts: int = 1
+    rank: int | None = None
+    would_place: int | None = None
+    would_place_of: int | None = None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    ranked: Sequence[Row]
+    unranked: Sequence[Row]
+
+    def row_of(self, system: str, owner: str) -> Row | None:
+        rows = (*self.ranked, *self.unranked)
+        return next((row for row in rows if (row.entry.system, row.entry.owner) == (system, owner)), None)
+
+
+def describe(entry: Entry, setting: Setting) -> Row:
+    """An entry by itself, before it is set beside others."""
+    own = standing(entry, setting)
+    summary = None
+    if entry.scored:
+        summary = entry.scored.unchanged if entry.changed_prompts else entry.scored.summary
+    metric = entry.claimed_metric if entry.is_claim else setting.primary_metric
+    score = entry.claimed_score if entry.is_claim else summary.metrics.get(metric) if summary else None
+    interval = None
+    if summary and summary.n and metric == setting.accuracy_metric:
+        interval = wilson_interval(summary.correct, summary.n)
+    return Row(entry, own, reason(entry, setting), flags(entry, setting), score, metric, summary, interval)
+
+
+def rank(entries: Iterable[Entry], setting: Setting, track: str) -> Ranking:
+    by_system: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: (entry.uploaded_at, entry.submission)):
+        if entry.published and entry.track in (track, None):
+            by_system[entry.owner, entry.system].append(entry)
+    rows = [row for own in by_system.values() if (row := _row_of_system(own, setting))]
+    rows.sort(
+        key=lambda row: (row.score is None, -(row.score or 0), row.entry.uploaded_at, row.entry.submission)
+    )
+
+    ranked: list[Row] = []
+    for position, row in enumerate((row for row in rows if row.standing.ranked), start=1):
+        tied = ranked and ranked[-1].score == row.score
+        ranked.append(replace(row, rank=ranked[-1].rank if tied else position))
+
+    # Claims are published to two decimals, so that is how finely they can be set beside a score.
+    field = [round(row.score or 0, 2) for row in rows if row.standing.ranked or _has_place(row, setting)]
+    unranked = [
+        replace(
+            row,
+            would_place=1 + sum(score > round(row.score or 0, 2) for score in field),
+            would_place_of=len(field),
+        )
+        if _has_place(row, setting)
+        else row
+        for row in rows
+        if not row.standing.ranked
+    ]
+    return Ranking(ranked, sorted(unranked, key=lambda row: _UNRANKED_ORDER.index(row.standing)))
+
+
+def _row_of_system(oldest_first: Sequence[Entry], setting: Setting) -> Row | None:
+    live = [entry for entry in oldest_first if not entry.withdrawn]
+    if not live:
+        return None
+    shown = ([entry for entry in live if standing(entry, setting).ranked] or live)[-1]
+    # Withdrawn tries count too, or a system could hide how many it took.
+    attempts = sum(
+        entry.is_claim == shown.is_claim
+        and (entry.made_for == shown.made_for or standing(entry, setting).ranked)
+        for entry in oldest_first
+    )
+    return replace(describe(shown, setting), attempts=attempts)
+
+
+def _has_place(row: Row, setting: Setting) -> bool:
+    comparable = row.entry.track is not None and row.metric == setting.primary_metric
+    return row.standing is Standing.SELF_REPORTED and comparable

@@ -1,0 +1,130 @@
+"""How far a number can be trusted. Every page and API reply takes it from `standing`."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from apps.boards.entries import Entry, Setting
+from paribus.errors import counted
+
+
+class Standing(StrEnum):
+    EXCLUDED = "excluded"
+    UNKNOWN_REVISION = "unknown_revision"
+    OTHER_REVISION = "other_revision"
+    SELF_REPORTED = "self_reported"
+    BLOCKED = "blocked"
+    VERIFIED = "verified"
+    REGRADED = "regraded"
+
+    @property
+    def ranked(self) -> bool:
+        return self in (Standing.VERIFIED, Standing.REGRADED)
+
+    @property
+    def label(self) -> str:
+        # "Verified" would suggest that the named model is known to have written the predictions.
+        special = {Standing.VERIFIED: "Scored here", Standing.SELF_REPORTED: "Self-reported"}
+        return special.get(self) or self.replace("_", " ").capitalize()
+
+
+@dataclass(frozen=True)
+class Flag:
+    name: str
+    explanation: str
+
+
+def standing(entry: Entry, setting: Setting) -> Standing:
+    here = entry.made_for == setting.revision
+    if entry.exclusion is not None:
+        return Standing.EXCLUDED
+    if entry.made_for is None:
+        return Standing.UNKNOWN_REVISION
+    if not here and (entry.is_claim or entry.changed_prompts):
+        return Standing.OTHER_REVISION
+    if entry.is_claim:
+        return Standing.SELF_REPORTED
+    if entry.scored is None:
+        return Standing.BLOCKED
+    return Standing.VERIFIED if here else Standing.REGRADED
+
+
+def reason(entry: Entry, setting: Setting) -> str:
+    match standing(entry, setting):
+        case Standing.EXCLUDED:
+            return f"Excluded by a maintainer: {entry.exclusion}"
+        case Standing.UNKNOWN_REVISION:
+            return f"A claim that names no revision. {_date_against_releases(entry, setting)}"
+        case Standing.OTHER_REVISION if entry.is_claim:
+            return f"A claim on {entry.made_for}, with no predictions to score on {setting.revision}."
+        case Standing.OTHER_REVISION:
+            return _changed_prompts(entry, setting)
+        case Standing.SELF_REPORTED:
+            return _unchecked(entry, setting)
+        case Standing.BLOCKED if entry.pending:
+            return "Pending: it is being scored."
+        case Standing.BLOCKED if entry.failed:
+            return "We failed to score it. Uploading the file again tries again."
+        case Standing.BLOCKED:
+            return f"Made for {entry.made_for}, and not scored on {setting.revision} under this protocol."
+        case Standing.VERIFIED:
+            return "The predictions earn this score on the revision they were declared for."
+        case Standing.REGRADED:
+            return f"Made for {entry.made_for} with the same prompts, and scored against this gold."
+
+
+def flags(entry: Entry, setting: Setting) -> list[Flag]:
+    if entry.scored is None:
+        return []
+    found = []
+    ours = entry.scored.summary.metrics.get(entry.claimed_metric)
+    # A claim is about the revision that it was made for.
+    claimed = entry.claimed_score if entry.made_for == setting.revision else None
+    if claimed is not None and ours is not None and not _rounds_to(ours, claimed):
+        heading = setting.heading(entry.claimed_metric)
+        found.append(
+            Flag("claim differs", f"Claimed {claimed:.2f} {heading}; the predictions earn {ours:.2f}.")
+        )
+    if entry.absent:
+        found.append(
+            Flag("partial", f"The file leaves out {counted(entry.absent, 'item')}, counted as missing.")
+        )
+    if count := entry.scored.unconfirmed_timeouts:
+        explanation = f"{counted(count, 'timeout')} ran beside other work, past the cap on retries alone."
+        found.append(Flag("unconfirmed timeouts", explanation))
+    return found
+
+
+def _rounds_to(ours: float, claimed: float) -> bool:
+    """People publish one decimal or two."""
+    half_a_digit = 0.05 if round(claimed, 1) == claimed else 0.005
+    return abs(ours - claimed) <= half_a_digit + 1e-9
+
+
+def _unchecked(entry: Entry, setting: Setting) -> str:
+    text = "A claim with no predictions file, so the score cannot be checked."
+    if entry.track is None:
+        text += " It names no track."
+    if entry.claimed_metric != setting.primary_metric:
+        given, ranking = setting.heading(entry.claimed_metric), setting.heading(setting.primary_metric)
+        text += f" It gives {given}, not {ranking}."
+    return text
+
+
+def _changed_prompts(entry: Entry, setting: Setting) -> str:
+    share = f"{entry.changed_prompts:,} of these {setting.n:,} prompts"
+    text = f"Made for {entry.made_for}, where {share} were different or absent."
+    if entry.scored and (unchanged := entry.scored.unchanged).n:
+        text += f" The score is on the {unchanged.n:,} unchanged items: {unchanged.correct:,} correct."
+    return text
+
+
+def _date_against_releases(entry: Entry, setting: Setting) -> str:
+    if entry.date is None:
+        return "Its date is unknown too."
+    own = next(release for release in setting.releases if release.label == setting.revision)
+    days = (own.released - entry.date).days
+    if days == 0:
+        return f"Dated {entry.date}, the day that {own.label} was released."
+    if days > 0:
+        return f"Dated {entry.date}, it predates {own.label} by {counted(days, 'day')}."
+    return f"Dated {entry.date}, {counted(-days, 'day')} after {own.label} was released."

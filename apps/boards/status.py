@@ -1,0 +1,39 @@
+"""Where one submission has got to, for its page and for the API."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from apps.benchmarks.queries import find_revision
+from apps.boards.queries import row_on
+from apps.boards.ranking import Row
+from apps.jobs.models import Job
+from apps.jobs.places import Progress, progress_of
+from apps.submissions.models import Evaluation, Submission
+
+State = Literal["queued", "running", "scored", "failed", "claim"]
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    row: Row
+    evaluation: Evaluation | None = None
+    """The one that the submission's own board shows."""
+    progress: Progress | None = None
+    cause: str = ""
+
+
+def status_of(submission: Submission) -> Status:
+    revision = submission.revision or find_revision(submission.benchmark, None)
+    own = submission.evaluations.filter(revision=revision, protocol=revision.protocol)
+    # Read before the row, so that a job that ends in between is seen as scored.
+    newest = own.select_related("job__after").order_by("id").last()
+    row = row_on(submission, revision)
+    if newest is None:
+        return Status("claim", row)
+    if row.entry.scored:
+        return Status("scored", row, own.get(pk=row.entry.scored.evaluation))
+    job = newest.job
+    if job.state == Job.State.FAILED:
+        return Status("failed", row, cause=job.cause)
+    return Status("queued" if job.state == Job.State.QUEUED else "running", row, progress=progress_of(job))

@@ -1,0 +1,19 @@
+import re
+from datetime import UTC, date, datetime, time
+
+from paribus.errors import Refusal, quoted
+
+
+def parse_instant(text: str | None) -> datetime | None:
+    """An ISO time, in UTC unless it names a zone. A bare date means the end of that day."""
+    if not text:
+        return None
+    # The + of an offset that was not escaped arrives as a space.
+    text = re.sub(r"(?<=\d)(T[\d:.]+) (?=\d)", r"\1+", text)
+    try:
+        if len(text) <= len("2026-10-28"):
+            return datetime.combine(date.fromisoformat(text), time.max, UTC)
+        instant = datetime.fromisoformat(text)
+        return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise Refusal(f"at must be a time such as 2026-10-28T12:00:00Z, not {quoted(text)}.") from None

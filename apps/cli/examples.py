@@ -1,0 +1,46 @@
+"""Loads `examples/` through the same services as any other revision and upload."""
+
+import tomllib
+
+from django.conf import settings
+
+from apps.accounts.models import User
+from apps.accounts.services import add_user, find_user, random_password
+from apps.benchmarks.models import Benchmark
+from apps.jobs.models import Job
+from apps.revalidation.publishing import publish
+from apps.submissions.services import submit
+from apps.submissions.uploads import File, Upload
+from paribus.loading import load_revision
+from paribus.manifests import read_manifest
+
+FOLDER = settings.ROOT / "examples" / "text-to-sql"
+VISITOR = "example-maintainer"
+
+
+def load() -> Benchmark:
+    plan = tomllib.loads((FOLDER / "demo.toml").read_text("utf-8"))
+    for manifest in plan["revisions"]:
+        benchmark = publish(load_revision(read_manifest(FOLDER / manifest))).revision.benchmark
+    for entry in plan["submissions"]:
+        owner = _user(entry.pop("owner"))
+        if "file" in entry:
+            path = FOLDER / entry["file"]
+            entry["file"] = File(path.name, path.read_bytes())
+        submit(owner, benchmark, Upload(**entry))
+    return benchmark
+
+
+def new_password() -> str:
+    user, password = _user(VISITOR, maintainer=True), random_password()
+    user.set_password(password)
+    user.save()
+    return password
+
+
+def being_scored(benchmark: Benchmark) -> bool:
+    return Job.objects.filter(evaluation__revision__benchmark=benchmark, state__in=Job.UNFINISHED).exists()
+
+
+def _user(name: str, *, maintainer: bool = False) -> User:
+    return find_user(name) or add_user(name, None, maintainer=maintainer)

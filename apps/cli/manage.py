@@ -1,0 +1,13 @@
+import click
+
+from apps.cli.startup import set_up
+
+
+@click.command("manage", context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def command(arguments: tuple[str, ...]) -> None:
+    """Run one of Django's own commands."""
+    set_up()
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["paribus manage", *arguments])

@@ -1,0 +1,104 @@
+"""Keeps the web and worker processes running, and sweeps. The children end when it does, however it ends."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import close_old_connections
+
+from apps.jobs import broker, sweeper
+from apps.jobs.crew import worker_name
+from apps.jobs.waking import producer
+
+_LEAST_SECONDS_BETWEEN_STARTS = 2
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Child:
+    module: str
+    listener: socket.socket | None = None
+    on_death: Callable[[int], None] = lambda pid: None
+
+    def start(self) -> None:
+        descriptors = [self.listener.fileno()] if self.listener else []
+        path = os.pathsep.join(filter(None, [str(settings.ROOT), os.environ.get("PYTHONPATH")]))
+        self.started = time.monotonic()
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", self.module, *map(str, descriptors)],
+            stdin=subprocess.PIPE,
+            pass_fds=descriptors,
+            env=os.environ | {"PYTHONPATH": path},
+            # Ctrl-C reaches only the supervisor, which then stops its children in order.
+            process_group=0,
+        )
+
+    def revive(self) -> None:
+        if self.process.poll() is None or time.monotonic() - self.started < _LEAST_SECONDS_BETWEEN_STARTS:
+            return
+        dead = self.process
+        logger.warning("%s ended with status %s, and is started again.", self.module, dead.returncode)
+        self.hang_up()
+        self.start()
+        self.on_death(dead.pid)
+
+    def hang_up(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
+
+    def wait(self) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(timeout=8)
+        self.process.kill()
+
+
+def worker() -> Child:
+    return Child("worker", on_death=lambda pid: sweeper.bury(worker_name(pid)))
+
+
+def web(listener: socket.socket) -> Child:
+    return Child("apps.config.web", listener)
+
+
+def supervise(children: Sequence[Child], announce: Callable[[], bool]) -> None:
+    """Runs until it is interrupted. `announce` is called again and again until it returns True."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Two first connections to the file broker would race to make its tables.
+    _attempt(lambda: broker.tidy(producer()))
+    for child in children:
+        child.start()
+    announced, swept = False, time.monotonic()
+    try:
+        while True:
+            time.sleep(0.1)
+            for child in children:
+                _attempt(child.revive)
+            announced = announced or bool(_attempt(announce))
+            if time.monotonic() - swept > min(2, settings.LEASE_SECONDS / 4):
+                _attempt(sweeper.sweep)
+                swept = time.monotonic()
+    except KeyboardInterrupt:
+        pass
+    finally:
+        for child in children:
+            child.hang_up()
+        for child in children:
+            child.wait()
+
+
+def _attempt(step: Callable[[], object]) -> object:
+    """The supervisor outlives any outage of the database or the broker."""
+    try:
+        close_old_connections()
+        return step()
+    except Exception as error:
+        logger.warning("The sweeper will try again: %s", error)
+        return None

@@ -1,0 +1,51 @@
+"""Settings that come from the environment. A bad one is refused at start-up, with a hint."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+
+import environ
+
+from paribus.errors import Refusal
+from paribus.home import private_folder
+
+
+def url_setting(name: str, schemes: tuple[str, ...], example: str) -> SplitResult | None:
+    if not os.environ.get(name):
+        return None
+    with suppress(ValueError):
+        url = urlsplit(os.environ[name])
+        if url.scheme in schemes and url.port != 0:
+            return url
+    # The value may hold a password, so it is not repeated.
+    raise Refusal(f"{name} is not an address of the form {example}.")
+
+
+def database(home: Path) -> dict[str, Any]:
+    if not url_setting("DATABASE_URL", ("postgresql", "postgres"), "postgresql://user:password@host/name"):
+        # Without these, concurrent writers fail instead of waiting their turn.
+        options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"}
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "site.sqlite", "OPTIONS": options}
+    given: dict[str, Any] = environ.Env.db_url_config(os.environ["DATABASE_URL"])
+    return given | {"OPTIONS": {"connect_timeout": 5} | given.get("OPTIONS", {})}
+
+
+def storage(home: Path) -> dict[str, Any]:
+    folder = private_folder(Path(os.environ.get("PARIBUS_FILES") or home / "files"), "PARIBUS_FILES")
+    return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": folder}}
+
+
+def secret_key(home: Path) -> str:
+    if key := os.environ.get("PARIBUS_SECRET_KEY"):
+        return key
+    path = home / "secret-key"
+    if not path.exists():
+        # A link appears whole or not at all, and the first of two racing processes wins.
+        with tempfile.NamedTemporaryFile("w", dir=home) as draft, suppress(FileExistsError):
+            print(secrets.token_urlsafe(48), file=draft, flush=True)
+            os.link(draft.name, path)
+    return path.read_text().strip()

@@ -1,0 +1,54 @@
+from collections.abc import Callable
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from paribus.errors import Refusal
+from paribus.predictions import check_size
+
+View = Callable[[HttpRequest], HttpResponse]
+
+# plotly.js writes a style element, so styles alone may be inline.
+_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def content_security_policy(view: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = view(request)
+        response.setdefault("Content-Security-Policy", _POLICY)
+        return response
+
+    return middleware
+
+
+def refuse_impossible_requests(view: View) -> View:
+    """Before a body that is too large is stored, or a NUL reaches PostgreSQL."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.headers.get("Content-Length", "")
+        try:
+            check_size(int(length) if length.isdecimal() else 0)
+        except Refusal as refusal:
+            return _refuse(request, f"Refused: {refusal}", 413)
+        if "\0" in request.path or any("\0" in value for value in request.GET.dict().values()):
+            return _refuse(request, "The address holds a NUL character.", 400)
+        return view(request)
+
+    return middleware
+
+
+class ShowRefusals(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, Refusal) and not isinstance(error, Http404):
+            return _refuse(request, str(error), 400)
+        return None
+
+
+def _refuse(request: HttpRequest, cause: str, status: int) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": cause}, status=status)
+    return render(request, "400.html", {"cause": cause}, status=status)

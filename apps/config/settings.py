@@ -1,0 +1,105 @@
+from importlib.util import find_spec
+from pathlib import Path
+
+from apps.config import environment
+from paribus.home import home, whole_setting
+
+ROOT = Path(__file__).resolve().parents[2]
+HOME = home()
+
+SECRET_KEY = environment.secret_key(HOME)
+DATABASES = {"default": environment.database(HOME) | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
+STORAGES = {
+    "default": environment.storage(HOME),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+_redis = environment.url_setting("REDIS_URL", ("redis", "rediss"), "redis://host:6379/0")
+REDIS_URL = _redis and _redis.geturl()
+LEASE_SECONDS = whole_setting("PARIBUS_LEASE_SECONDS", 30)
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if _public := environment.url_setting("PARIBUS_URL", ("https", "http"), "https://leaderboard.example.org"):
+    ALLOWED_HOSTS.append(str(_public.hostname))
+    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+
+INSTALLED_APPS = [
+    "apps.accounts",
+    "apps.jobs",
+    "apps.benchmarks",
+    "apps.submissions",
+    "apps.boards",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    # As an app, it serves its documentation page from its own files.
+    "ninja",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "apps.config.middleware.content_security_policy",
+    "apps.config.middleware.refuse_impossible_requests",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "apps.config.middleware.ShowRefusals",
+]
+ROOT_URLCONF = "apps.config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ROOT / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+STATIC_URL = "/static/"
+_plotly = find_spec("plotly")
+STATICFILES_DIRS = [
+    ROOT / "static",
+    ("plotly", Path(str(_plotly and _plotly.origin)).parent / "package_data"),
+]
+# Files are served from where they were installed, so there is no step to collect them.
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+
+USE_I18N = False
+TIME_ZONE = "UTC"
+FORMAT_MODULE_PATH = "apps.config.formats"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

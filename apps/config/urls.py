@@ -1,0 +1,12 @@
+from django.urls import include, path
+
+from apps.config import views
+
+urlpatterns = [
+    path("healthz", views.health),
+    path("api/v1/", include("apps.api.urls")),
+    path("accounts/", include("apps.accounts.urls")),
+    path("", include("apps.submissions.urls")),
+    path("", include("apps.boards.urls")),
+]
+handler404 = views.not_found

@@ -1,0 +1,38 @@
+"""The web process, which a supervisor starts with the number of a listening socket."""
+
+import os
+import signal
+import sys
+from typing import Any
+
+from django.urls import get_resolver
+from gunicorn.app.base import BaseApplication
+
+from apps.config.wsgi import application
+from apps.jobs.lifeline import when_supervisor_ends
+from paribus.home import whole_setting
+
+
+class WebServer(BaseApplication):  # type: ignore[misc]
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{sys.argv[1]}",
+            "workers": whole_setting("PARIBUS_WEB_PROCESSES", 2),
+            "worker_class": "gthread",
+            "threads": 6,
+            "graceful_timeout": 3,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        return application
+
+
+if __name__ == "__main__":
+    when_supervisor_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
+    # Imports every view once, before the fork.
+    get_resolver().check()
+    WebServer().run()

@@ -1,0 +1,97 @@
+"""A chunk is held under a lease, and only the holder of a live lease can write its results."""
+
+import uuid
+from collections.abc import Callable, Sequence
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+
+from apps.jobs import services
+from apps.jobs.models import Chunk, Job, Turn
+from apps.jobs.queries import in_seconds
+
+MOST_SETBACKS = 4
+_FREE = {"lease": None, "lease_until": None, "worker": ""}
+
+
+def claim(chunk: Chunk, worker: str) -> bool:
+    """False when another worker was first."""
+    lease = uuid.uuid4()
+    free = Chunk.objects.filter(pk=chunk.pk, lease=None)
+    if not free.update(lease=lease, lease_until=in_seconds(settings.LEASE_SECONDS), worker=worker):
+        return False
+    # Between the choice and the claim, another worker may have done part of it.
+    held = Chunk.objects.filter(lease=lease).first()
+    if held is None:
+        return False
+    chunk.lease, chunk.positions, chunk.setbacks = lease, held.positions, held.setbacks
+    Job.objects.filter(pk=chunk.job_id, state=Job.State.QUEUED).update(state=Job.State.RUNNING)
+    Turn.objects.filter(owner=chunk.job.owner_id).exclude(due__gt=Now()).update(due=Now())
+    return True
+
+
+def renew(chunk: Chunk) -> None:
+    _held(chunk).update(lease_until=in_seconds(settings.LEASE_SECONDS))
+
+
+def release(chunk: Chunk) -> None:
+    """Hand a chunk back untouched, as when its worker is asked to stop."""
+    _held(chunk).update(**_FREE)
+
+
+@transaction.atomic
+def advance(
+    chunk: Chunk, count: int, save: Callable[[], None], conclude: Callable[[], Sequence[int]]
+) -> bool:
+    """Save the results of a chunk's first `count` items, and put the rest back. False if the lease is lost.
+
+    After a job's last chunk, `conclude` either names items to retry alone, or ends the job.
+    """
+    job = services.lock(chunk.job_id)
+    rest = chunk.positions[count:]
+    if not (_held(chunk).update(positions=rest, setbacks=0, **_FREE) if rest else _held(chunk).delete()[0]):
+        return False
+    save()
+    if not chunk.alone:
+        Job.objects.filter(pk=job.pk).update(done=F("done") + count, cause="")
+    if not job.chunks.exists():
+        if retries := conclude():
+            services.retry_alone(job, retries)
+        else:
+            services.complete(job)
+    return True
+
+
+def charge(chunk: Chunk, seconds: float) -> None:
+    """An owner who has held a worker for some seconds lets the others go first for as long."""
+    due = in_seconds(seconds)
+    Turn.objects.filter(owner=chunk.job.owner_id).exclude(due__gt=due).update(due=due)
+
+
+@transaction.atomic
+def postpone(chunk: Chunk, cause: str, seconds: float) -> None:
+    """Wait for something that is down. This never counts against the job."""
+    services.lock(chunk.job_id)
+    if _held(chunk).update(not_before=in_seconds(seconds), **_FREE):
+        Job.objects.filter(pk=chunk.job_id).update(cause=cause)
+
+
+@transaction.atomic
+def set_back(chunk: Chunk, cause: str, *, pause: float = 0, only_if_expired: bool = False) -> None:
+    """Count a failed attempt. The chunk is tried again, or its job ends as failed."""
+    job = services.lock(chunk.job_id)
+    same = Chunk.objects.filter(pk=chunk.pk, lease=chunk.lease)
+    if only_if_expired:
+        same = same.filter(lease_until__lte=Now())
+    if not same.update(setbacks=F("setbacks") + 1, not_before=in_seconds(pause), **_FREE):
+        return
+    if chunk.setbacks + 1 >= MOST_SETBACKS:
+        services.fail(job, f"Given up after {MOST_SETBACKS} attempts. {cause}")
+    else:
+        Job.objects.filter(pk=job.pk).update(cause=cause)
+
+
+def _held(chunk: Chunk) -> QuerySet[Chunk]:
+    return Chunk.objects.filter(pk=chunk.pk, lease=chunk.lease, lease_until__gt=Now())

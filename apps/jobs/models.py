@@ -1,0 +1,81 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+
+
+class Job(models.Model):
+    """One gold run or one evaluation. What is left of it to do is in its chunks."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    class Priority(models.IntegerChoices):
+        FRESH = 0
+        BULK = 1
+
+    UNFINISHED = (State.QUEUED, State.RUNNING)
+
+    task = models.CharField(max_length=40)
+    title = models.TextField()
+    runtime = models.CharField(max_length=200, help_text="Only a worker that has it may claim the job.")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    priority = models.SmallIntegerField(choices=Priority)
+    after = models.ForeignKey("self", models.PROTECT, null=True, related_name="dependents")
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    cause = models.TextField(blank=True, help_text="Why it failed, or its last setback.")
+    total = models.PositiveIntegerField()
+    done = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    @property
+    def unfinished(self) -> bool:
+        return self.state in self.UNFINISHED
+
+
+class Chunk(models.Model):
+    """Some items of a job. It is deleted in the transaction that saves their results."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="chunks")
+    positions = models.JSONField()
+    alone = models.BooleanField(default=False, help_text="A retry in the quiet lane.")
+    # Times here are the database's own, since the clocks of worker hosts may differ.
+    not_before = models.DateTimeField(db_default=Now())
+    lease = models.UUIDField(null=True, unique=True)
+    lease_until = models.DateTimeField(null=True, db_index=True)
+    worker = models.CharField(max_length=300, blank=True)
+    setbacks = models.PositiveSmallIntegerField(
+        default=0, help_text="Failed attempts since it last advanced."
+    )
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(lease=None, lease_until=None) | Q(lease__isnull=False, lease_until__isnull=False),
+                name="a_lease_has_an_end",
+            )
+        ]
+
+
+class Turn(models.Model):
+    """Of the owners who have work waiting, the one whose turn is dated earliest goes next."""
+
+    owner = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True)
+    due = models.DateTimeField(null=True)
+
+
+class Worker(models.Model):
+    """A worker process, as it last reported itself."""
+
+    name = models.CharField(max_length=300, primary_key=True)
+    host = models.CharField(max_length=255)
+    runtimes = models.JSONField()
+    threads = models.PositiveSmallIntegerField()
+    slots = models.PositiveSmallIntegerField()
+    slots_in_use = models.PositiveSmallIntegerField()
+    load = models.FloatField()
+    seen_at = models.DateTimeField()

@@ -1,0 +1,65 @@
+"""A job's life. Whatever changes a job or its chunks locks the job's row first."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.jobs.models import Chunk, Job, Turn
+from apps.jobs.waking import wake_workers
+
+CHUNK_ITEMS = 25
+
+
+def enqueue(
+    task: str,
+    title: str,
+    positions: Sequence[int],
+    *,
+    runtime: str,
+    owner_id: int | None = None,
+    priority: Job.Priority = Job.Priority.FRESH,
+    after: Job | None = None,
+) -> Job:
+    """Call it in the transaction that makes what the job is for, and then call `wake_on_commit`."""
+    if owner_id:
+        Turn.objects.get_or_create(owner_id=owner_id)
+    job = Job.objects.create(
+        task=task,
+        title=title,
+        runtime=runtime,
+        owner_id=owner_id,
+        priority=priority,
+        after=after,
+        total=len(positions),
+    )
+    starts = range(0, len(positions), CHUNK_ITEMS)
+    Chunk.objects.bulk_create(Chunk(job=job, positions=positions[at : at + CHUNK_ITEMS]) for at in starts)
+    return job
+
+
+def wake_on_commit() -> None:
+    transaction.on_commit(wake_workers)
+
+
+def lock(job_id: int) -> Job:
+    return Job.objects.select_for_update(no_key=True).get(pk=job_id)
+
+
+def retry_alone(job: Job, positions: Sequence[int]) -> None:
+    Chunk.objects.bulk_create(Chunk(job=job, positions=[position], alone=True) for position in positions)
+
+
+def complete(job: Job) -> None:
+    _end(job, Job.State.DONE, "")
+    wake_on_commit()
+
+
+def fail(job: Job, cause: str) -> None:
+    _end(job, Job.State.FAILED, cause)
+    job.chunks.all().delete()
+
+
+def _end(job: Job, state: Job.State, cause: str) -> None:
+    job.state, job.cause, job.finished_at = state, cause, timezone.now()
+    job.save(update_fields=["state", "cause", "finished_at"])

@@ -1,0 +1,32 @@
+"""Puts back whatever lost its lease, and wakes workers for whatever is waiting."""
+
+from django.db import transaction
+from django.db.models.functions import Now
+
+from apps.jobs import broker, leases, services
+from apps.jobs.models import Chunk, Job, Worker
+from apps.jobs.queries import in_seconds
+from apps.jobs.waking import producer, wake_workers
+
+_DAY = 86_400
+
+
+def sweep() -> None:
+    for chunk in Chunk.objects.filter(lease_until__lte=Now()):
+        leases.set_back(chunk, "The worker stopped answering while it worked on this.", only_if_expired=True)
+    for job in Job.objects.filter(state__in=Job.UNFINISHED, after__state=Job.State.FAILED).select_related(
+        "after"
+    ):
+        assert job.after
+        with transaction.atomic():
+            services.fail(services.lock(job.pk), f"{job.after.title} failed. {job.after.cause}")
+    Worker.objects.filter(seen_at__lt=in_seconds(-_DAY)).delete()
+    wake_workers()
+    broker.tidy(producer())
+
+
+def bury(worker: str) -> None:
+    """A supervisor that has seen its worker die need not wait for the leases to end."""
+    for chunk in Chunk.objects.filter(worker=worker, lease__isnull=False):
+        leases.set_back(chunk, "The worker died while it worked on this.")
+    Worker.objects.filter(name=worker).delete()

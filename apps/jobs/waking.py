@@ -1,0 +1,30 @@
+import logging
+from functools import cache
+from typing import Any
+
+from django.db.models import Sum
+
+from apps.jobs import broker
+from apps.jobs.models import Chunk
+from apps.jobs.queries import live_workers, ready_chunks
+
+WORK_TASK = "paribus.work"
+logger = logging.getLogger(__name__)
+
+
+@cache
+def producer() -> Any:
+    return broker.celery_app("producer")
+
+
+def wake_workers() -> None:
+    """Wake as many idle worker threads as there is work for. If this fails, the sweeper does it later."""
+    try:
+        threads = live_workers().aggregate(sum=Sum("threads"))["sum"] or 0
+        idle = threads - Chunk.objects.filter(lease__isnull=False, worker__in=live_workers()).count()
+        if idle > 0 and (count := ready_chunks()[:idle].count()):
+            with producer().connection_for_write() as connection:
+                for _ in range(count):
+                    producer().send_task(WORK_TASK, connection=connection, retry=False, ignore_result=True)
+    except Exception as error:
+        logger.warning("Could not wake a worker, so work waits for the sweeper: %s", error)

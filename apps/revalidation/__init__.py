@@ -1,0 +1,1 @@
+"""Publishing a revision, and the rescoring that follows."""

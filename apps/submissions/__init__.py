@@ -1,0 +1,1 @@
+"""Systems, their submissions and claims, and the evaluations of those."""

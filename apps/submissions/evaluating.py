@@ -1,0 +1,54 @@
+"""Queueing evaluations. A submission is scored on the revision it was made for, and on every later one.
+
+The benchmark must be locked. What is scored or waiting already is left alone; what failed is tried again.
+"""
+
+from collections.abc import Iterable
+
+from apps.benchmarks.gold import current_gold_run
+from apps.benchmarks.models import Revision
+from apps.benchmarks.running import positions_of
+from apps.jobs.models import Job
+from apps.jobs.services import enqueue, wake_on_commit
+from apps.submissions.models import Evaluation, Submission
+
+TASK = "evaluation"
+
+
+def queue_submission(submission: Submission) -> None:
+    if submission.revision and not submission.is_claim:
+        for revision in submission.benchmark.revisions.select_related("protocol"):
+            if not submission.revision.is_after(revision):
+                _queue(revision, [submission])
+        wake_on_commit()
+
+
+def queue_revision(revision: Revision) -> int:
+    """Returns how many evaluations it queued."""
+    earlier = [each for each in revision.benchmark.revisions.all() if not each.is_after(revision)]
+    submissions = Submission.objects.filter(revision__in=earlier, file__isnull=False).order_by("id")
+    wake_on_commit()
+    return _queue(revision, submissions.select_related("system").iterator())
+
+
+def _queue(revision: Revision, submissions: Iterable[Submission]) -> int:
+    gold_run, positions, protocol = current_gold_run(revision), positions_of(revision), revision.protocol
+    live = revision.evaluations.filter(protocol=protocol).exclude(job__state=Job.State.FAILED)
+    count = 0
+    for submission in submissions:
+        if live.filter(submission=submission).exists():
+            continue
+        job = enqueue(
+            TASK,
+            f"Submission {submission.pk} on {revision.benchmark.slug} {revision.label}",
+            positions,
+            runtime=protocol.rules.runtime,
+            owner_id=submission.system.owner_id,
+            priority=Job.Priority.FRESH if submission.revision_id == revision.pk else Job.Priority.BULK,
+            after=gold_run.job,
+        )
+        Evaluation.objects.create(
+            submission=submission, revision=revision, protocol=protocol, gold_run=gold_run, job=job
+        )
+        count += 1
+    return count

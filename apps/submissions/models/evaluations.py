@@ -1,0 +1,69 @@
+from dataclasses import asdict
+
+from django.db import models
+
+from apps.benchmarks.fields import ExactJSONField
+from apps.benchmarks.models import Environment, GoldRun, Protocol, Revision
+from apps.jobs.models import Job
+from apps.submissions.models.submissions import Submission
+from paribus.verdicts import Cost, Result, Verdict
+
+
+class Evaluation(models.Model):
+    """Its figures are written once, when its job ends. Rescoring adds another evaluation."""
+
+    submission = models.ForeignKey(Submission, models.PROTECT, related_name="evaluations")
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="evaluations")
+    protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+")
+    gold_run = models.ForeignKey(GoldRun, models.PROTECT, related_name="evaluations")
+    job = models.OneToOneField(Job, models.PROTECT, related_name="evaluation")
+
+    scored_at = models.DateTimeField(null=True)
+    summary = ExactJSONField(default=dict)
+    unchanged = ExactJSONField(
+        default=dict, help_text="The summary of the items whose prompt the system saw."
+    )
+    slices = ExactJSONField(default=list)
+    verdicts = ExactJSONField(default=dict, help_text="How many items got each.")
+    warnings = ExactJSONField(default=list)
+    unconfirmed_timeouts = models.PositiveIntegerField(default=0)
+
+
+class ItemResult(models.Model):
+    evaluation = models.ForeignKey(Evaluation, models.PROTECT, related_name="results", db_index=False)
+    position = models.PositiveIntegerField()
+    verdict = models.CharField(max_length=12)
+    score = models.FloatField()
+    detail = models.TextField(blank=True)
+    measures = ExactJSONField()
+    cpu_seconds = models.FloatField()
+    wall_seconds = models.FloatField()
+    cached = models.BooleanField()
+    had_company = models.BooleanField()
+    retried_alone = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["evaluation", "position"], name="one_item_result")]
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, position: int, result: Result) -> "ItemResult":
+        fields = asdict(result)
+        cost = fields.pop("cost")
+        return cls(evaluation=evaluation, position=position, **fields, **cost)
+
+    def content(self) -> Result:
+        cost = Cost(self.cpu_seconds, self.wall_seconds, self.cached, self.had_company, self.retried_alone)
+        return Result(Verdict(self.verdict), self.score, self.detail, self.measures, cost)
+
+
+class HostShare(models.Model):
+    """What one environment did of an evaluation, and how busy its host was."""
+
+    evaluation = models.ForeignKey(Evaluation, models.PROTECT, related_name="hosts")
+    environment = models.ForeignKey(Environment, models.PROTECT, related_name="+")
+    items = models.PositiveIntegerField(default=0)
+    peak_load = models.FloatField(default=0, help_text="The highest one-minute load average.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["evaluation", "environment"], name="one_host_share")]

@@ -1,0 +1,92 @@
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.benchmarks.fields import ExactJSONField
+from apps.benchmarks.models import Benchmark, Immutable, Revision, StoredFile, Track
+
+
+class System(models.Model):
+    owner = models.ForeignKey(User, models.PROTECT, related_name="systems")
+    name = models.CharField(max_length=120)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["owner", "name"], name="one_system_for_an_owner_and_name")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.owner})"
+
+
+class Submission(Immutable):
+    """With no file, a claim."""
+
+    benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="submissions")
+    system = models.ForeignKey(System, models.PROTECT, related_name="submissions")
+    uploaded_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    uploaded_at = models.DateTimeField(default=timezone.now)
+
+    revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="submissions")
+    track = models.ForeignKey(Track, models.PROTECT, null=True, related_name="+")
+    date = models.DateField(null=True)
+    conditions = ExactJSONField(default=dict)
+    source_url = models.TextField(blank=True)
+    claimed_score = models.FloatField(null=True)
+    claimed_metric = models.CharField(max_length=40, blank=True)
+
+    file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    file_name = models.CharField(max_length=255, blank=True)
+    lined_up = models.TextField(blank=True)
+    warnings = ExactJSONField(default=list)
+    absent = models.PositiveIntegerField(default=0, help_text="How many items the file does not name.")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(file=None, claimed_score__isnull=False)
+                | Q(file__isnull=False, revision__isnull=False, track__isnull=False),
+                name="a_claim_or_a_file_for_a_board",
+            ),
+            models.UniqueConstraint(
+                fields=["system", "file", "revision", "track"], name="one_upload_of_a_file"
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("submission", args=[self.pk])
+
+    @property
+    def is_claim(self) -> bool:
+        return self.file_id is None
+
+
+class Answer(Immutable):
+    """As the file was lined up when it was accepted, whatever later readers would make of it."""
+
+    submission = models.ForeignKey(Submission, models.PROTECT, related_name="answers", db_index=False)
+    position = models.PositiveIntegerField(help_text="In the revision that the submission was made for.")
+    value = ExactJSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["submission", "position"], name="one_answer")]
+
+
+class Event(Immutable):
+    """Events are only ever appended, so a board can be shown as it stood at any time."""
+
+    class Action(models.TextChoices):
+        PUBLISH = "publish"
+        WITHDRAW = "withdraw"
+        EXCLUDE = "exclude"
+
+    submission = models.ForeignKey(Submission, models.PROTECT, related_name="events")
+    action = models.CharField(max_length=10, choices=Action)
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    reason = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]

@@ -1,0 +1,40 @@
+from collections.abc import Collection
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from apps.accounts.models import User
+from apps.benchmarks.models import Pairing, Revision
+from apps.benchmarks.queries import Unknown
+from apps.submissions.models import Event, Submission
+
+Viewer = User | AnonymousUser
+
+
+def visible_to(viewer: Viewer) -> QuerySet[Submission]:
+    """What has ever been published, and the viewer's own. Maintainers see everything."""
+    published = Q(Exists(Event.objects.filter(submission=OuterRef("pk"), action=Event.Action.PUBLISH)))
+    if isinstance(viewer, AnonymousUser):
+        return Submission.objects.filter(published)
+    return Submission.objects.filter(Q() if viewer.is_maintainer else published | Q(system__owner=viewer))
+
+
+def find_submission(viewer: Viewer, number: int) -> Submission:
+    """A private submission and an absent one look the same."""
+    related = ("benchmark", "system__owner", "revision__protocol", "track", "file")
+    submission = visible_to(viewer).select_related(*related).filter(pk=number).first()
+    if submission is None:
+        raise Unknown(f"There is no submission {number}, or it is private.")
+    return submission
+
+
+def answers_at(submission: Submission, revision: Revision, positions: Collection[int]) -> dict[int, Any]:
+    """A submission's answers to some items of a revision, which need not be the one it was made for."""
+    if submission.revision_id == revision.pk:
+        own = {position: position for position in positions}
+    else:
+        pairs = dict(Pairing.objects.get(source=submission.revision_id, target=revision).positions)
+        own = {position: pairs[position] for position in positions if position in pairs}
+    values = dict(submission.answers.filter(position__in=own.values()).values_list("position", "value"))
+    return {position: values[source] for position, source in own.items() if source in values}

@@ -1,0 +1,51 @@
+"""`submissions_per_day`: how many files one owner may have scored on one benchmark in a UTC day."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.benchmarks.models import Benchmark
+from apps.jobs.models import Job
+from apps.submissions.models import Evaluation
+from paribus.errors import Refusal, counted
+
+
+@dataclass(frozen=True)
+class Quota:
+    limit: int
+    used: int
+    resets_at: datetime
+
+    @property
+    def left(self) -> int:
+        return max(0, self.limit - self.used)
+
+
+class QuotaSpent(Refusal):
+    def __init__(self, quota: Quota) -> None:
+        super().__init__(
+            f"This benchmark allows {counted(quota.limit, 'upload')} a day, and you have used that. "
+            f"The count resets at {quota.resets_at:%Y-%m-%d %H:%M} UTC."
+        )
+        self.quota = quota
+
+
+def quota_of(user: User, benchmark: Benchmark) -> Quota | None:
+    """Claims, refused files and uploads that we failed to score cost nothing."""
+    if benchmark.submissions_per_day is None:
+        return None
+    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    own = Evaluation.objects.filter(submission=OuterRef("pk"), revision=OuterRef("revision"))
+    today = benchmark.submissions.filter(system__owner=user, uploaded_at__gte=midnight)
+    used = today.filter(Exists(own.exclude(job__state=Job.State.FAILED))).count()
+    return Quota(benchmark.submissions_per_day, used, midnight + timedelta(days=1))
+
+
+def check_quota(user: User, benchmark: Benchmark) -> None:
+    """The benchmark must be locked, or concurrent uploads would each see room."""
+    quota = quota_of(user, benchmark)
+    if quota and not quota.left:
+        raise QuotaSpent(quota)

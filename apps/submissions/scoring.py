@@ -1,0 +1,76 @@
+"""A worker's part in an evaluation."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.utils import timezone
+
+from apps.benchmarks.models import Pairing
+from apps.benchmarks.running import items_at, scorer_for, this_environment
+from apps.jobs.models import Chunk
+from apps.jobs.work import Work
+from apps.submissions.models import Evaluation, ItemResult
+from apps.submissions.queries import answers_at
+from paribus.load.host import Host
+from paribus.reports import result_warnings
+from paribus.summaries import count_verdicts, slices, summarise
+from paribus.verdicts import Gold, Result, quiet_retries
+
+
+class EvaluationWork(Work[Result]):
+    def __init__(self, chunk: Chunk, host: Host) -> None:
+        related = ("submission", "revision", "protocol", "gold_run")
+        self._evaluation = evaluation = Evaluation.objects.select_related(*related).get(job=chunk.job)
+        self._alone = chunk.alone
+        self._scorer = scorer_for(evaluation.revision, evaluation.protocol, host)
+        self._environment = this_environment(evaluation.protocol, host)
+        self._items = items_at(evaluation.revision, chunk.positions)
+        self._answers: dict[int, Any] = answers_at(
+            evaluation.submission, evaluation.revision, chunk.positions
+        )
+        self._gold = {
+            each.position: Gold(bytes(each.data), each.error)
+            for each in evaluation.gold_run.results.filter(position__in=chunk.positions)
+        }
+
+    def do(self, position: int) -> Result:
+        item, answer = self._items[position], self._answers.get(position)
+        return self._scorer.score(item, answer, self._gold[position], alone=self._alone)
+
+    def save(self, results: Mapping[int, Result]) -> None:
+        evaluation = self._evaluation
+        share, _ = evaluation.hosts.get_or_create(environment=self._environment)
+        if self._alone:
+            evaluation.results.filter(position__in=results).delete()
+        else:
+            share.items += len(results)
+        share.peak_load = max(share.peak_load, os.getloadavg()[0])
+        share.save()
+        ItemResult.objects.bulk_create(
+            ItemResult.of(evaluation, at, result) for at, result in results.items()
+        )
+
+    def conclude(self) -> Sequence[int]:
+        evaluation, rules = self._evaluation, self._evaluation.protocol.rules
+        results = {each.position: each.content() for each in evaluation.results.all()}
+        if retries := quiet_retries(results, rules):
+            return retries
+
+        items = [item.content() for item in evaluation.revision.items.all()]
+        pairing = Pairing.objects.filter(
+            source=evaluation.submission.revision_id, target=evaluation.revision
+        ).first()
+        seen = set(pairing.unchanged if pairing else results)
+        evaluation.summary = asdict(summarise(items, results, rules))
+        evaluation.unchanged = asdict(
+            summarise([item for item in items if item.position in seen], results, rules)
+        )
+        evaluation.slices = [asdict(each) for each in slices(items, results, rules)]
+        evaluation.verdicts = count_verdicts(results)
+        evaluation.warnings = result_warnings(items, results, rules)
+        evaluation.unconfirmed_timeouts = sum(result.unconfirmed for result in results.values())
+        evaluation.scored_at = timezone.now()
+        evaluation.save()
+        return ()

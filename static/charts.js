@@ -1,0 +1,33 @@
+// Draws each figure that a page carries as JSON. Without scripts, the tables hold the same numbers.
+
+const CONFIG = { displayModeBar: false, responsive: true, showSendToCloud: false };
+
+function draw(figure) {
+  const style = getComputedStyle(document.documentElement);
+  const token = (name) => style.getPropertyValue(name).trim();
+  const paint = (key, value) => (key.endsWith("color") && typeof value === "string" ? token(value) || value : value);
+  const source = figure.querySelector("script");
+  const { data, layout } = JSON.parse(source.textContent, paint);
+  figure.classList.add("drawn");
+  Plotly.react(
+    source.parentElement,
+    data,
+    {
+      dragmode: false,
+      paper_bgcolor: "transparent",
+      plot_bgcolor: "transparent",
+      font: { family: style.fontFamily, size: 13, color: token("--text") },
+      hoverlabel: { bgcolor: token("--surface"), bordercolor: token("--line"), font: { color: token("--text") } },
+      ...layout,
+    },
+    CONFIG,
+  );
+}
+
+function drawAll() {
+  document.querySelectorAll("figure.chart").forEach(draw);
+}
+
+drawAll();
+document.addEventListener("htmx:afterSwap", drawAll);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);

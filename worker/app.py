@@ -1,0 +1,25 @@
+import logging
+import os
+
+from django.db import close_old_connections
+
+from apps.jobs.broker import celery_app
+from apps.jobs.crew import DATABASE_DOWN, Crew, worker_name
+from apps.jobs.waking import WORK_TASK
+from paribus.load.host import Host
+from worker.tasks import TASKS
+
+app = celery_app("worker")
+host = Host()
+crew = Crew(TASKS, host, worker_name(os.getpid()))
+logger = logging.getLogger(__name__)
+
+
+@app.task(name=WORK_TASK)  # type: ignore[untyped-decorator]
+def work() -> None:
+    """The message names no job: the database says what is next."""
+    close_old_connections()
+    try:
+        crew.drain()
+    except DATABASE_DOWN as error:
+        logger.warning("The database cannot be reached, so work waits: %s", error)
