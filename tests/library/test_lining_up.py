@@ -1,0 +1,119 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paribus import Refusal
+from paribus.predictions import read_records
+from paribus.predictions.alignment import align
+from paribus.revisions import Item, Listing, Revision
+
+MARK = "\t----- bird -----\t"
+
+
+def revision(ids, databases=None, scored=None):
+    listings = [Listing(str(id), f"q{id}", (databases or "a" * len(ids))[at]) for at, id in enumerate(ids)]
+    items = [
+        Item(str(id), at, None, None, "", "", {}) for at, id in enumerate(ids) if not scored or at in scored
+    ]
+    return Revision(items, listings, {})
+
+
+def line_up(file, to, way=None):
+    return align(read_records(file if isinstance(file, bytes) else json.dumps(file).encode()), to, way)
+
+
+@given(
+    st.permutations(range(12)),
+    st.booleans(),
+    st.sampled_from(["", f"{MARK}a", " ----- bird ----- A\r\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_order_keys_suffix_and_encoding_change_nothing(order, by_id, suffix, encoding):
+    file = {str(500 + at if by_id else at): f"SELECT 'é{at}'{suffix}" for at in order}
+    found = line_up(json.dumps(file, ensure_ascii=False).encode(encoding), revision(range(500, 512)))
+    assert found.answers == {at: f"SELECT 'é{at}'" for at in range(12)}
+    assert (found.lined_up, found.warnings) == ("by question id" if by_id else "by position", [])
+
+
+def test_a_way_is_out_past_a_tenth_of_unknown_keys():
+    known = {str(id): "x" for id in range(500, 509)}
+    assert line_up(known | {"900": "x"}, revision(range(500, 509))).warnings == [
+        "Ignored 1 unknown id: '900'."
+    ]
+    with pytest.raises(Refusal, match="no item is named by 2 of its 11 keys"):
+        line_up(known | {"900": "x", "901": "x"}, revision(range(500, 509)))
+
+
+def test_two_ways_that_differ_are_refused_until_one_is_named():
+    file, shuffled = {"0": "x", "1": "y"}, revision([1, 0])
+    with pytest.raises(Refusal, match="--pair-by id or --pair-by position"):
+        line_up(file, shuffled)
+    assert line_up(file, shuffled, "id").answers == {1: "x", 0: "y"}
+    assert line_up(file, shuffled, "position").answers == {0: "x", 1: "y"}
+
+
+def test_the_databases_in_a_file_settle_the_way():
+    file = {"0": f"x{MARK}a", "1": f"y{MARK}b"}
+    assert line_up(file, revision([1, 0], "ab")).lined_up == "by position"
+    assert line_up(file, revision([1, 0], "ba")).lined_up == "by question id"
+
+
+def test_a_database_that_disagrees_is_refused_unless_the_answer_is_blank():
+    with pytest.raises(Refusal, match="under '1' is for the database 'c', but that item uses 'b'"):
+        line_up({"0": f"x{MARK}a", "1": f"y{MARK}c"}, revision([7, 8], "ab"))
+    assert line_up({"0": f"x{MARK}a", "1": f" {MARK}c"}, revision([7, 8], "ab")).answers == {0: "x", 1: ""}
+
+
+def test_positions_counted_from_one_do_not_shift_every_answer():
+    found = line_up({str(at + 1): str(at) for at in range(20)}, revision(range(500, 520)))
+    assert found.answers == {at: str(at) for at in range(20)}
+    assert found.lined_up == "by position, counted from 1"
+
+
+def test_a_file_for_the_scored_items_alone():
+    subset = revision([7, 8, 9, 10], "abab", scored={1, 3})
+    assert line_up({"0": f"x{MARK}b", "1": f"y{MARK}b"}, subset).answers == {1: "x", 3: "y"}
+    with pytest.raises(Refusal, match="--pair-by position or --pair-by subset"):
+        line_up({"0": "x", "1": "y"}, subset)
+
+
+def test_absent_items_and_positions_past_the_end_warn():
+    assert line_up({"7": "x"}, revision([7, 8])).warnings == ["No answer for 1 of 2 items: '8'."]
+    (warning,) = line_up(dict.fromkeys(range(21), "x"), revision(range(500, 520))).warnings
+    assert "--written-for" in warning
+
+
+def test_a_repeated_key():
+    assert line_up(b'{"7": "x", "7": "x"}', revision([7])).answers == {0: "x"}
+    assert line_up(b'{"7": "x", "7": "y"}', revision([7, 7])).answers == {0: "x", 1: "y"}
+    with pytest.raises(Refusal, match="'7' is there more than once"):
+        line_up(b'{"7": "x", "7": "y"}', revision([7]))
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "the file is empty"),
+        (b"\xef\xbb\xbf \r\n", "the file is empty"),
+        (b"{}", "holds no predictions"),
+        (b'{"7": "caf\xe9"}', "not UTF-8"),
+        (b"<!DOCTYPE html><title>404</title>", "starts with '<!DOCTYPE html>"),
+        (b"{'7': 'x'}", "not valid JSON at line 1, column 2"),
+        (b'{"7":' * 200_000, "nested too deeply"),
+        (b'{"8": "x"}', "answers none of the 1 item"),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_a_bad_file_is_refused_with_its_cause(data, cause):
+    with pytest.raises(Refusal, match=re.escape(cause)):
+        line_up(data, revision([7, 8], scored={0}))
+
+
+def test_a_file_cut_at_any_byte_is_called_cut_short():
+    whole = json.dumps({"7": "SELECT 'é'\n", "8": None}, indent=1).encode()
+    for size in range(1, len(whole)):
+        with pytest.raises(Refusal, match="cut short"):
+            line_up(whole[:size], revision([7, 8]))

@@ -1,0 +1,37 @@
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.needs import program
+from tests.support.sites import Site
+
+
+@pytest.fixture
+def site(tmp_path):
+    with closing(Site(tmp_path / "site")) as own:
+        yield own
+
+
+@pytest.fixture
+def chromium():
+    path = program("chromium", "chromium-browser", "google-chrome")
+    expect.set_options(timeout=90_000)
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=path)) as browser,
+    ):
+        yield browser
+
+
+@pytest.fixture
+def page(chromium):
+    """Fails its test on any error in the console, a breach of the content security policy among them."""
+    page, errors = chromium.new_page(), []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on(
+        "console",
+        lambda line: line.type == "error" and "status of 400" not in line.text and errors.append(line.text),
+    )
+    yield page
+    assert errors == []

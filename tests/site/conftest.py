@@ -1,0 +1,112 @@
+"""One cast for every test: an owner, a maintainer and an outsider."""
+
+import json
+from contextlib import closing
+
+import pytest
+from django.core.cache import cache
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from apps.accounts.services import add_user, issue_token
+from apps.jobs.crew import Crew
+from apps.revalidation.publishing import publish
+from paribus.load.host import Host
+from paribus.loading import load_revision
+from paribus.manifests import read_manifest
+from tests.support.benchmarks import numbered, write_benchmark
+from worker.tasks import TASKS
+
+
+class Person:
+    """Uses the pages signed in, and the API with a token."""
+
+    password = "a long enough password"
+
+    def __init__(self, name, **options):
+        self.user = add_user(name, self.password, **options)
+        self.api = Client(headers={"Authorization": f"Bearer {issue_token(self.user)}"})
+        self.browser = Client()
+        self.browser.force_login(self.user)
+
+    def post(self, file=None, *, slug="shop", **fields):
+        return self.api.post(f"/api/v1/benchmarks/{slug}/submissions", self._fields(file, fields))
+
+    def post_form(self, file=None, **fields):
+        return self.browser.post("/benchmarks/shop/upload", self._fields(file, fields))
+
+    def upload(self, file=None, **fields):
+        response = self.post(file, **fields)
+        assert response.status_code == 202, response.content
+        return response.json()["id"]
+
+    def status(self, number):
+        return self.api.get(f"/api/v1/submissions/{number}").json()
+
+    @staticmethod
+    def _fields(file, fields):
+        fields = {"system": "S", "revision": "v1", "track": "single-call"} | fields
+        if file is not None:
+            fields["file"] = SimpleUploadedFile(
+                "p.json", file if isinstance(file, bytes) else json.dumps(file).encode()
+            )
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+@pytest.fixture(autouse=True)
+def _database(db):
+    cache.clear()
+
+
+@pytest.fixture
+def owner():
+    return Person("owner")
+
+
+@pytest.fixture
+def maintainer():
+    return Person("maintainer", maintainer=True)
+
+
+@pytest.fixture
+def outsider():
+    return Person("outsider")
+
+
+@pytest.fixture
+def add_revision(tmp_path_factory):
+    def add(items, **keys):
+        manifest = write_benchmark(tmp_path_factory.mktemp("revision"), items, **keys)
+        return publish(load_revision(read_manifest(manifest))).revision
+
+    return add
+
+
+@pytest.fixture
+def shop(add_revision):
+    """The ten items of the revision v1, which is on the site."""
+    items = numbered(10)
+    add_revision(items)
+    return items
+
+
+@pytest.fixture
+def host():
+    with closing(Host()) as own:
+        yield own
+
+
+@pytest.fixture
+def crew(host):
+    """A worker's code, run on the test's own thread."""
+    return Crew(TASKS, host, "test-worker")
+
+
+@pytest.fixture
+def board(client):
+    def read(slug="shop", **query):
+        response = client.get(f"/api/v1/benchmarks/{slug}/board", query)
+        assert response.status_code == 200, response.content
+        return response.json()
+
+    return read

@@ -1,0 +1,82 @@
+"""Adding revisions, and what that does to the submissions that a site has."""
+
+import shutil
+
+import pytest
+
+from apps.benchmarks.models import GoldRun, Revision
+from apps.benchmarks.queries import content_of
+from apps.revalidation.publishing import publish
+from apps.submissions.models import Evaluation
+from paribus import Refusal
+from paribus.loading import load_revision
+from paribus.manifests import read_manifest
+from tests.support.benchmarks import answers, numbered, write_benchmark
+
+
+def standings(reply):
+    return {row["system"]: (row["standing"], row["score"]) for row in reply["ranked"] + reply["unranked"]}
+
+
+def test_adding_is_idempotent_and_what_is_stored_has_the_same_fingerprint(add_revision):
+    items = numbered(3)
+    items[0]["question"] = "NUL \0 and \ud800?"
+    revision = add_revision(items)
+    assert add_revision(items) == revision
+    assert (Revision.objects.count(), GoldRun.objects.count()) == (1, 1)
+    assert content_of(revision).fingerprint == revision.fingerprint
+    with pytest.raises(TypeError, match="never changed"):
+        revision.save()
+
+
+@pytest.mark.parametrize(
+    ("count", "keys", "cause"),
+    [
+        (9, {}, "with other content"),
+        (10, {"revision": "v2"}, "on the site already, as 'v1'"),
+        (10, {"protocol": {"time_limit": 5}}, "under another protocol"),
+        (9, {"revision": "v2", "released": None}, "released is missing"),
+        (9, {"revision": "v2", "gold": "hidden", "submissions_per_day": 1}, "not supported by the site"),
+    ],
+)
+def test_a_revision_that_cannot_be_added(shop, add_revision, count, keys, cause):
+    with pytest.raises(Refusal, match=cause):
+        add_revision(numbered(count), **keys)
+    assert Revision.objects.count() == 1
+
+
+def test_a_revision_no_longer_needs_the_files_it_came_from(tmp_path, owner, crew):
+    items = [numbered(1)[0] | {"SQL": "SELECT count(*) FROM t"}]
+    publish(load_revision(read_manifest(write_benchmark(tmp_path / "source", items))))
+    shutil.rmtree(tmp_path / "source")
+    number = owner.upload({"101": "SELECT 3"})
+    crew.drain()
+    assert owner.status(number)["evaluation"]["correct"] == 1
+
+
+def test_corrected_gold_regrades_and_changed_prompts_unrank(shop, add_revision, owner, crew, board):
+    owner.upload({str(at): item["SQL"] for at, item in enumerate(shop)}, system="before")
+    crew.drain()
+    corrected = [shop[0] | {"SQL": "SELECT 0"}, *shop[1:]][::-1]
+    add_revision(corrected, revision="v2", released="2026-02-01")
+    reworded = [item | {"question": f"New {at}?"} if at < 5 else item for at, item in enumerate(corrected)]
+    add_revision(reworded, revision="v3", released="2026-03-01")
+    assert standings(board(revision="v2")) == {"before": ("blocked", None)}
+    owner.upload(answers(shop, 4), system="after")
+    crew.drain()
+
+    assert standings(board(revision="v1")) == {"before": ("verified", 100), "after": ("verified", 40)}
+    assert standings(board(revision="v2")) == {"before": ("regraded", 90), "after": ("regraded", 30)}
+    assert standings(board()) == {"before": ("other_revision", 80), "after": ("other_revision", 60)}
+    assert "on the 5 unchanged items: 4 correct" in board()["unranked"][0]["reason"]
+    assert Evaluation.objects.count() == 6
+
+
+def test_an_upload_is_not_scored_on_an_earlier_revision(shop, add_revision, owner, crew, board):
+    owner.upload(answers(shop, 10))
+    add_revision([shop[0] | {"SQL": "SELECT 0"}, *shop[1:]], revision="v0", released="2025-01-01")
+    crew.drain()
+    assert board()["revision"] == "v1"
+    (row,) = board(revision="v0")["unranked"]
+    assert (row["standing"], row["score"]) == ("blocked", None)
+    assert "not scored on v0" in row["reason"]

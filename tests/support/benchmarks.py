@@ -1,0 +1,73 @@
+"""Small benchmarks, written to a folder."""
+
+import json
+from contextlib import closing
+
+import apsw
+
+import paribus
+
+SHOP = """
+CREATE TABLE t (name TEXT, n INTEGER);
+INSERT INTO t VALUES ('a', 1), ('b', 1), ('c', 2);
+CREATE TABLE boxes (value REAL, d TEXT);
+INSERT INTO boxes VALUES (10, '2025-06-01'), (20, '2024-06-01');
+"""
+COUNTING = "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c{}) SELECT count(*) > 0 FROM c"
+ENDLESS = COUNTING.format("")
+
+
+def counting_to(steps):
+    """Returns 1, after CPU time in proportion to `steps`."""
+    return COUNTING.format(f" WHERE x < {int(steps)}")
+
+
+def question(number, gold, **more):
+    return {"question_id": number, "db_id": "shop", "question": f"Question {number}?", "SQL": gold} | more
+
+
+def numbered(count, first=101):
+    """The gold of item N is `SELECT N`."""
+    return [question(number, f"SELECT {number}") for number in range(first, first + count)]
+
+
+def answers(items, right):
+    """The first `right` of the items correct, and the rest wrong."""
+    return {str(it["question_id"]): it["SQL"] if at < right else "SELECT 'no'" for at, it in enumerate(items)}
+
+
+def write_benchmark(folder, items, /, *, databases=None, protocol=None, **keys):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, script in (databases or {"shop": SHOP}).items():
+        path = folder / "databases" / name / f"{name}.sqlite"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        with closing(apsw.Connection(str(path))) as connection:
+            connection.execute(script).fetchall()
+    write_json(folder / "items.json", items)
+    keys = {"benchmark": "shop", "kind": "sql", "revision": "v1", "released": "2026-01-10"} | keys
+    keys = {"items": "items.json", "databases": "databases"} | keys
+    lines = [*_toml(keys), "[protocol]", *_toml(protocol or {})]
+    (folder / "benchmark.toml").write_text("\n".join(lines))
+    return folder / "benchmark.toml"
+
+
+def write_json(path, value):
+    path.write_text(json.dumps(value))
+    return path
+
+
+def score_pairs(folder, pairs, *, jobs=None, **benchmark):
+    """Score pairs of gold and an answer, and return the items of the report."""
+    items = [question(101 + at, gold) for at, (gold, _) in enumerate(pairs)]
+    predictions = {str(101 + at): answer for at, (_, answer) in enumerate(pairs)}
+    manifest = write_benchmark(folder, items, **benchmark)
+    return paribus.score(manifest, write_json(folder / "predictions.json", predictions), jobs=jobs)["items"]
+
+
+def verdicts(items):
+    return [item["verdict"] for item in items]
+
+
+def _toml(keys):
+    return [f"{key} = {json.dumps(value)}" for key, value in keys.items() if value is not None]

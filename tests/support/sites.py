@@ -1,0 +1,117 @@
+"""A real site, run by the real commands on loopback."""
+
+import http.client
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+from contextlib import closing, suppress
+from pathlib import Path
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+
+from tests.support.processes import PARIBUS, descendants, is_running, run_paribus, wait_for
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Site:
+    def __init__(self, folder, env=None, command=PARIBUS):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self.home, self.command = folder, folder / "home", command
+        self.env = {"PARIBUS_HOME": str(self.home)} | (env or {})
+        self.port = None
+        self._processes = []
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def run(self, *arguments):
+        done = run_paribus(*arguments, env=self.env, command=self.command, cwd=self.folder)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def add_user(self, name, *options):
+        """Returns the password and the token."""
+        printed = self.run("add-user", name, *options)
+        return re.search(r"Password: (\S+)", printed)[1], printed.splitlines()[-1]
+
+    def spawn(self, *arguments, until, env=None):
+        log = self.folder / f"process-{len(self._processes)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [*self.command, *map(str, arguments)],
+                env=os.environ | self.env | (env or {}),
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        process.log = log
+        self._processes.append(process)
+        wait_for(lambda: re.search(until, log.read_text()) or process.poll() is not None, until)
+        assert process.poll() is None, log.read_text()
+        return process
+
+    def serve(self, *options, command="serve", env=None):
+        process = self.spawn(command, "--port", 0, *options, until="Ctrl-C stops", env=env)
+        self.port = int(re.search(r"http://127.0.0.1:(\d+)", process.log.read_text())[1])
+        return process
+
+    def close(self):
+        """Stops everything, and sees that no process is left behind."""
+        living = [process for process in self._processes if process.poll() is None]
+        family = [pid for process in living for pid in descendants(process.pid)]
+        for pid in (*family, *(process.pid for process in living)):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
+        for process in living:
+            process.terminate()
+        for process in self._processes:
+            process.wait(60)
+            print(process.log.read_text())
+        wait_for(lambda: not any(map(is_running, family)), "the site's processes to end", 30)
+
+    def request(self, method, path, body=None, headers=None):
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
+            connection.request(method, path, body, headers or {})
+            response = connection.getresponse()
+            data = response.read()
+        return response.status, json.loads(data) if "json" in response.headers["Content-Type"] else data
+
+    def get(self, path):
+        status, reply = self.request("GET", f"/api/v1{path}")
+        assert status == 200, reply
+        return reply
+
+    def post_upload(self, token, slug, *, file=None, **fields):
+        if file is not None:
+            name, data = (
+                (file.name, file.read_bytes()) if isinstance(file, Path) else ("p.json", json.dumps(file))
+            )
+            fields["file"] = SimpleUploadedFile(name, data if isinstance(data, bytes) else data.encode())
+        headers = {"Content-Type": MULTIPART_CONTENT} | (
+            {"Authorization": f"Bearer {token}"} if token else {}
+        )
+        path = f"/api/v1/benchmarks/{slug}/submissions"
+        return self.request("POST", path, encode_multipart(BOUNDARY, fields), headers)
+
+    def upload(self, token, slug="shop", **fields):
+        fields = {"system": "S", "revision": "v1", "track": "single-call"} | fields
+        status, reply = self.post_upload(token, slug, **fields)
+        assert status == 202, reply
+        return reply["id"]
+
+    def ended(self, number, seconds=180):
+        def reply():
+            status, found = self.request("GET", f"/api/v1/submissions/{number}")
+            return status == 200 and found["status"] not in ("queued", "running") and found
+
+        return wait_for(reply, f"submission {number} to be scored", seconds)
