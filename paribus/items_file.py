@@ -7,6 +7,7 @@ from typing import Any
 
 from paribus.errors import Refusal, quoted, some
 from paribus.files import decode, parse_json, read_bytes
+from paribus.text import is_plain
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Row:
         value = None if column is None else self.values.get(column)
         if isinstance(value, float) and value.is_integer():
             value = int(value)
-        if isinstance(value, list | dict) or not str(value).strip().isprintable():
+        if isinstance(value, list | dict) or not is_plain(str(value).strip()):
             raise self.refuse(column, "is not a plain name or number")
         return None if value is None else str(value).strip() or None
 

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from typing import Any, TypeVar
 
 from paribus.errors import Refusal, quoted
+from paribus.text import is_plain
 
 T = TypeVar("T")
 
@@ -19,7 +20,7 @@ class Table:
 
     def text(self, key: str) -> str | None:
         value = self._get(key, str, "text in quotes")
-        if value is not None and not (value.strip() and value.isprintable()):
+        if value is not None and not (value.strip() and is_plain(value)):
             raise self.refuse(key, "one line of text")
         return value and value.strip()
 

@@ -19,6 +19,7 @@ from paribus.errors import naming
 from paribus.kinds import KINDS
 from paribus.predictions import read_records
 from paribus.predictions.alignment import Alignment, align
+from paribus.text import made_plain
 
 
 class Accepted(NamedTuple):
@@ -87,7 +88,7 @@ def _file_facts(upload: Upload, revision: Revision, alignment: Alignment) -> dic
 
 
 def _file_name(file: File) -> str:
-    return "".join(filter(str.isprintable, file.name))[-255:]
+    return made_plain(file.name)[-255:]
 
 
 def _metric(named: str | None, benchmark: Benchmark, revision: Revision | None) -> str:

@@ -14,6 +14,7 @@ from django.utils import timezone
 from paribus.errors import Refusal, naming, quoted
 from paribus.files import parse_json
 from paribus.predictions.alignment import WAYS
+from paribus.text import is_plain
 
 _MOST_CONDITIONS_BYTES = 8000
 
@@ -52,7 +53,7 @@ def parse_conditions(text: str | None) -> Mapping[str, Any]:
 def one_line(text: str, what: str, longest: int) -> str:
     """Names that look the same are the same: spaces are folded and accents composed."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
-    if not 0 < len(text) <= longest or not text.isprintable():
+    if not 0 < len(text) <= longest or not is_plain(text):
         raise Refusal(f"{what} must be 1 to {longest} printable characters, not {quoted(text)}.")
     return text
 
@@ -73,7 +74,7 @@ def check_declarations(upload: Upload) -> None:
         raise Refusal(f"The date {upload.date} is in the future.")
     if len(json.dumps(upload.conditions)) > _MOST_CONDITIONS_BYTES:
         raise Refusal(f"The conditions are longer than {_MOST_CONDITIONS_BYTES:,} characters.")
-    if not json.dumps(upload.conditions, ensure_ascii=False).isprintable():
+    if not is_plain(json.dumps(upload.conditions, ensure_ascii=False)):
         raise Refusal("The conditions hold a character that cannot be printed.")
     if upload.source_url:
         try:

@@ -71,6 +71,14 @@ def test_a_database_that_would_give_wrong_results(tmp_path):
     refused(manifest, "has no tables")
 
 
+def test_names_may_be_in_any_script(tmp_path):
+    title = "نیم\u200cفاصله\u00a0模型"
+    loaded = load_revision(
+        read_manifest(write_benchmark(tmp_path, [question(title, "SELECT 1")], title=title))
+    )
+    assert (loaded.manifest.title, loaded.revision.items[0].id) == (title, title)
+
+
 def test_an_exact_column_name_wins_over_another_case(tmp_path):
     items = [{"DB_ID": "shop", "Question": "q", "query": "SELECT 1", "sql": {"parsed": True}}]
     assert load_revision(read_manifest(write_benchmark(tmp_path, items))).revision.items[0].gold == "SELECT 1"

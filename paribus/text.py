@@ -1,0 +1,13 @@
+import re
+
+# Control characters, lone surrogates, and the marks that reverse the text after them.
+_UNFIT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e]")
+
+
+def is_plain(text: str) -> bool:
+    """Whether any database can hold it and any terminal show it. `isprintable` refuses too much."""
+    return not _UNFIT.search(text)
+
+
+def made_plain(text: str) -> str:
+    return _UNFIT.sub("\ufffd", text)
