@@ -2,9 +2,12 @@
 
 import hashlib
 import io
+import logging
 import shutil
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -15,6 +18,7 @@ from apps.benchmarks.models import StoredFile
 from paribus.errors import HostFailure, Unavailable
 from paribus.hashing import file_sha256
 
+logger = logging.getLogger(__name__)
 _fetching = threading.Lock()
 _checked: dict[Path, tuple[int, int, int]] = {}
 
@@ -25,7 +29,8 @@ def store(file: io.BufferedReader | io.BytesIO) -> StoredFile:
         return known
     size = file.seek(0, 2)
     file.seek(0)
-    location = default_storage.save(f"{sha256[:2]}/{sha256}", File(file))
+    with _storage_errors("The file could not be stored"):
+        location = default_storage.save(f"{sha256[:2]}/{sha256}", File(file))
     return StoredFile.objects.get_or_create(sha256=sha256, defaults={"size": size, "location": location})[0]
 
 
@@ -39,6 +44,16 @@ def local_copy(stored: StoredFile) -> Path:
     return path
 
 
+@contextmanager
+def _storage_errors(what: str) -> Iterator[None]:
+    """Each storage has errors of its own, whose text may hold addresses that are not for a page."""
+    try:
+        yield
+    except Exception as error:
+        logger.warning("%s: %s", what, error)
+        raise Unavailable(f"{what} ({type(error).__name__}).") from error
+
+
 def _stamp(path: Path) -> tuple[int, int, int]:
     status = path.stat()
     return status.st_ino, status.st_size, status.st_ctime_ns
@@ -48,14 +63,12 @@ def _fetch(stored: StoredFile, path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / path.name
-        try:
-            with default_storage.open(stored.location) as source, draft.open("wb") as copy:
-                shutil.copyfileobj(source, copy)
-        except Exception as error:
-            # Each storage has errors of its own.
-            raise Unavailable(
-                f"The stored file {stored.sha256[:12]} could not be fetched ({type(error).__name__})."
-            ) from error
+        with (
+            _storage_errors(f"The stored file {stored.sha256[:12]} could not be fetched"),
+            default_storage.open(stored.location) as source,
+            draft.open("wb") as copy,
+        ):
+            shutil.copyfileobj(source, copy)
         if file_sha256(draft) != stored.sha256:
             raise HostFailure(f"The stored file {stored.sha256[:12]} no longer matches its hash.")
         draft.replace(path)

@@ -4,6 +4,7 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -35,7 +36,13 @@ def database(home: Path) -> dict[str, Any]:
 
 
 def storage(home: Path) -> dict[str, Any]:
-    folder = private_folder(Path(os.environ.get("PARIBUS_FILES") or home / "files"), "PARIBUS_FILES")
+    place = os.environ.get("PARIBUS_FILES", "")
+    if "://" in place and (url := url_setting("PARIBUS_FILES", ("s3",), "s3://bucket/prefix, or a folder")):
+        if not find_spec("storages"):
+            raise Refusal("PARIBUS_FILES names a bucket, which needs the extra s3: pip install '.[s3]'.")
+        options = {"bucket_name": url.netloc, "location": url.path.strip("/")}
+        return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+    folder = private_folder(Path(place or home / "files"), "PARIBUS_FILES")
     return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": folder}}
 
 

@@ -1,12 +1,15 @@
+import logging
 from collections.abc import Callable
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
-from paribus.errors import Refusal
+from apps.jobs.crew import DATABASE_DOWN
+from paribus.errors import Refusal, Unavailable
 from paribus.predictions import check_size
 
+logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
 
 # plotly.js writes a style element, so styles alone may be inline.
@@ -41,14 +44,21 @@ def refuse_impossible_requests(view: View) -> View:
     return middleware
 
 
-class ShowRefusals(MiddlewareMixin):
+class ShowCauses(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal) and not isinstance(error, Http404):
             return _refuse(request, str(error), 400)
+        if isinstance(error, (Unavailable, *DATABASE_DOWN)):
+            logger.warning("%s %s: %s", request.method, request.path, error)
+            cause = str(error) if isinstance(error, Unavailable) else "The database cannot be reached."
+            return _refuse(
+                request, f"{cause} Try again shortly: an upload that is sent twice counts once.", 503
+            )
         return None
 
 
 def _refuse(request: HttpRequest, cause: str, status: int) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": cause}, status=status)
-    return render(request, "400.html", {"cause": cause}, status=status)
+    # Without the request, the page does not look up its user, and so needs no database.
+    return render(None if status == 503 else request, "400.html", {"cause": cause}, status=status)

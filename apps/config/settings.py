@@ -52,7 +52,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "apps.config.middleware.ShowRefusals",
+    "apps.config.middleware.ShowCauses",
 ]
 ROOT_URLCONF = "apps.config.urls"
 TEMPLATES = [

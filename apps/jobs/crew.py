@@ -72,7 +72,7 @@ class Crew:
         facts = {
             "host": socket.gethostname(),
             "runtimes": runtimes(),
-            "threads": slots.count,
+            "lock_folder": str(slots.folder),
             "slots": slots.count,
             "slots_in_use": slots.in_use(),
             "load": os.getloadavg()[0],
@@ -109,6 +109,7 @@ class Crew:
             # Nothing can be written down. The lease ends by itself.
             raise
         except Unavailable as error:
+            logger.warning("%s waits: %s", chunk.job.title, error)
             leases.postpone(chunk, str(error), settings.LEASE_SECONDS / 3)
         except Exception as error:
             expected = isinstance(error, HostFailure)
@@ -121,8 +122,8 @@ class Crew:
         results, began = {}, time.monotonic()
         for position in chunk.positions:
             results[position] = work.do(position)
-            if time.monotonic() - began > TURN_SECONDS:
-                leases.charge(chunk, time.monotonic() - began)
+            if chunk.alone or time.monotonic() - began > TURN_SECONDS:
+                leases.pass_turn(chunk, time.monotonic() - began)
                 break
         if not leases.advance(chunk, len(results), lambda: work.save(results), work.conclude):
             logger.warning("%s: the lease was lost, so this worker's results are dropped.", chunk.job.title)

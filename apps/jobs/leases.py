@@ -13,6 +13,8 @@ from apps.jobs.models import Chunk, Job, Turn
 from apps.jobs.queries import in_seconds
 
 MOST_SETBACKS = 4
+# A turn is one job, or this much of a larger one.
+TURN_ITEMS = 500
 _FREE = {"lease": None, "lease_until": None, "worker": ""}
 
 
@@ -28,7 +30,8 @@ def claim(chunk: Chunk, worker: str) -> bool:
         return False
     chunk.lease, chunk.positions, chunk.setbacks = lease, held.positions, held.setbacks
     Job.objects.filter(pk=chunk.job_id, state=Job.State.QUEUED).update(state=Job.State.RUNNING)
-    Turn.objects.filter(owner=chunk.job.owner_id).exclude(due__gt=Now()).update(due=Now())
+    if chunk.alone or not Chunk.objects.filter(job=chunk.job_id, lease=None).exists():
+        pass_turn(chunk)
     return True
 
 
@@ -56,6 +59,8 @@ def advance(
     save()
     if not chunk.alone:
         Job.objects.filter(pk=job.pk).update(done=F("done") + count, cause="")
+        if (job.done + count) // TURN_ITEMS > job.done // TURN_ITEMS:
+            pass_turn(chunk)
     if not job.chunks.exists():
         if retries := conclude():
             services.retry_alone(job, retries)
@@ -64,8 +69,8 @@ def advance(
     return True
 
 
-def charge(chunk: Chunk, seconds: float) -> None:
-    """An owner who has held a worker for some seconds lets the others go first for as long."""
+def pass_turn(chunk: Chunk, seconds: float = 0) -> None:
+    """Send the chunk's owner to the back. One who held the host for some seconds stays there for as long."""
     due = in_seconds(seconds)
     Turn.objects.filter(owner=chunk.job.owner_id).exclude(due__gt=due).update(due=due)
 

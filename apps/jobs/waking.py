@@ -20,7 +20,7 @@ def producer() -> Any:
 def wake_workers() -> None:
     """Wake as many idle worker threads as there is work for. If this fails, the sweeper does it later."""
     try:
-        threads = live_workers().aggregate(sum=Sum("threads"))["sum"] or 0
+        threads = live_workers().aggregate(sum=Sum("slots"))["sum"] or 0
         idle = threads - Chunk.objects.filter(lease__isnull=False, worker__in=live_workers()).count()
         if idle > 0 and (count := ready_chunks()[:idle].count()):
             with producer().connection_for_write() as connection:

@@ -23,12 +23,12 @@ class Turn:
 class Slots:
     def __init__(self, folder: Path, count: int) -> None:
         self.count = count
-        self._folder = folder
+        self.folder = folder
         self._files = [folder / f"slot-{number}" for number in range(count)]
 
     @contextmanager
     def one(self) -> Iterator[Turn]:
-        with self._open(self._folder / "gate") as gate, ExitStack() as held:
+        with self._open(self.folder / "gate") as gate, ExitStack() as held:
             fcntl.flock(gate, fcntl.LOCK_EX)
             own = self._take_any(held)
             turn = Turn(had_company=any(self._is_held(file) for file in self._all_files() if file != own))
@@ -42,7 +42,7 @@ class Slots:
     @contextmanager
     def all(self) -> Iterator[Turn]:
         """The quiet lane. The caller must not hold a slot."""
-        with self._open(self._folder / "gate") as gate, ExitStack() as held:
+        with self._open(self.folder / "gate") as gate, ExitStack() as held:
             fcntl.flock(gate, fcntl.LOCK_EX)
             for file in {*self._files, *self._all_files()}:
                 fcntl.flock(held.enter_context(self._open(file)), fcntl.LOCK_EX)
@@ -53,7 +53,7 @@ class Slots:
 
     def _all_files(self) -> list[Path]:
         """Those of processes that were given more slots than this one, too."""
-        return [file for file in self._folder.iterdir() if file.name.startswith("slot-")]
+        return [file for file in self.folder.iterdir() if file.name.startswith("slot-")]
 
     def _take_any(self, held: ExitStack) -> Path:
         pause = 0.0002

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import program
+from tests.support.servers import PostgreSQL, Redis
 from tests.support.sites import Site
 
 
@@ -11,6 +12,30 @@ from tests.support.sites import Site
 def site(tmp_path):
     with closing(Site(tmp_path / "site")) as own:
         yield own
+
+
+@pytest.fixture
+def postgresql():
+    with closing(PostgreSQL()) as server:
+        yield server
+
+
+@pytest.fixture
+def redis(tmp_path):
+    with closing(Redis(tmp_path)) as server:
+        yield server
+
+
+@pytest.fixture
+def on_services(tmp_path, postgresql, redis):
+    env = {"DATABASE_URL": postgresql.url, "REDIS_URL": redis.url, "PARIBUS_FILES": str(tmp_path / "volume")}
+    with closing(Site(tmp_path / "site", env)) as own:
+        yield own
+
+
+@pytest.fixture(params=["site", "on_services"], ids=["embedded", "postgresql-redis"])
+def any_site(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

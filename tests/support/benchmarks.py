@@ -71,3 +71,12 @@ def verdicts(items):
 
 def _toml(keys):
     return [f"{key} = {json.dumps(value)}" for key, value in keys.items() if value is not None]
+
+
+def half_limit_benchmark(folder):
+    """A manifest whose limit is twice what two right answers each take here, and their file."""
+    slow = [counting_to(4e6 + at) for at in range(2)]
+    measured = score_pairs(folder, [("SELECT 1", sql) for sql in slow], jobs=1)
+    limit = round(2 * max(item["cpu_seconds"] for item in measured), 3)
+    items = [question(101 + at, "SELECT 1") for at in range(2)]
+    return write_benchmark(folder, items, protocol={"time_limit": limit}), folder / "predictions.json"

@@ -44,6 +44,10 @@ def is_running(pid):
     return bool(stat) and stat[0] != "Z"
 
 
+def is_stopped(pid):
+    return all(_stat(f"{pid}/task/{task.name}")[0] == "T" for task in Path(f"/proc/{pid}/task").iterdir())
+
+
 def cpu_seconds(pid):
     stat = _stat(pid)
     return (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK") if stat else 0
@@ -72,7 +76,10 @@ def _command_line(pid):
 def busy_processes(count):
     """Each ends by itself within ten minutes, should the test be killed."""
     spin = "import time\nend = time.time() + 600\nwhile time.time() < end: pass"
-    processes = [subprocess.Popen([sys.executable, "-S", "-c", spin]) for _ in range(count)]
+    # In one session they would share one process's part of the CPU.
+    processes = [
+        subprocess.Popen([sys.executable, "-S", "-c", spin], start_new_session=True) for _ in range(count)
+    ]
     try:
         yield
     finally:

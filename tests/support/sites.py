@@ -6,10 +6,12 @@ import os
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
 from contextlib import closing, suppress
 from pathlib import Path
 
+import psycopg
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
@@ -64,6 +66,19 @@ class Site:
         process = self.spawn(command, "--port", 0, *options, until="Ctrl-C stops", env=env)
         self.port = int(re.search(r"http://127.0.0.1:(\d+)", process.log.read_text())[1])
         return process
+
+    def worker(self, host=None, **env):
+        """With `host`, it has slots of its own, and where the set-up allows, a home of its own."""
+        if host:
+            own = "PARIBUS_HOME" if "DATABASE_URL" in self.env else "PARIBUS_LOCK_DIR"
+            env[own] = str(self.folder / host)
+        return self.spawn("worker", until="Ctrl-C stops", env=env)
+
+    def query(self, sql):
+        url = self.env.get("DATABASE_URL")
+        connection = psycopg.connect(url) if url else sqlite3.connect(self.home / "site.sqlite", timeout=60)
+        with closing(connection):
+            return connection.execute(sql).fetchall()
 
     def close(self):
         """Stops everything, and sees that no process is left behind."""

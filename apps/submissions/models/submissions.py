@@ -1,7 +1,6 @@
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.benchmarks.fields import ExactJSONField
@@ -27,7 +26,7 @@ class Submission(Immutable):
     benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="submissions")
     system = models.ForeignKey(System, models.PROTECT, related_name="submissions")
     uploaded_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    uploaded_at = models.DateTimeField(default=timezone.now)
+    uploaded_at = models.DateTimeField(auto_now_add=True)
 
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="submissions")
     track = models.ForeignKey(Track, models.PROTECT, null=True, related_name="+")
@@ -86,7 +85,7 @@ class Event(Immutable):
     action = models.CharField(max_length=10, choices=Action)
     actor = models.ForeignKey(User, models.PROTECT, related_name="+")
     reason = models.TextField(blank=True)
-    at = models.DateTimeField(default=timezone.now)
+    at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["id"]

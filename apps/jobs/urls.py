@@ -1,0 +1,7 @@
+from django.urls import path
+
+from apps.jobs import views
+
+urlpatterns = [
+    path("status", views.status, name="status"),
+]

@@ -1,0 +1,106 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.support.benchmarks import (
+    answers,
+    counting_to,
+    half_limit_benchmark,
+    numbered,
+    question,
+    write_benchmark,
+)
+from tests.support.processes import busy_processes, wait_for
+
+ITEMS = numbered(30)
+
+
+def tokens(site, count):
+    script = (
+        "from apps.accounts.services import *\n"
+        f"for n in range({count}): print(issue_token(add_user(f'owner-{{n}}', None)))"
+    )
+    return site.run("manage", "shell", "--no-imports", "-c", script).split()
+
+
+def test_200_uploads_from_20_clients(any_site):
+    any_site.run("add-revision", write_benchmark(any_site.folder / "v1", ITEMS))
+    any_site.serve()
+
+    def client(token):
+        return [any_site.upload(token, system=f"s{right}", file=answers(ITEMS, right)) for right in range(10)]
+
+    with ThreadPoolExecutor(20) as clients:
+        uploads = list(clients.map(client, tokens(any_site, 20)))
+    for own in uploads:
+        assert [any_site.ended(number)["evaluation"]["correct"] for number in own] == list(range(10))
+    assert any_site.query("SELECT count(*), count(DISTINCT submission_id) FROM submissions_evaluation") == [
+        (200, 200)
+    ]
+    assert len(any_site.get("/benchmarks/shop/board")["ranked"]) == 200
+
+
+def test_a_quota_of_5_admits_5_of_20_and_one_file_sent_20_times_is_one(any_site):
+    any_site.run("add-revision", write_benchmark(any_site.folder / "v1", ITEMS, submissions_per_day=5))
+    any_site.serve("--no-worker")
+    first, second = tokens(any_site, 2)
+
+    def post(token, right):
+        fields = {"system": "S", "revision": "v1", "track": "system", "file": answers(ITEMS, right)}
+        return any_site.post_upload(token, "shop", **fields)
+
+    with ThreadPoolExecutor(20) as clients:
+        assert Counter(status for status, _ in clients.map(post, [first] * 20, range(20))) == {
+            202: 5,
+            429: 15,
+        }
+        assert len({reply["id"] for _, reply in clients.map(post, [second] * 20, [25] * 20)}) == 1
+    assert any_site.query("SELECT count(*) FROM submissions_evaluation") == [(6,)]
+
+
+def test_an_upload_behind_30_of_another_owner_is_among_the_next_three(any_site):
+    items = [question(101 + at, "SELECT 1") for at in range(60)]
+    any_site.run("add-revision", write_benchmark(any_site.folder / "v1", items))
+    any_site.serve("--no-worker")
+    hog, other = tokens(any_site, 2)
+
+    def file(seed):
+        return {str(at): counting_to(3e4 + 100 * seed + at) for at in range(60)}
+
+    queued = [any_site.upload(hog, file=file(seed)) for seed in range(33)]
+    any_site.worker()
+    any_site.ended(queued[0])
+    number = any_site.upload(other, file=file(40))
+    done = "SELECT submission_id FROM submissions_evaluation WHERE scored_at IS NOT NULL ORDER BY scored_at"
+    before = any_site.query(done)
+    any_site.ended(number)
+    assert len(before) < 20, "the queue had all but emptied"
+    assert any_site.query(done).index((number,)) < len(before) + 3
+
+
+def test_two_hosts_share_one_evaluation(on_services):
+    site = on_services
+    site.run(
+        "add-revision",
+        write_benchmark(site.folder / "v1", [question(101 + at, "SELECT 1") for at in range(100)]),
+    )
+    site.serve("--no-worker")
+    site.worker("first-host", PARIBUS_SLOTS="1")
+    site.worker("second-host", PARIBUS_SLOTS="2")
+    wait_for(lambda: len(site.query("SELECT name FROM jobs_worker")) == 2, "both workers")
+    number = site.upload(tokens(site, 1)[0], file={str(at): counting_to(4e5 + at) for at in range(100)})
+    assert site.ended(number)["evaluation"]["correct"] == 100
+    (first,), (second,) = site.query("SELECT items FROM submissions_hostshare")
+    assert first + second == 100
+    assert all(
+        len(list((site.folder / host / "databases").iterdir())) == 1 for host in ("first-host", "second-host")
+    )
+
+
+def test_a_query_that_needs_half_its_limit_stays_correct_beside_eight_busy_processes(site, tmp_path):
+    manifest, file = half_limit_benchmark(tmp_path / "v1")
+    site.run("add-revision", manifest)
+    site.serve()
+    (token,) = tokens(site, 1)
+    with busy_processes(8):
+        assert site.ended(site.upload(token, file=file))["evaluation"]["correct"] == 2
+    assert not any(cached for (cached,) in site.query("SELECT cached FROM submissions_itemresult"))

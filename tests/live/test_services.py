@@ -1,0 +1,50 @@
+import http.client
+import os
+import subprocess
+import sys
+from contextlib import closing
+
+from tests.support.benchmarks import question, write_benchmark
+from tests.support.needs import ROOT
+from tests.support.processes import run_paribus
+from tests.support.servers import S3
+from tests.support.sites import free_port
+
+
+def test_the_sites_own_tests_pass_on_postgresql(postgresql):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    command = [sys.executable, "-m", "pytest", "tests/site", "-q", "-p", "no:cacheprovider"]
+    done = subprocess.run(
+        command, env=env | {"TEST_DATABASE_URL": postgresql.url}, cwd=ROOT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout.replace(" passed", " ok")
+
+
+def test_files_in_s3_storage(on_services):
+    site = on_services
+    with closing(S3()) as s3:
+        with closing(http.client.HTTPConnection("127.0.0.1", s3.port)) as connection:
+            connection.request("PUT", "/bucket")
+            assert connection.getresponse().status == 200
+        site.env |= s3.env | {"PARIBUS_FILES": "s3://bucket/paribus"}
+        site.run(
+            "add-revision", write_benchmark(site.folder / "v1", [question(101, "SELECT count(*) FROM t")])
+        )
+        _, token = site.add_user("owner")
+        site.serve("--no-worker")
+        site.worker("another-host")
+        assert site.ended(site.upload(token, file={"101": "SELECT 3"}))["evaluation"]["correct"] == 1
+        assert not (site.home / "files").exists()
+
+    status, reply = site.post_upload(
+        token, "shop", system="S", revision="v1", track="system", file={"101": ""}
+    )
+    assert (status, reply["detail"].startswith("The file could not be stored")) == (503, True)
+    assert site.query("SELECT count(*) FROM submissions_submission") == [(1,)]
+
+
+def test_a_worker_says_why_it_cannot_start(site):
+    empty = run_paribus("worker", env=site.env)
+    assert (empty.returncode, "Start `paribus serve` first" in empty.stderr) == (2, True)
+    down = run_paribus("worker", env=site.env | {"DATABASE_URL": f"postgresql://x@127.0.0.1:{free_port()}/x"})
+    assert (down.returncode, down.stderr.startswith("Error: The site's database cannot be used")) == (1, True)

@@ -1,0 +1,84 @@
+import pytest
+
+from apps.jobs import leases
+from apps.jobs.models import Chunk
+from apps.jobs.queries import next_chunk
+from apps.submissions.models import Evaluation
+from paribus.kinds import runtimes
+from paribus.sql.engines.sqlite import SqliteEngine
+from paribus.sql.queries import Outcome
+from tests.support.benchmarks import answers, numbered
+
+
+def scored_in_order():
+    done = Evaluation.objects.filter(scored_at__isnull=False).order_by("scored_at")
+    return list(done.values_list("submission", "revision__label"))
+
+
+@pytest.fixture
+def crowded_timeouts(monkeypatch):
+    """Any answer that says `slow` times out on a crowded core, without the wait."""
+    run, timeout = SqliteEngine.run, Outcome("timeout", "", cpu_seconds=30, wall_seconds=90)
+    monkeypatch.setattr(
+        SqliteEngine, "run", lambda self, query: timeout if "slow" in query.sql else run(self, query)
+    )
+
+
+def test_owners_take_turns_and_are_told_their_place(shop, owner, outsider, crew):
+    crew.drain()
+    many = [owner.upload(answers(shop, 5), system=f"s{number}") for number in range(4)]
+    few = [outsider.upload(answers(shop, right)) for right in range(2)]
+    order = [many[0], few[0], many[1], few[1], many[2], many[3]]
+    assert [owner.status(number)["progress"]["place"] for number in order] == [1, 2, 3, 4, 5, 6]
+    assert "Queued, 2nd in line" in outsider.browser.get(f"/submissions/{few[0]}").text
+    crew.drain()
+    assert [number for number, _ in scored_in_order()] == order
+
+
+def test_a_large_job_gives_way_after_its_turn(add_revision, owner, outsider, crew, monkeypatch):
+    monkeypatch.setattr(leases, "TURN_ITEMS", 50)
+    large, small = numbered(150), numbered(5)
+    add_revision(large, benchmark="large")
+    add_revision(small)
+    first, second = owner.upload(answers(large, 1), slug="large"), outsider.upload(answers(small, 1))
+    crew.drain()
+    assert [number for number, _ in scored_in_order()] == [second, first]
+
+
+def test_fresh_uploads_go_before_rescoring(shop, add_revision, owner, crew):
+    old = [owner.upload(answers(shop, right)) for right in range(3)]
+    crew.drain()
+    add_revision(shop[1:], revision="v2", released="2026-02-01")
+    fresh = owner.upload(answers(shop[1:], 5), revision="v2")
+    crew.drain()
+    assert scored_in_order()[3:] == [(number, "v2") for number in (fresh, *old)]
+
+
+def test_one_owners_timeouts_do_not_hold_the_quiet_lane(shop, owner, outsider, crew, crowded_timeouts):
+    slow = owner.upload({str(at): f"SELECT {at} -- slow" for at in range(10)})
+    while not Chunk.objects.filter(alone=True).exists():
+        crew.work_once()
+    crew.report()
+    assert "retried alone" in owner.status(slow)["progress"]["note"]
+    running = next_chunk(runtimes())
+    assert leases.claim(running, "another worker")
+    assert next_chunk(runtimes()) is None
+    leases.release(running)
+
+    quick = [outsider.upload(answers(shop, right)) for right in range(3)]
+    for _ in range(6):
+        crew.work_once()
+    assert [number for number, _ in scored_in_order()] == quick
+    crew.drain()
+    assert owner.status(slow)["evaluation"]["verdicts"]["timeout"] == 10
+
+
+def test_timeouts_past_the_cap_flag_the_row(add_revision, owner, crew, board, client, crowded_timeouts):
+    add_revision(numbered(3), protocol={"quiet_retries": 2})
+    number = owner.upload({str(at): f"SELECT {at} -- slow" for at in range(3)})
+    crew.drain()
+    assert board()["ranked"][0]["flags"] == ["unconfirmed timeouts"]
+    page = client.get(f"/submissions/{number}").text
+    assert (page.count("<b>Retried alone."), page.count("Not retried alone.")) == (2, 1)
+    assert "scored 3 items" in page
+    assert "its load peaked at" in page

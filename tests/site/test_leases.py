@@ -1,0 +1,184 @@
+"""Work survives its worker, and is saved once."""
+
+import shutil
+from datetime import timedelta
+
+import pytest
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from apps.benchmarks.models import Database
+from apps.jobs import crew as crew_module
+from apps.jobs import leases
+from apps.jobs.crew import Crew
+from apps.jobs.models import Chunk, Job
+from apps.jobs.queries import next_chunk
+from apps.jobs.sweeper import sweep
+from apps.submissions.models import Evaluation, ItemResult
+from apps.submissions.scoring import EvaluationWork
+from paribus.kinds import runtimes
+from tests.support.benchmarks import answers, numbered
+from worker.tasks import TASKS
+
+
+def let_time_pass():
+    past = timezone.now() - timedelta(seconds=1)
+    Chunk.objects.update(not_before=past)
+    Chunk.objects.filter(lease__isnull=False).update(lease_until=past)
+
+
+def claim_and_die():
+    chunk = next_chunk(runtimes())
+    assert leases.claim(chunk, "doomed")
+    return chunk
+
+
+@pytest.fixture
+def sixty(add_revision, crew):
+    items = numbered(60)
+    add_revision(items)
+    crew.drain()
+    return items
+
+
+def test_of_two_workers_that_choose_one_chunk_only_one_gets_it(sixty, owner):
+    owner.upload(answers(sixty, 50))
+    ours, theirs = next_chunk(runtimes()), next_chunk(runtimes())
+    assert ours == theirs
+    assert (leases.claim(ours, "a"), leases.claim(theirs, "b")) == (True, False)
+
+
+def test_a_live_lease_is_left_alone_and_an_ended_one_is_swept(sixty, owner, crew):
+    number = owner.upload(answers(sixty, 50))
+    claim_and_die()
+    sweep()
+    crew.drain()
+    assert owner.status(number)["progress"].items() >= {"done": 35, "total": 60, "place": None}.items()
+    let_time_pass()
+    sweep()
+    crew.drain()
+    assert owner.status(number)["evaluation"]["correct"] == 50
+
+
+@pytest.mark.parametrize("swept", [False, True])
+def test_a_late_holder_can_neither_write_nor_renew(sixty, owner, swept):
+    owner.upload(answers(sixty, 50))
+    late = claim_and_die()
+    let_time_pass()
+    if swept:
+        sweep()
+        assert claim_and_die().pk == late.pk
+    leases.renew(late)
+    assert not leases.advance(late, 25, lambda: pytest.fail("it wrote"), lambda: ())
+
+
+def test_a_slow_chunk_saves_what_it_has_and_lets_go(sixty, owner, crew, monkeypatch):
+    number = owner.upload(answers(sixty, 50))
+    monkeypatch.setattr(crew_module, "TURN_SECONDS", 0)
+    crew.work_once()
+    assert owner.status(number)["progress"]["done"] == ItemResult.objects.count() == 1
+    crew.drain()
+    assert (owner.status(number)["evaluation"]["correct"], ItemResult.objects.count()) == (50, 60)
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_and_can_be_sent_again(sixty, owner, outsider, crew, board):
+    doomed = owner.upload(answers(sixty, 50))
+    for _ in range(leases.MOST_SETBACKS):
+        assert owner.status(doomed)["status"] != "failed"
+        claim_and_die()
+        let_time_pass()
+        sweep()
+    assert owner.status(doomed).items() >= {"status": "failed", "evaluation": None}.items()
+    assert "The worker stopped answering" in owner.browser.get(f"/submissions/{doomed}").text
+    outsider.upload(answers(sixty, 0))
+    crew.drain()
+    assert [(row["owner"], row["rank"]) for row in board()["ranked"]] == [("outsider", 1)]
+    assert [(row["standing"], row["score"]) for row in board()["unranked"]] == [("blocked", None)]
+
+    assert owner.upload(answers(sixty, 50)) == doomed
+    crew.drain()
+    assert owner.status(doomed)["evaluation"]["correct"] == 50
+
+
+def test_a_chunk_that_was_set_back_has_its_worker_to_itself(sixty, owner, crew, monkeypatch):
+    owner.upload(answers(sixty, 50))
+    leases.set_back(claim_and_die(), "It died.")
+    joined, do = [], EvaluationWork.do
+
+    def beside(work, position):
+        if position in (0, 25):
+            joined.append(crew.work_once())
+        return do(work, position)
+
+    monkeypatch.setattr(EvaluationWork, "do", beside)
+    crew.drain()
+    assert joined == [False, True]
+
+
+def test_a_failed_gold_run_fails_what_waits_for_it_and_adding_again_mends_both(
+    shop, add_revision, owner, crew
+):
+    number = owner.upload(answers(shop, 5))
+    for _ in range(leases.MOST_SETBACKS):
+        leases.set_back(claim_and_die(), "The disk is full.")
+    sweep()
+    assert "The gold run of shop v1 failed" in owner.status(number)["cause"]
+    add_revision(shop)
+    crew.drain()
+    assert owner.status(number)["evaluation"]["correct"] == 5
+
+
+def test_a_worker_claims_only_what_it_can_run(shop, owner, crew, host, monkeypatch):
+    number = owner.upload(answers(shop, 5))
+    with monkeypatch.context() as older:
+        older.setattr(crew_module, "runtimes", lambda: ["sql scorer 1, sqlite 3.40.1"])
+        other = Crew(TASKS, host, "older")
+        other.report()
+        assert not other.work_once()
+    assert "No running worker has sql scorer 1, sqlite" in owner.status(number)["progress"]["note"]
+    crew.drain()
+    assert owner.status(number)["status"] == "scored"
+
+
+@pytest.fixture
+def stored_database(add_revision, tmp_path, settings):
+    settings.HOME = tmp_path
+    add_revision([numbered(1)[0] | {"SQL": "SELECT count(*) FROM t"}])
+    return default_storage.path(Database.objects.get().file.location)
+
+
+def test_work_waits_for_absent_storage_however_long(stored_database, owner, crew, tmp_path):
+    number = owner.upload({"101": "SELECT 3"})
+    shutil.move(stored_database, tmp_path / "away")
+    for _ in range(2 * leases.MOST_SETBACKS):
+        crew.drain()
+        let_time_pass()
+    assert "could not be fetched" in Job.objects.get(task="gold_run").cause
+    shutil.move(tmp_path / "away", stored_database)
+    crew.drain()
+    assert (owner.status(number)["evaluation"]["correct"], Evaluation.objects.count()) == (1, 1)
+
+
+def test_a_stored_database_that_has_changed_is_never_scored_against(stored_database, owner, crew):
+    number = owner.upload({"101": "SELECT 3"})
+    with open(stored_database, "ab") as file:  # noqa: PTH123
+        file.write(b"x")
+    for _ in range(leases.MOST_SETBACKS):
+        crew.drain()
+        let_time_pass()
+    sweep()
+    assert "no longer matches its hash" in owner.status(number)["cause"]
+
+
+def test_a_host_fetches_a_database_once_unless_its_copy_is_changed(stored_database, owner, crew, monkeypatch):
+    fetched, fetch = [], default_storage.open
+    monkeypatch.setattr(default_storage, "open", lambda name: fetched.append(name) or fetch(name))
+    owner.upload({"101": "SELECT 3"})
+    crew.drain()
+    assert len(fetched) == 1
+    (copy,) = (settings.HOME / "databases").iterdir()
+    copy.write_bytes(b"damaged")
+    number = owner.upload({"101": "SELECT count(n) FROM t"})
+    crew.drain()
+    assert (len(fetched), owner.status(number)["evaluation"]["correct"]) == (2, 1)

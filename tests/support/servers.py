@@ -1,0 +1,111 @@
+"""Real servers, each on a free loopback port, for the length of a test."""
+
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from tests.support.needs import program
+from tests.support.processes import wait_for
+from tests.support.sites import free_port
+
+
+class Server:
+    stop_signal = signal.SIGKILL
+
+    def __init__(self, command, port, **options):
+        self._command, self.port, self._options = list(map(str, command)), port, options
+        self.start()
+
+    def start(self):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self._process = subprocess.Popen(self._command, **quiet, **self._options)
+        wait_for(lambda: self._process.poll() is not None or self._answers(), self._command[0])
+        assert self._process.poll() is None, f"{self._command} did not start"
+
+    def stop(self):
+        self._process.send_signal(self.stop_signal)
+        self._process.wait(60)
+
+    def close(self):
+        self.stop()
+
+    def _answers(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class PostgreSQL(Server):
+    # An immediate shutdown, after which it starts by recovering as from a crash.
+    stop_signal = signal.SIGQUIT
+
+    def __init__(self):
+        debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+        initdb = Path(program("initdb", path=os.pathsep.join([*debian, os.environ["PATH"]]))).resolve()
+        # It refuses to run as root, and another user cannot enter pytest's folders.
+        self._folder = Path(tempfile.mkdtemp(prefix="paribus-postgresql-"))
+        options = {"cwd": self._folder}
+        if os.geteuid() == 0:
+            options["user"] = pwd.getpwnam("nobody").pw_uid
+            os.chown(self._folder, options["user"], -1)
+        create = [
+            initdb,
+            "-D",
+            "data",
+            "-U",
+            "paribus",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "--no-sync",
+        ]
+        subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
+        port = free_port()
+        self.url = f"postgresql://paribus@127.0.0.1:{port}/postgres"
+        command = [initdb.with_name("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
+        super().__init__(command, port, **options)
+
+    def close(self):
+        super().close()
+        shutil.rmtree(self._folder)
+
+    def _answers(self):
+        try:
+            psycopg.connect(self.url).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+
+class Redis(Server):
+    def __init__(self, folder):
+        port = free_port()
+        self.url = f"redis://127.0.0.1:{port}/0"
+        super().__init__(
+            [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""], port, cwd=folder
+        )
+
+
+class S3(Server):
+    """moto's stand-in, which speaks the S3 protocol over HTTP."""
+
+    def __init__(self):
+        port = free_port()
+        self.env = {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_MAX_ATTEMPTS": "1",
+        }
+        super().__init__([sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port], port)
