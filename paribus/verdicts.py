@@ -57,7 +57,8 @@ class Result:
 
     def near_limit(self, protocol: Protocol) -> bool:
         limit = protocol.limits.get("time_limit")
-        return limit is not None and self.verdict is not Verdict.TIMEOUT and self.cost.cpu_seconds > limit / 2
+        finished = self.verdict in (Verdict.CORRECT, Verdict.WRONG)
+        return limit is not None and finished and self.cost.cpu_seconds > limit / 2
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ function draw(figure) {
       dragmode: false,
       paper_bgcolor: "transparent",
       plot_bgcolor: "transparent",
-      font: { family: style.fontFamily, size: 13, color: token("--text") },
+      font: { family: style.fontFamily, size: innerWidth < 480 ? 11 : 13, color: token("--text") },
       hoverlabel: { bgcolor: token("--surface"), bordercolor: token("--line"), font: { color: token("--text") } },
       ...layout,
     },

@@ -9,6 +9,7 @@ from apps.boards.queries import find_board
 from apps.boards.ranking import Row
 from apps.boards.standing import Standing
 from apps.boards.times import parse_instant
+from paribus.errors import Refusal, some
 
 router = Router(tags=["boards"])
 
@@ -51,6 +52,8 @@ def board(
     request: HttpRequest, slug: str, revision: str = "", track: str = "", protocol: str = "", at: str = ""
 ) -> dict[str, Any]:
     """By default the newest revision, its current protocol and the first track, as they stand now."""
+    if stray := [name for name in request.GET if name not in ("revision", "track", "protocol", "at")]:
+        raise Refusal(f"{some(stray)}: not a known parameter. They are revision, track, protocol and at.")
     found = find_board(find_benchmark(slug), revision, track, protocol, parse_instant(at))
     return {
         "revision": found.revision.label,

@@ -14,6 +14,7 @@ from apps.submissions import uploads
 from apps.submissions.queries import find_submission
 from apps.submissions.services import submit
 from paribus.errors import Refusal, some
+from paribus.predictions.ways import WAYS
 from paribus.summaries import rounded
 
 router = Router(tags=["submissions"])
@@ -29,7 +30,7 @@ class UploadFields(Schema):
     conditions: str | None = Field(None, description="A JSON object.")
     source_url: str | None = None
     private: bool = False
-    pair_by: str | None = Field(None, description="id, position or subset, where a file is ambiguous.")
+    pair_by: str | None = Field(None, description=f"Where a file is ambiguous: {', '.join(WAYS)}.")
 
     @field_validator("revision", "track", "claimed_score", "date", "pair_by", mode="before")
     @classmethod
@@ -65,6 +66,7 @@ class StatusReply(Schema):
     id: int
     status: State
     standing: str
+    private: bool
     evaluation: EvaluationReply | None
     progress: ProgressReply | None
     cause: str | None = Field(description="Why it failed.")
@@ -83,12 +85,10 @@ def upload(
         "conditions": uploads.parse_conditions(fields.conditions),
         "file": None if file is None else uploads.File(file.name or "", file.read()),
     }
-    submission, existing = submit(user, find_benchmark(slug), uploads.Upload(**values))
+    submission, existing, notes = submit(user, find_benchmark(slug), uploads.Upload(**values))
+    warnings = [*submission.warnings, *notes]
     return Status(
-        202,
-        Accepted(
-            id=submission.pk, existing=existing, lined_up=submission.lined_up, warnings=submission.warnings
-        ),
+        202, Accepted(id=submission.pk, existing=existing, lined_up=submission.lined_up, warnings=warnings)
     )
 
 
@@ -101,6 +101,7 @@ def status(request: HttpRequest, id: int) -> dict[str, Any]:
         "id": submission.pk,
         "status": now.state,
         "standing": now.row.standing,
+        "private": not now.row.entry.published,
         "evaluation": None,
         "progress": now.progress and asdict(now.progress),
         "cause": now.cause or None,

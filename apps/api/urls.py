@@ -41,6 +41,8 @@ def no_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
 
 @api.exception_handler(ValidationError)
 def malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    if request.content_type == "application/json" and any(each["loc"][0] == "form" for each in error.errors):
+        return _refuse(request, "This route takes multipart form fields, not JSON. With curl, use -F.", 400)
     return _refuse(request, " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors), 400)
 
 

@@ -80,6 +80,9 @@ def add_revision(loaded: LoadedRevision, items_file: StoredFile) -> Revision:
         for name, description in DEFAULT_TRACKS.items():
             Track.objects.create(benchmark=benchmark, name=name, description=description)
     revision = known_revision(loaded) or _create(benchmark, loaded, items_file)
+    # Neither is in the fingerprint, and a mistyped date would otherwise misorder the revisions for good.
+    Revision.objects.filter(pk=revision.pk).update(released=manifest.released, licence=manifest.licence)
+    revision.refresh_from_db()
     if revision == benchmark.revisions.last():
         Benchmark.objects.filter(pk=benchmark.pk).update(**facts)
     return revision

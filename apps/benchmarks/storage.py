@@ -25,12 +25,12 @@ _checked: dict[Path, tuple[int, int, int]] = {}
 
 def store(file: io.BufferedReader | io.BytesIO) -> StoredFile:
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    if known := StoredFile.objects.filter(sha256=sha256).first():
-        return known
-    size = file.seek(0, 2)
+    known, size = StoredFile.objects.filter(sha256=sha256).first(), file.seek(0, 2)
     file.seek(0)
     with _storage_errors("The file could not be stored"):
-        location = default_storage.save(f"{sha256[:2]}/{sha256}", File(file))
+        if known and default_storage.exists(known.location):
+            return known
+        location = default_storage.save(known.location if known else f"{sha256[:2]}/{sha256}", File(file))
     return StoredFile.objects.get_or_create(sha256=sha256, defaults={"size": size, "location": location})[0]
 
 

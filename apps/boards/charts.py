@@ -67,4 +67,4 @@ def _bar(place: int, row: Row) -> dict[str, Any]:
 def _label(row: Row) -> str:
     # plotly reads some tags and entities in a label.
     name = escape(f"{row.entry.system} ({row.entry.owner})", quote=False)
-    return f"<b>{row.score:.2f}</b> {'' if row.rank else 'self-reported: '}{name}"
+    return f"<b>{row.score:.2f}</b> {'' if row.rank else 'claimed: '}{name}"

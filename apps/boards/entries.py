@@ -8,18 +8,13 @@ from paribus.summaries import Summary
 
 
 @dataclass(frozen=True)
-class Release:
-    label: str
-    released: datetime.date
-
-
-@dataclass(frozen=True)
 class Scored:
     """The newest valid evaluation."""
 
     evaluation: int
     summary: Summary
     unchanged: Summary
+    absent: int = 0
     unconfirmed_timeouts: int = 0
 
 
@@ -36,15 +31,20 @@ class Entry:
     is_claim: bool = False
     claimed_score: float | None = None
     claimed_metric: str = ""
-    absent: int = 0
+    uncertain_order: bool = False
     changed_prompts: int = 0
     """How many of the viewed revision's prompts differ in the declared one, or are absent from it."""
     scored: Scored | None = None
     pending: bool = False
     failed: bool = False
-    published: bool = True
+    published_at: datetime.datetime | None = None
+    """When it was last published. None while it is private."""
     withdrawn: bool = False
     exclusion: str | None = None
+
+    @property
+    def published(self) -> bool:
+        return self.published_at is not None
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,11 @@ class Setting:
     """The revision and protocol that entries are seen from."""
 
     revision: str
+    released: datetime.date
     n: int
     primary_metric: str
     accuracy_metric: str
     headings: Mapping[str, str] = field(default_factory=dict)
-    releases: tuple[Release, ...] = ()
 
     def heading(self, metric: str) -> str:
         return self.headings.get(metric, metric)

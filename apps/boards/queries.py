@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from apps.benchmarks.models import Benchmark, Pairing, Protocol, Revision, Track
 from apps.benchmarks.queries import Unknown, find_revision, find_track
-from apps.boards.entries import Entry, Release, Scored, Setting
+from apps.boards.entries import Entry, Scored, Setting
 from apps.boards.ranking import Ranking, Row, describe, rank
 from apps.jobs.models import Job
 from apps.submissions.models import Evaluation, Event, Submission
@@ -34,7 +34,9 @@ class Board:
 def find_board(
     benchmark: Benchmark, revision: str | None, track: str | None, protocol: str | None, at: datetime | None
 ) -> Board:
-    found = find_revision(benchmark, revision)
+    # A link to a past time must not move on to a revision that was added since.
+    then = benchmark.revisions.filter(added_at__lte=at).last() if at and not revision else None
+    found = then or find_revision(benchmark, revision)
     return board(found, _find_protocol(found, protocol), find_track(benchmark, track), at)
 
 
@@ -64,14 +66,13 @@ def _find_protocol(revision: Revision, name: str | None) -> Protocol:
 
 
 def _setting(revision: Revision, protocol: Protocol) -> Setting:
-    releases = Revision.objects.filter(benchmark=revision.benchmark_id).values_list("label", "released")
     return Setting(
         revision=revision.label,
+        released=revision.released,
         n=revision.n,
         primary_metric=protocol.rules.primary_metric,
         accuracy_metric=protocol.kind.accuracy_metric,
         headings=protocol.kind.metrics,
-        releases=tuple(Release(*each) for each in releases),
     )
 
 
@@ -79,7 +80,7 @@ def _entries(
     submissions: QuerySet[Submission], revision: Revision, protocol: Protocol, at: datetime | None
 ) -> list[Entry]:
     at = at or timezone.now()
-    submissions = submissions.filter(uploaded_at__lte=at)
+    submissions = submissions.filter(uploaded_at__lte=at) if revision.added_at <= at else submissions.none()
     # Submissions are read first: what belongs to one was committed with it or after it.
     listed = list(
         submissions.select_related("system__owner", "revision", "track").defer("conditions", "warnings")
@@ -124,12 +125,14 @@ def _entry(
         is_claim=submission.is_claim,
         claimed_score=submission.claimed_score,
         claimed_metric=submission.claimed_metric,
-        absent=submission.absent,
+        uncertain_order=submission.uncertain_order,
         changed_prompts=changed,
         scored=_scored(scored[-1]) if scored else None,
         pending=len(jobs) > len(failed),
         failed=bool(failed),
-        published=Event.Action.PUBLISH in shown,
+        published_at=max(
+            (event.at for event in events if event.action == Event.Action.PUBLISH), default=None
+        ),
         withdrawn=shown[-1:] == [Event.Action.WITHDRAW],
         exclusion=exclusions[-1] if exclusions else None,
     )
@@ -137,4 +140,4 @@ def _entry(
 
 def _scored(evaluation: Evaluation) -> Scored:
     summaries = Summary(**evaluation.summary), Summary(**evaluation.unchanged)
-    return Scored(evaluation.pk, *summaries, evaluation.unconfirmed_timeouts)
+    return Scored(evaluation.pk, *summaries, evaluation.absent, evaluation.unconfirmed_timeouts)

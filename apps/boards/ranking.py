@@ -61,17 +61,15 @@ def describe(entry: Entry, setting: Setting) -> Row:
 
 def rank(entries: Iterable[Entry], setting: Setting, track: str) -> Ranking:
     by_system: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: (entry.uploaded_at, entry.submission)):
+    for entry in entries:
         if entry.published and entry.track in (track, None):
             by_system[entry.owner, entry.system].append(entry)
     rows = [row for own in by_system.values() if (row := _row_of_system(own, setting))]
-    rows.sort(
-        key=lambda row: (row.score is None, -(row.score or 0), row.entry.uploaded_at, row.entry.submission)
-    )
+    rows.sort(key=lambda row: (-_level(row), row.entry.uploaded_at, row.entry.submission))
 
     ranked: list[Row] = []
     for position, row in enumerate((row for row in rows if row.standing.ranked), start=1):
-        tied = ranked and ranked[-1].score == row.score
+        tied = ranked and _level(ranked[-1]) == _level(row)
         ranked.append(replace(row, rank=ranked[-1].rank if tied else position))
 
     # Claims are published to two decimals, so that is how finely they can be set beside a score.
@@ -87,19 +85,39 @@ def rank(entries: Iterable[Entry], setting: Setting, track: str) -> Ranking:
         for row in rows
         if not row.standing.ranked
     ]
-    return Ranking(ranked, sorted(unranked, key=lambda row: _UNRANKED_ORDER.index(row.standing)))
+    return Ranking(ranked, sorted(unranked, key=lambda row: _kin(row, setting)))
 
 
-def _row_of_system(oldest_first: Sequence[Entry], setting: Setting) -> Row | None:
-    live = [entry for entry in oldest_first if not entry.withdrawn]
+def _level(row: Row) -> float:
+    """Unrounded, but for the noise by which two float sums of the same total can differ."""
+    return -1 if row.score is None else round(row.score, 9)
+
+
+def _kin(row: Row, setting: Setting) -> tuple[object, ...]:
+    """Unranked rows stay in score order only beside those of the same standing, revision and metric."""
+    order = _UNRANKED_ORDER.index(row.standing)
+    return (
+        order,
+        row.entry.made_for or "",
+        row.entry.is_claim,
+        row.metric != setting.primary_metric,
+        row.metric,
+    )
+
+
+def _row_of_system(own: Sequence[Entry], setting: Setting) -> Row | None:
+    live = [entry for entry in own if not entry.withdrawn]
     if not live:
         return None
-    shown = ([entry for entry in live if standing(entry, setting).ranked] or live)[-1]
+    ranked = [entry for entry in live if standing(entry, setting).ranked]
+    # An upload for another revision does not push aside a claim on this one.
+    here = [entry for entry in live if entry.made_for == setting.revision]
+    shown = max(ranked or here or live, key=lambda entry: (entry.published_at, entry.submission))
     # Withdrawn tries count too, or a system could hide how many it took.
     attempts = sum(
         entry.is_claim == shown.is_claim
         and (entry.made_for == shown.made_for or standing(entry, setting).ranked)
-        for entry in oldest_first
+        for entry in own
     )
     return replace(describe(shown, setting), attempts=attempts)
 

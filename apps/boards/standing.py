@@ -63,9 +63,12 @@ def reason(entry: Entry, setting: Setting) -> str:
         case Standing.BLOCKED if entry.pending:
             return "Pending: it is being scored."
         case Standing.BLOCKED if entry.failed:
-            return "We failed to score it. Uploading the file again tries again."
+            return "We failed to score it."
         case Standing.BLOCKED:
-            return f"Made for {entry.made_for}, and not scored on {setting.revision} under this protocol."
+            return (
+                f"Made for {entry.made_for}, and not scored here. An upload is scored on its own revision "
+                "and on later ones."
+            )
         case Standing.VERIFIED:
             return "The predictions earn this score on the revision they were declared for."
         case Standing.REGRADED:
@@ -84,10 +87,17 @@ def flags(entry: Entry, setting: Setting) -> list[Flag]:
         found.append(
             Flag("claim differs", f"Claimed {claimed:.2f} {heading}; the predictions earn {ours:.2f}.")
         )
-    if entry.absent:
+    if entry.scored.absent:
         found.append(
-            Flag("partial", f"The file leaves out {counted(entry.absent, 'item')}, counted as missing.")
+            Flag(
+                "partial", f"The file leaves out {counted(entry.scored.absent, 'item')}, counted as missing."
+            )
         )
+    if entry.uncertain_order:
+        explanation = (
+            "The file goes by position and does not end where the items do, so answers may be shifted."
+        )
+        found.append(Flag("uncertain order", explanation))
     if count := entry.scored.unconfirmed_timeouts:
         explanation = f"{counted(count, 'timeout')} ran beside other work, past the cap on retries alone."
         found.append(Flag("unconfirmed timeouts", explanation))
@@ -121,10 +131,9 @@ def _changed_prompts(entry: Entry, setting: Setting) -> str:
 def _date_against_releases(entry: Entry, setting: Setting) -> str:
     if entry.date is None:
         return "Its date is unknown too."
-    own = next(release for release in setting.releases if release.label == setting.revision)
-    days = (own.released - entry.date).days
+    days = (setting.released - entry.date).days
     if days == 0:
-        return f"Dated {entry.date}, the day that {own.label} was released."
+        return f"Dated {entry.date}, the day that {setting.revision} was released."
     if days > 0:
-        return f"Dated {entry.date}, it predates {own.label} by {counted(days, 'day')}."
-    return f"Dated {entry.date}, {counted(-days, 'day')} after {own.label} was released."
+        return f"Dated {entry.date}, it predates {setting.revision} by {counted(days, 'day')}."
+    return f"Dated {entry.date}, {counted(-days, 'day')} after {setting.revision} was released."

@@ -29,8 +29,9 @@ def status_of(submission: Submission) -> Status:
     # Read before the row, so that a job that ends in between is seen as scored.
     newest = own.select_related("job__after").order_by("id").last()
     row = row_on(submission, revision)
-    if newest is None:
+    if submission.is_claim:
         return Status("claim", row)
+    assert newest, "an upload and its evaluation are made in one transaction"
     if row.entry.scored:
         return Status("scored", row, own.get(pk=row.entry.scored.evaluation))
     job = newest.job

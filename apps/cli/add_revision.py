@@ -39,6 +39,8 @@ def command(manifest: Path, dry_run: bool) -> None:
     queued = publish(loaded).evaluations_queued
     if not known:
         click.echo(f"Added {name}.")
+    elif known.released != loaded.manifest.released:
+        click.echo(f"Corrected its release date from {known.released} to {loaded.manifest.released}.")
     if queued:
         click.echo(f"Queued {counted(queued, 'evaluation')} of earlier submissions.")
 

@@ -45,6 +45,13 @@ def refuse_impossible_requests(view: View) -> View:
 
 
 class ShowCauses(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 405 and request.path.startswith("/api/"):
+            refusal = _refuse(request, f"This route takes {response['Allow']}, not {request.method}.", 405)
+            refusal["Allow"] = response["Allow"]
+            return refusal
+        return response
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal) and not isinstance(error, Http404):
             return _refuse(request, str(error), 400)

@@ -108,9 +108,12 @@ class Crew:
         except DATABASE_DOWN:
             # Nothing can be written down. The lease ends by itself.
             raise
-        except Unavailable as error:
+        except (Unavailable, OSError) as error:
             logger.warning("%s waits: %s", chunk.job.title, error)
-            leases.postpone(chunk, str(error), settings.LEASE_SECONDS / 3)
+            cause = (
+                f"The worker's host failed: {error.strerror}." if isinstance(error, OSError) else str(error)
+            )
+            leases.postpone(chunk, cause, settings.LEASE_SECONDS / 3)
         except Exception as error:
             expected = isinstance(error, HostFailure)
             logger.error("%s: %s", chunk.job.title, error, exc_info=not expected)

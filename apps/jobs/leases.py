@@ -21,14 +21,14 @@ _FREE = {"lease": None, "lease_until": None, "worker": ""}
 def claim(chunk: Chunk, worker: str) -> bool:
     """False when another worker was first."""
     lease = uuid.uuid4()
-    free = Chunk.objects.filter(pk=chunk.pk, lease=None)
+    free = Chunk.objects.filter(pk=chunk.pk, lease=None, setbacks=chunk.setbacks, not_before__lte=Now())
     if not free.update(lease=lease, lease_until=in_seconds(settings.LEASE_SECONDS), worker=worker):
         return False
     # Between the choice and the claim, another worker may have done part of it.
     held = Chunk.objects.filter(lease=lease).first()
     if held is None:
         return False
-    chunk.lease, chunk.positions, chunk.setbacks = lease, held.positions, held.setbacks
+    chunk.lease, chunk.positions = lease, held.positions
     Job.objects.filter(pk=chunk.job_id, state=Job.State.QUEUED).update(state=Job.State.RUNNING)
     if chunk.alone or not Chunk.objects.filter(job=chunk.job_id, lease=None).exists():
         pass_turn(chunk)

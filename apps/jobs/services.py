@@ -1,4 +1,4 @@
-"""A job's life. Whatever changes a job or its chunks locks the job's row first."""
+"""A job's life. A transaction that changes a job or its chunks locks the job's row first."""
 
 from collections.abc import Sequence
 

@@ -15,8 +15,9 @@ class Published:
 
 
 def publish(loaded: LoadedRevision) -> Published:
-    """Add a revision, and queue its gold run and the earlier submissions. Doing it again adds nothing."""
+    """Add a revision, and queue whatever its benchmark lacks of gold runs and evaluations."""
     items_file = store_files(loaded)
     with transaction.atomic():
         revision = add_revision(loaded, items_file)
-        return Published(revision, queue_revision(revision))
+        queued = sum(queue_revision(each) for each in revision.benchmark.revisions.all())
+    return Published(revision, queued)

@@ -5,6 +5,8 @@ The benchmark must be locked. What is scored or waiting already is left alone; w
 
 from collections.abc import Iterable
 
+from django.db.models import QuerySet
+
 from apps.benchmarks.gold import current_gold_run
 from apps.benchmarks.models import Revision
 from apps.benchmarks.running import positions_of
@@ -18,7 +20,10 @@ TASK = "evaluation"
 def queue_submission(submission: Submission) -> None:
     if submission.revision and not submission.is_claim:
         for revision in submission.benchmark.revisions.select_related("protocol"):
-            if not submission.revision.is_after(revision):
+            if not (
+                submission.revision.is_after(revision)
+                or _live(revision).filter(submission=submission).exists()
+            ):
                 _queue(revision, [submission])
         wake_on_commit()
 
@@ -27,17 +32,19 @@ def queue_revision(revision: Revision) -> int:
     """Returns how many evaluations it queued."""
     earlier = [each for each in revision.benchmark.revisions.all() if not each.is_after(revision)]
     submissions = Submission.objects.filter(revision__in=earlier, file__isnull=False).order_by("id")
+    submissions = submissions.exclude(evaluations__in=_live(revision))
     wake_on_commit()
     return _queue(revision, submissions.select_related("system").iterator())
 
 
+def _live(revision: Revision) -> QuerySet[Evaluation]:
+    return revision.evaluations.filter(protocol=revision.protocol).exclude(job__state=Job.State.FAILED)
+
+
 def _queue(revision: Revision, submissions: Iterable[Submission]) -> int:
     gold_run, positions, protocol = current_gold_run(revision), positions_of(revision), revision.protocol
-    live = revision.evaluations.filter(protocol=protocol).exclude(job__state=Job.State.FAILED)
     count = 0
     for submission in submissions:
-        if live.filter(submission=submission).exists():
-            continue
         job = enqueue(
             TASK,
             f"Submission {submission.pk} on {revision.benchmark.slug} {revision.label}",

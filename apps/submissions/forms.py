@@ -5,7 +5,7 @@ from django import forms
 from apps.benchmarks.models import Benchmark
 from apps.submissions.uploads import File, Upload, parse_conditions
 from paribus.kinds import KINDS
-from paribus.predictions.alignment import WAYS
+from paribus.predictions.ways import WAYS
 
 
 class UploadForm(forms.Form):

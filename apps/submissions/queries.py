@@ -34,7 +34,9 @@ def answers_at(submission: Submission, revision: Revision, positions: Collection
     if submission.revision_id == revision.pk:
         own = {position: position for position in positions}
     else:
-        pairs = dict(Pairing.objects.get(source=submission.revision_id, target=revision).positions)
+        pairs = dict(
+            Pairing.objects.only("positions").get(source=submission.revision_id, target=revision).positions
+        )
         own = {position: pairs[position] for position in positions if position in pairs}
     values = dict(submission.answers.filter(position__in=own.values()).values_list("position", "value"))
     return {position: values[source] for position, source in own.items() if source in values}

@@ -44,8 +44,7 @@ def quota_of(user: User, benchmark: Benchmark) -> Quota | None:
     return Quota(benchmark.submissions_per_day, used, midnight + timedelta(days=1))
 
 
-def check_quota(user: User, benchmark: Benchmark) -> None:
-    """The benchmark must be locked, or concurrent uploads would each see room."""
+def quota_exceeded(user: User, benchmark: Benchmark) -> QuotaSpent | None:
+    """What one more upload would be refused with. It is exact only while the benchmark is locked."""
     quota = quota_of(user, benchmark)
-    if quota and not quota.left:
-        raise QuotaSpent(quota)
+    return QuotaSpent(quota) if quota and not quota.left else None

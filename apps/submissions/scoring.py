@@ -70,6 +70,7 @@ class EvaluationWork(Work[Result]):
         evaluation.slices = [asdict(each) for each in slices(items, results, rules)]
         evaluation.verdicts = count_verdicts(results)
         evaluation.warnings = result_warnings(items, results, rules)
+        evaluation.absent = len(seen) - len(answers_at(evaluation.submission, evaluation.revision, seen))
         evaluation.unconfirmed_timeouts = sum(result.unconfirmed for result in results.values())
         evaluation.scored_at = timezone.now()
         evaluation.save()

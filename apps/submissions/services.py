@@ -1,10 +1,12 @@
 """Accepting an upload."""
 
+import hashlib
 import io
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.utils import timezone
+from django.db.models import QuerySet
 
 from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark, Revision
@@ -13,12 +15,12 @@ from apps.benchmarks.services import lock
 from apps.benchmarks.storage import store
 from apps.submissions.evaluating import queue_submission
 from apps.submissions.models import Answer, Event, Submission, System
-from apps.submissions.quota import check_quota
-from apps.submissions.uploads import File, Upload, check_declarations, one_line
-from paribus.errors import naming
+from apps.submissions.quota import quota_exceeded
+from apps.submissions.uploads import Upload, check_declarations, one_line
+from paribus.errors import Refusal, naming
 from paribus.kinds import KINDS
 from paribus.predictions import read_records
-from paribus.predictions.alignment import Alignment, align
+from paribus.predictions.alignment import align
 from paribus.text import made_plain
 
 
@@ -26,6 +28,8 @@ class Accepted(NamedTuple):
     submission: Submission
     existing: bool
     """The same thing was sent before, and that submission stands as it was declared."""
+    notes: list[str]
+    """For the sender alone."""
 
 
 def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
@@ -33,11 +37,6 @@ def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
     name = one_line(upload.system, "The system's name", 120)
     check_declarations(upload)
     revision = find_revision(benchmark, upload.revision) if upload.revision else None
-    identity: dict[str, Any] = {
-        "revision": revision,
-        "track": find_track(benchmark, upload.track) if upload.track else None,
-        "file": None,
-    }
     declared = {
         "date": upload.date,
         "conditions": upload.conditions,
@@ -45,50 +44,83 @@ def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
         "claimed_score": upload.claimed_score,
         "claimed_metric": "" if upload.claimed_score is None else _metric(upload.metric, benchmark, revision),
     }
-    alignment = None
+    identity: dict[str, Any] = {
+        "revision": revision,
+        "track": find_track(benchmark, upload.track) if upload.track else None,
+    }
+    own = benchmark.submissions.filter(system__owner=user, system__name=name)
+    found: dict[str, Any] = {}
+    answers: Mapping[int, Any] = {}
     if upload.file and revision:
-        with naming(_file_name(upload.file)):
-            alignment = align(read_records(upload.file.data), content_of(revision), upload.pair_by)
-        identity["file"] = store(io.BytesIO(upload.file.data))
-        declared |= _file_facts(upload, revision, alignment)
-    else:
-        identity |= {
-            key: declared.pop(key) for key in ("claimed_score", "claimed_metric", "date", "source_url")
+        file_name = made_plain(upload.file.name)[-255:]
+        with naming(file_name):
+            records = read_records(upload.file.data)
+            alignment = align(records, content_of(revision), KINDS[benchmark.kind], upload.pair_by)
+        identity |= {"file_id": hashlib.sha256(upload.file.data).hexdigest(), "way": alignment.way}
+        found = {
+            "file_name": file_name,
+            "warnings": alignment.warnings,
+            "uncertain_order": alignment.uncertain,
         }
+        answers = alignment.answers
+        # So that a file past the quota is not kept. Only the check under the lock is exact.
+        _admit(user, benchmark, own.filter(**identity), upload)
+        store(io.BytesIO(upload.file.data))
+    else:
+        identity |= {"file_id": None} | declared
 
     with transaction.atomic():
         benchmark = lock(benchmark)
-        system, _ = System.objects.get_or_create(owner=user, name=name)
-        submission = benchmark.submissions.filter(system=system, **identity).first()
+        submission = _admit(user, benchmark, own.filter(**identity), upload)
         existing = submission is not None
         if submission is None:
-            if alignment:
-                check_quota(user, benchmark)
-            submission = benchmark.submissions.create(system=system, uploaded_by=user, **identity, **declared)
-            answers = alignment.answers.items() if alignment else ()
-            Answer.objects.bulk_create(
-                (Answer(submission=submission, position=at, value=value) for at, value in answers),
-                batch_size=1000,
+            system, _ = System.objects.get_or_create(owner=user, name=name)
+            submission = benchmark.submissions.create(
+                system=system, uploaded_by=user, **identity | declared | found
             )
-        if not upload.private and not submission.events.exists():
-            Event.objects.create(submission=submission, action=Event.Action.PUBLISH, actor=user)
+            rows = (Answer(submission=submission, position=at, value=value) for at, value in answers.items())
+            Answer.objects.bulk_create(rows, batch_size=1000)
+        if not upload.private:
+            _publish(submission, user)
         queue_submission(submission)
-    return Accepted(submission, existing)
+    return Accepted(submission, existing, _notes(submission, declared))
 
 
-def _file_facts(upload: Upload, revision: Revision, alignment: Alignment) -> dict[str, Any]:
-    assert upload.file
-    return {
-        "date": upload.date or timezone.now().date(),
-        "file_name": _file_name(upload.file),
-        "lined_up": alignment.lined_up,
-        "warnings": alignment.warnings,
-        "absent": revision.n - len(alignment.answers),
-    }
+def _admit(user: User, benchmark: Benchmark, same: QuerySet[Submission], upload: Upload) -> Submission | None:
+    """The earlier submission that this repeats, if there is one."""
+    exceeded = quota_exceeded(user, benchmark) if upload.file else None
+    # Read after the quota, so that a twin that has just taken the last of it is seen.
+    earlier = same.first()
+    if earlier is None and exceeded:
+        raise exceeded
+    if earlier and upload.private and earlier.events.filter(action=Event.Action.PUBLISH).exists():
+        raise Refusal(f"This is public already, as submission {earlier.pk}, so it cannot be made private.")
+    return earlier
 
 
-def _file_name(file: File) -> str:
-    return made_plain(file.name)[-255:]
+def _publish(submission: Submission, user: User) -> None:
+    """Sending an older file again makes it the system's newest, and so its row."""
+    events = Event.objects.filter(
+        submission__system=submission.system_id, submission__benchmark=submission.benchmark
+    )
+    last = events.exclude(action=Event.Action.EXCLUDE).last()
+    if not (last and last.submission_id == submission.pk and last.action == Event.Action.PUBLISH):
+        Event.objects.create(submission=submission, action=Event.Action.PUBLISH, actor=user)
+
+
+def _notes(submission: Submission, declared: Mapping[str, Any]) -> list[str]:
+    notes = []
+    if ignored := [
+        name for name, value in declared.items() if value not in (None, "", {}, getattr(submission, name))
+    ]:
+        notes.append(
+            f"This file was sent before, and keeps what was declared then. Ignored: {', '.join(ignored)}."
+        )
+    if 0 < (declared["claimed_score"] or 0) <= 1:
+        notes.append(
+            f"Scores are percentages, so the claimed score is read as {declared['claimed_score']:g}%."
+        )
+    return notes
 
 
 def _metric(named: str | None, benchmark: Benchmark, revision: Revision | None) -> str:

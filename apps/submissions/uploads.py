@@ -13,7 +13,6 @@ from django.utils import timezone
 
 from paribus.errors import Refusal, naming, quoted
 from paribus.files import parse_json
-from paribus.predictions.alignment import WAYS
 from paribus.text import is_plain
 
 _MOST_CONDITIONS_BYTES = 8000
@@ -65,8 +64,6 @@ def check_declarations(upload: Upload) -> None:
         raise Refusal("Name the revision that the predictions were made for.")
     if upload.file and not upload.track:
         raise Refusal("Name the track that the predictions were made in.")
-    if upload.pair_by and upload.pair_by not in WAYS:
-        raise Refusal(f"pair_by must be one of {', '.join(WAYS)}, not {quoted(upload.pair_by)}.")
     if upload.claimed_score is not None and not 0 <= upload.claimed_score <= 100:
         raise Refusal(f"A claimed score is a percentage from 0 to 100, not {upload.claimed_score:g}.")
     # It is already tomorrow somewhere.

@@ -19,11 +19,9 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
         form = UploadForm(benchmark, request.POST, request.FILES)
         try:
             if form.is_valid():
-                submission, existing = submit(request.user, benchmark, form.upload())
-                if existing:
-                    messages.info(
-                        request, "You have sent this before. That submission stands as you declared it."
-                    )
+                submission, existing, notes = submit(request.user, benchmark, form.upload())
+                for note in notes or ["You have sent this before, so it is not scored again."] * existing:
+                    messages.info(request, note)
                 return redirect(submission)
         except Refusal as refusal:
             form.add_error(None, str(refusal))

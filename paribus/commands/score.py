@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from paribus.offline import Request, score_files
-from paribus.predictions.alignment import WAYS
+from paribus.predictions.ways import WAYS
 
 _PATH = click.Path(path_type=Path, readable=False)
 

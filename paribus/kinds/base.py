@@ -44,5 +44,9 @@ class Kind(ABC):
     def measure(self, items: Sequence[Item], results: Sequence[Result]) -> dict[str, float]:
         """The metrics of one or more items, in percent."""
 
+    def misfit(self, items: Sequence[Item], answers: Mapping[int, Any]) -> str:
+        """Why the answers cannot have been meant for these items, where their text shows that."""
+        return ""
+
     @abstractmethod
     def runtimes(self) -> list[str]: ...

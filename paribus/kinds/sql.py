@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from paribus.kinds.base import Kind, Scorer
 from paribus.load.host import Host
@@ -12,6 +13,7 @@ from paribus.revisions import Database, Item, Revision
 from paribus.sql.engines import ENGINES
 from paribus.sql.items import read_revision
 from paribus.sql.matching import MATCHES
+from paribus.sql.misfit import misfit
 from paribus.sql.runner import Runner
 from paribus.sql.scoring import SqlScorer
 from paribus.tables import Table
@@ -62,6 +64,9 @@ class SqlKind(Kind):
             * math.fsum(result.measures.get("soft_f1", 0) for result in results)
             / len(results),
         }
+
+    def misfit(self, items: Sequence[Item], answers: Mapping[int, Any]) -> str:
+        return misfit(items, answers)
 
     def runtimes(self) -> list[str]:
         return [runtime("sql", VERSION, name, engine.version()) for name, engine in ENGINES.items()]

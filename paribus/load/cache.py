@@ -1,22 +1,29 @@
 """A host's store of completed, deterministic results. Deleting it loses nothing but time."""
 
+import fcntl
+import logging
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import apsw
 
-from paribus.errors import HostFailure
+logger = logging.getLogger(__name__)
 
 _SCHEMA = """
+PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS results (
     key TEXT NOT NULL UNIQUE, stored_at REAL NOT NULL, cpu_seconds REAL NOT NULL,
     wall_seconds REAL NOT NULL, error TEXT NOT NULL, data BLOB NOT NULL
 );
+"""
+_LOOK_UP = """
+SELECT cpu_seconds, wall_seconds, error, data FROM results
+WHERE key = ? AND stored_at >= ? AND cpu_seconds <= ?
 """
 _BYTES_USED = """
 SELECT (page_count - freelist_count) * page_size
@@ -37,59 +44,65 @@ class Entry:
 
 
 class ResultCache:
+    """A cache that cannot be read or written is reported once, and then acts as an empty one."""
+
     def __init__(self, path: Path, most_bytes: int) -> None:
         self._path = path
         self._most_bytes = most_bytes
         self._unchecked_bytes = most_bytes
         self._lock = threading.Lock()
-        with self._guarded():
-            self._db = apsw.Connection(str(path))
-            self._db.set_busy_timeout(60_000)
-            self._switch_to_wal()
-            self._db.execute(_SCHEMA)
+        self._db: apsw.Connection | None = None
+        self._reported = False
 
     def get(self, key: str, *, stored_since: float, most_cpu_seconds: float) -> Entry | None:
         with self._guarded():
-            rows = self._db.execute(
-                "SELECT cpu_seconds, wall_seconds, error, data FROM results"
-                " WHERE key = ? AND stored_at >= ? AND cpu_seconds <= ?",
-                (key, stored_since, most_cpu_seconds),
-            ).fetchall()
-        return Entry(*rows[0]) if rows else None  # type: ignore[arg-type]
+            found = self._connection().execute(_LOOK_UP, (key, stored_since, most_cpu_seconds)).get
+            return Entry(*found) if found else None
+        return None
 
     def put(self, key: str, entry: Entry) -> None:
         with self._guarded():
-            self._db.execute(
-                "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)",
-                (key, time.time(), entry.cpu_seconds, entry.wall_seconds, entry.error, entry.data),
-            )
+            db = self._connection()
+            if len(entry.data) > self._most_bytes / 8:
+                db.execute("DELETE FROM results WHERE key = ?", (key,))
+                return
+            db.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)", (key, time.time(), *astuple(entry)))
             self._unchecked_bytes += len(entry.data) + 200
             if self._unchecked_bytes > self._most_bytes / 20:
                 self._unchecked_bytes = 0
-                while self._db.execute(_BYTES_USED).get > self._most_bytes:
-                    self._db.execute(_DROP_OLDEST)
-                    if not self._db.changes():
+                while db.execute(_BYTES_USED).get > self._most_bytes:
+                    db.execute(_DROP_OLDEST)
+                    if not db.changes():
                         break
 
     def close(self) -> None:
-        with self._guarded():
-            self._db.close()
+        with self._lock:
+            self._disconnect()
 
-    def _switch_to_wal(self) -> None:
-        # SQLite does not wait out the busy timeout here, when two processes open a new file at once.
-        for _ in range(100):
-            try:
-                self._db.pragma("journal_mode", "wal")
-                return
-            except apsw.BusyError:
-                time.sleep(0.02)
+    def _connection(self) -> apsw.Connection:
+        if self._db is None:
+            self._db = apsw.Connection(str(self._path))
+            self._db.set_busy_timeout(5000)
+            # Two processes that switch a new file to WAL at once do not wait for each other.
+            with self._path.with_suffix(".lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                self._db.execute(_SCHEMA).fetchall()
+        return self._db
+
+    def _disconnect(self) -> None:
+        if self._db:
+            self._db.close(force=True)
+        self._db = None
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         with self._lock:
             try:
                 yield
-            except apsw.Error as error:
-                raise HostFailure(
-                    f"The result cache {self._path} failed ({error}). It is safe to delete."
-                ) from error
+            except (apsw.Error, OSError) as error:
+                self._disconnect()
+                if not self._reported:
+                    logger.warning(
+                        "The result cache %s failed (%s). It is safe to delete.", self._path, error
+                    )
+                self._reported = True

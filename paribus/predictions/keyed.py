@@ -23,10 +23,10 @@ def read(text: str) -> list[Record] | None:
         return None
     pairs = parse_json(text, objects=_Object).pairs
     nested = [key for key, value in pairs if isinstance(value, list | dict)]
-    if 2 * len(nested) > len(pairs):
-        raise Refusal(
-            f"each value must be the answer itself, but {quoted(nested[0])} holds a list or an object."
-        )
+    wrapped = [key for key, value in pairs if isinstance(value, list) and len(value) > len(pairs)]
+    if wrapped or 2 * len(nested) > len(pairs):
+        first = quoted((wrapped or nested)[0])
+        raise Refusal(f"each value must be the answer itself, but {first} holds a list or an object.")
     return [_record(key.strip(), value) for key, value in pairs]
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 import paribus
-from paribus.errors import HostFailure
 from paribus.load.cache import Entry, ResultCache
 from paribus.sql.engines.sqlite import SqliteEngine
 from tests.support.benchmarks import ENDLESS, counting_to, score_pairs, verdicts
@@ -71,7 +70,7 @@ def test_the_oldest_entries_make_room(tmp_path):
     assert kept == list(range(kept[0], 100))
 
 
-def test_a_damaged_cache_says_that_it_can_be_deleted(tmp_path):
+def test_a_damaged_cache_costs_only_time(tmp_path, caplog):
     (Path(os.environ["PARIBUS_HOME"]) / "cache.sqlite").write_text("damaged" * 100)
-    with pytest.raises(HostFailure, match="safe to delete"):
-        score_pairs(tmp_path, [("SELECT 1", "SELECT 1")])
+    assert verdicts(score_pairs(tmp_path, [("SELECT 1", "SELECT 1")])) == ["correct"]
+    assert caplog.text.count("safe to delete") == 1

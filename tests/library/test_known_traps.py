@@ -53,6 +53,11 @@ def test_databases_one_row_apart_are_two_revisions_and_share_no_results(tmp_path
     assert verdicts(score_pairs(tmp_path / "b", pairs, databases=longer)) == ["wrong"]
     a, b = (load_revision(read_manifest(tmp_path / each / "benchmark.toml")).revision for each in "ab")
     assert a.fingerprint != b.fingerprint
+    options = {"written_for": tmp_path / "a", "databases": tmp_path / "b/databases"}
+    assert (
+        "cannot be ranked"
+        in paribus.score(tmp_path / "b", tmp_path / "a/predictions.json", **options)["warnings"][0]
+    )
     assert a.items[0].prompt_hash != b.items[0].prompt_hash
 
 

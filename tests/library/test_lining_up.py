@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paribus import Refusal
+from paribus.kinds import KINDS
 from paribus.predictions import read_records
 from paribus.predictions.alignment import align
 from paribus.revisions import Item, Listing, Revision
@@ -16,13 +17,17 @@ MARK = "\t----- bird -----\t"
 def revision(ids, databases=None, scored=None):
     listings = [Listing(str(id), f"q{id}", (databases or "a" * len(ids))[at]) for at, id in enumerate(ids)]
     items = [
-        Item(str(id), at, None, None, "", "", {}) for at, id in enumerate(ids) if not scored or at in scored
+        Item(str(id), at, {"database": "a"}, "SELECT 1 FROM t", "", "", {})
+        for at, id in enumerate(ids)
+        if not scored or at in scored
     ]
     return Revision(items, listings, {})
 
 
 def line_up(file, to, way=None):
-    return align(read_records(file if isinstance(file, bytes) else json.dumps(file).encode()), to, way)
+    return align(
+        read_records(file if isinstance(file, bytes) else json.dumps(file).encode()), to, KINDS["sql"], way
+    )
 
 
 @given(
@@ -35,7 +40,7 @@ def test_order_keys_suffix_and_encoding_change_nothing(order, by_id, suffix, enc
     file = {str(500 + at if by_id else at): f"SELECT 'é{at}'{suffix}" for at in order}
     found = line_up(json.dumps(file, ensure_ascii=False).encode(encoding), revision(range(500, 512)))
     assert found.answers == {at: f"SELECT 'é{at}'" for at in range(12)}
-    assert (found.lined_up, found.warnings) == ("by question id" if by_id else "by position", [])
+    assert (found.way, found.warnings) == ("id" if by_id else "position", [])
 
 
 def test_a_way_is_out_past_a_tenth_of_unknown_keys():
@@ -57,8 +62,8 @@ def test_two_ways_that_differ_are_refused_until_one_is_named():
 
 def test_the_databases_in_a_file_settle_the_way():
     file = {"0": f"x{MARK}a", "1": f"y{MARK}b"}
-    assert line_up(file, revision([1, 0], "ab")).lined_up == "by position"
-    assert line_up(file, revision([1, 0], "ba")).lined_up == "by question id"
+    assert line_up(file, revision([1, 0], "ab")).way == "position"
+    assert line_up(file, revision([1, 0], "ba")).way == "id"
 
 
 def test_a_database_that_disagrees_is_refused_unless_the_answer_is_blank():
@@ -70,7 +75,7 @@ def test_a_database_that_disagrees_is_refused_unless_the_answer_is_blank():
 def test_positions_counted_from_one_do_not_shift_every_answer():
     found = line_up({str(at + 1): str(at) for at in range(20)}, revision(range(500, 520)))
     assert found.answers == {at: str(at) for at in range(20)}
-    assert found.lined_up == "by position, counted from 1"
+    assert found.way == "position-from-1"
 
 
 def test_a_file_for_the_scored_items_alone():
@@ -80,10 +85,37 @@ def test_a_file_for_the_scored_items_alone():
         line_up({"0": "x", "1": "y"}, subset)
 
 
-def test_absent_items_and_positions_past_the_end_warn():
-    assert line_up({"7": "x"}, revision([7, 8])).warnings == ["No answer for 1 of 2 items: '8'."]
-    (warning,) = line_up(dict.fromkeys(range(21), "x"), revision(range(500, 520))).warnings
-    assert "--written-for" in warning
+def test_a_file_that_is_one_short_still_counts_from_one_or_over_the_scored_items():
+    from_one = {str(at + 1): str(at) for at in range(20) if at != 4}
+    assert line_up(from_one, revision(range(500, 520))).answers[5] == "5"
+    subset = revision(range(500, 540), scored=set(range(1, 40, 2)))
+    with pytest.raises(Refusal, match="--pair-by subset"):
+        line_up(dict.fromkeys(range(19), "x"), subset)
+    assert list(line_up(dict.fromkeys(range(19), "x"), subset, "subset").answers) == list(range(1, 38, 2))
+
+
+@pytest.mark.parametrize(
+    ("keys", "doubt"),
+    [(range(21), "--written-for"), (range(19), "rest renumbered"), (range(1, 19), "position-from-1")],
+)
+def test_a_positional_file_that_could_hide_a_shift_says_so(keys, doubt):
+    found = line_up(dict.fromkeys(keys, "x"), revision(range(500, 520), scored={5, 6}))
+    assert found.uncertain
+    assert doubt in found.warnings[-1]
+
+
+def test_a_gap_that_keeps_its_numbering_is_only_absent():
+    for file in ({"8": "x"}, {"1": "x"}):
+        found = line_up(file, revision([7, 8]))
+        assert (found.warnings, found.uncertain) == (["No answer for 1 of 2 items: '7'."], False)
+
+
+def test_a_file_about_other_tables_is_refused_unless_its_way_is_named():
+    ours, foreign = revision(range(500, 520)), {str(at): f"SELECT * FROM zoo{at % 3}" for at in range(20)}
+    with pytest.raises(Refusal, match="20 of its 20 queries read only tables of other databases"):
+        line_up(foreign, ours)
+    assert len(line_up(foreign, ours, "position").answers) == 20
+    assert len(line_up(foreign | {"0": "SELECT * FROM T", "1": 'SELECT * FROM "t"'}, ours).answers) == 20
 
 
 def test_a_repeated_key():
@@ -98,6 +130,7 @@ def test_a_repeated_key():
     [
         (b"", "the file is empty"),
         (b"\xef\xbb\xbf \r\n", "the file is empty"),
+        (b'{"model": "m", "results": [{}, {}, {}]}', "'results' holds a list"),
         (b"{}", "holds no predictions"),
         (b'{"7": "caf\xe9"}', "not UTF-8"),
         (b"<!DOCTYPE html><title>404</title>", "starts with '<!DOCTYPE html>"),

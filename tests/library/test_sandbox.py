@@ -61,6 +61,7 @@ HOSTILE = [
         f"{ROWS} SELECT count(*) FROM (SELECT DISTINCT x || zeroblob(9), randomblob(99999) FROM c)",
         "too_large",
     ),
+    ("SELECT printf('%.*c', 500000, char(1))", "too_large"),
     ("SELECT randomblob(900000000)", "too_large"),
     ("SELECT zeroblob(2000000000)", "too_large"),
 ]

@@ -89,7 +89,7 @@ def test_a_bad_file_is_refused_before_anything_is_scored(files, tmp_path, text, 
 def test_a_bad_option_is_refused(files, options):
     done = run_paribus("score", *files, *options)
     assert done.returncode == 2
-    assert re.fullmatch("Error: .* must be .*\n", done.stderr)
+    assert re.fullmatch(r"Error: \w+ must be .*\n", done.stderr)
 
 
 def test_scoring_loads_neither_django_nor_celery(files):

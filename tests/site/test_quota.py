@@ -3,6 +3,7 @@ from datetime import datetime
 import pytest
 from django.utils import timezone
 
+from apps.benchmarks.models import StoredFile
 from apps.jobs.models import Job
 from apps.jobs.services import fail
 from tests.support.benchmarks import answers, numbered
@@ -24,10 +25,12 @@ def test_a_spent_quota_names_its_reset_time(owner, outsider, set_clock):
     set_clock("2027-01-01T23:59:00Z")
     assert "1 of 1 upload left" in owner.browser.get("/benchmarks/shop/upload").text
     owner.upload(answers(ITEMS, 1), private="true")
+    stored = StoredFile.objects.count()
     refused = owner.post(answers(ITEMS, 2), system="another name")
     assert (refused.status_code, refused["Retry-After"]) == (429, "61")
     assert "resets at 2027-01-02 00:00 UTC" in refused.json()["detail"]
     assert "resets at 2027-01-02 00:00 UTC" in owner.post_form(answers(ITEMS, 2)).text
+    assert StoredFile.objects.count() == stored
     assert outsider.post(answers(ITEMS, 2)).status_code == 202
 
 

@@ -3,6 +3,8 @@
 import shutil
 
 import pytest
+from django.core.files.storage import default_storage
+from django.utils import timezone
 
 from apps.benchmarks.models import GoldRun, Revision
 from apps.benchmarks.queries import content_of
@@ -79,4 +81,29 @@ def test_an_upload_is_not_scored_on_an_earlier_revision(shop, add_revision, owne
     assert board()["revision"] == "v1"
     (row,) = board(revision="v0")["unranked"]
     assert (row["standing"], row["score"]) == ("blocked", None)
-    assert "not scored on v0" in row["reason"]
+    assert "not scored here" in row["reason"]
+
+
+def test_a_corrected_release_date_reorders_the_revisions(shop, add_revision, owner, crew, board):
+    add_revision(shop[1:], revision="v0", released="2062-01-01")
+    owner.upload(answers(shop[1:], 9), revision="v0")
+    add_revision(shop[1:], revision="v0", released="2026-01-01")
+    crew.drain()
+    assert (board()["revision"], standings(board())) == ("v1", {"S": ("other_revision", 100)})
+
+
+def test_a_file_is_partial_only_where_it_leaves_items_out(shop, add_revision, owner, crew, board):
+    owner.upload(answers(shop[2:], 8))
+    before = timezone.now().isoformat()
+    add_revision(shop[2:], revision="v2", released="2026-02-01")
+    crew.drain()
+    assert [board(revision=each)["ranked"][0]["flags"] for each in ("v1", "v2")] == [["partial"], []]
+    assert board(at=before)["revision"] == "v1"
+    assert standings(board(revision="v2", at=before)) == {}
+
+
+def test_adding_again_puts_back_a_file_that_storage_lost(shop, add_revision):
+    location = Revision.objects.get().databases.get().file.location
+    default_storage.delete(location)
+    add_revision(shop)
+    assert default_storage.exists(location)

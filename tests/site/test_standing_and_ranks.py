@@ -7,18 +7,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.boards.entries import Entry, Release, Scored, Setting
+from apps.boards.entries import Entry, Scored, Setting
 from apps.boards.ranking import rank
 from apps.boards.standing import flags, reason, standing
 from paribus.summaries import Summary
 
-SETTING = Setting("v2", 10, "ex", "ex", {"ex": "EX"}, (Release("v2", date(2026, 10, 28)),))
+SETTING = Setting("v2", date(2026, 10, 28), 10, "ex", "ex", {"ex": "EX"})
 
 
-def upload(number, correct, n=10, **facts):
+def upload(number, correct, n=10, published=True, **facts):
     summary = Summary(n, correct or 0, {"ex": 100 * (correct or 0) / n})
     uploaded_at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(minutes=number)
-    entry = Entry(number, f"s{number}", "owner", uploaded_at, "v2", "single-call")
+    entry = Entry(
+        number,
+        f"s{number}",
+        "owner",
+        uploaded_at,
+        "v2",
+        "single-call",
+        published_at=uploaded_at if published else None,
+    )
     return replace(entry, scored=None if correct is None else Scored(number, summary, summary), **facts)
 
 
@@ -58,6 +66,16 @@ def test_equal_scores_share_a_rank_and_the_earlier_upload_is_first():
 
 def test_scores_rank_unrounded():
     assert ranks(upload(1, 20_000, 30_000), upload(2, 20_001, 30_000)) == [(2, 1), (1, 2)]
+
+
+def test_the_noise_of_float_sums_breaks_no_tie():
+    assert 0.4 + 0.8 != 1 + 0.2
+    assert ranks(upload(1, 1 + 0.2, 140), upload(2, 0.4 + 0.8, 140)) == [(1, 1), (2, 1)]
+
+
+def test_an_upload_for_a_later_revision_leaves_a_claim_on_this_one_in_view():
+    own = [claim(1, 80, system="one"), upload(2, None, system="one", made_for="v3")]
+    assert [row.standing for row in rank(own, SETTING, "single-call").unranked] == ["self_reported"]
 
 
 def test_a_system_shows_its_newest_ranked_submission_not_its_best():

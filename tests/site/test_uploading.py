@@ -5,7 +5,7 @@ import pytest
 
 from apps.benchmarks.models import StoredFile
 from apps.submissions.models import Evaluation, Submission, System
-from tests.support.benchmarks import answers
+from tests.support.benchmarks import answers, numbered
 
 URL = "/api/v1/benchmarks/shop/submissions"
 
@@ -40,6 +40,43 @@ def test_the_same_upload_again_is_the_same_submission(shop, owner, outsider):
     assert owner.upload(claimed_score=5) == owner.upload(claimed_score=5) != first
     assert owner.upload(answers(shop, 7), track="system") != first
     assert outsider.upload(answers(shop, 7)) != first
+
+
+def test_sending_an_older_file_again_restores_its_row_and_says_what_it_ignores(shop, owner, crew, board):
+    first = owner.upload(answers(shop, 7))
+    owner.upload(answers(shop, 0))
+    again = owner.post(answers(shop, 7), claimed_score=0.7).json()
+    crew.drain()
+    assert [(row["submission"], row["score"], row["attempts"]) for row in board()["ranked"]] == [
+        (first, 70, 2)
+    ]
+    assert "Ignored: claimed_score" in again["warnings"][0]
+    assert "read as 0.7%" in again["warnings"][1]
+    assert "public already" in owner.post(answers(shop, 7), private="true").json()["detail"]
+
+
+def test_a_file_that_was_lined_up_wrongly_can_be_sent_again_in_another_way(add_revision, owner, crew, board):
+    items = numbered(3, first=0)[::-1]
+    add_revision(items)
+    assert "--pair-by id or --pair-by position" in owner.post(answers(items, 3)).json()["detail"]
+    for way, correct in (("position", 1), ("id", 3)):
+        owner.upload(answers(items, 3), pair_by=way)
+        crew.drain()
+        assert board()["ranked"][0]["correct"] == correct
+
+
+def test_a_positional_file_of_another_length_is_flagged_on_the_board(shop, owner, crew, board):
+    owner.upload({str(at): "SELECT 101" for at in range(11)})
+    crew.drain()
+    assert board()["ranked"][0]["flags"] == ["uncertain order"]
+
+
+def test_the_wrong_kind_of_request_is_told_so(shop, owner):
+    assert "takes POST" in owner.api.get(URL).json()["detail"]
+    assert (
+        "not JSON" in owner.api.post(URL, {"system": "S"}, content_type="application/json").json()["detail"]
+    )
+    assert "'revison'" in owner.api.get("/api/v1/benchmarks/shop/board?revison=v1").json()["detail"]
 
 
 def test_an_upload_needs_a_sign_in_or_a_token(shop, owner, client):

@@ -24,11 +24,11 @@ def free_port():
 
 
 class Site:
-    def __init__(self, folder, env=None, command=PARIBUS):
+    def __init__(self, folder, env=None, command=PARIBUS, quiet=False):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.home, self.command = folder, folder / "home", command
         self.env = {"PARIBUS_HOME": str(self.home)} | (env or {})
-        self.port = None
+        self.port, self._quiet = None, quiet
         self._processes = []
 
     @property
@@ -91,7 +91,8 @@ class Site:
             process.terminate()
         for process in self._processes:
             process.wait(60)
-            print(process.log.read_text())
+            if not self._quiet:
+                print(process.log.read_text())
         wait_for(lambda: not any(map(is_running, family)), "the site's processes to end", 30)
 
     def request(self, method, path, body=None, headers=None):

@@ -33,14 +33,9 @@ class Migration(migrations.Migration):
                 ("claimed_score", models.FloatField(null=True)),
                 ("claimed_metric", models.CharField(blank=True, max_length=40)),
                 ("file_name", models.CharField(blank=True, max_length=255)),
-                ("lined_up", models.TextField(blank=True)),
+                ("way", models.CharField(blank=True, help_text="How the file was lined up.", max_length=20)),
+                ("uncertain_order", models.BooleanField(default=False)),
                 ("warnings", apps.benchmarks.fields.ExactJSONField(default=list)),
-                (
-                    "absent",
-                    models.PositiveIntegerField(
-                        default=0, help_text="How many items the file does not name."
-                    ),
-                ),
                 (
                     "benchmark",
                     models.ForeignKey(
@@ -148,6 +143,12 @@ class Migration(migrations.Migration):
                     apps.benchmarks.fields.ExactJSONField(default=dict, help_text="How many items got each."),
                 ),
                 ("warnings", apps.benchmarks.fields.ExactJSONField(default=list)),
+                (
+                    "absent",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Unchanged items that the file does not name."
+                    ),
+                ),
                 ("unconfirmed_timeouts", models.PositiveIntegerField(default=0)),
                 (
                     "gold_run",
@@ -340,7 +341,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="submission",
             constraint=models.UniqueConstraint(
-                fields=("system", "file", "revision", "track"), name="one_upload_of_a_file"
+                fields=("system", "file", "revision", "track", "way"), name="one_upload_of_a_file"
             ),
         ),
     ]

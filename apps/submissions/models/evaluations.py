@@ -26,6 +26,7 @@ class Evaluation(models.Model):
     slices = ExactJSONField(default=list)
     verdicts = ExactJSONField(default=dict, help_text="How many items got each.")
     warnings = ExactJSONField(default=list)
+    absent = models.PositiveIntegerField(default=0, help_text="Unchanged items that the file does not name.")
     unconfirmed_timeouts = models.PositiveIntegerField(default=0)
 
 

@@ -5,6 +5,7 @@ from django.urls import reverse
 from apps.accounts.models import User
 from apps.benchmarks.fields import ExactJSONField
 from apps.benchmarks.models import Benchmark, Immutable, Revision, StoredFile, Track
+from paribus.predictions.ways import WAYS
 
 
 class System(models.Model):
@@ -38,9 +39,9 @@ class Submission(Immutable):
 
     file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     file_name = models.CharField(max_length=255, blank=True)
-    lined_up = models.TextField(blank=True)
+    way = models.CharField(max_length=20, blank=True, help_text="How the file was lined up.")
+    uncertain_order = models.BooleanField(default=False)
     warnings = ExactJSONField(default=list)
-    absent = models.PositiveIntegerField(default=0, help_text="How many items the file does not name.")
 
     class Meta:
         constraints = [
@@ -50,7 +51,7 @@ class Submission(Immutable):
                 name="a_claim_or_a_file_for_a_board",
             ),
             models.UniqueConstraint(
-                fields=["system", "file", "revision", "track"], name="one_upload_of_a_file"
+                fields=["system", "file", "revision", "track", "way"], name="one_upload_of_a_file"
             ),
         ]
 
@@ -60,6 +61,10 @@ class Submission(Immutable):
     @property
     def is_claim(self) -> bool:
         return self.file_id is None
+
+    @property
+    def lined_up(self) -> str:
+        return WAYS.get(self.way, "")
 
 
 class Answer(Immutable):

@@ -91,7 +91,15 @@ def _run(connection: ReadOnlyConnection, query: Query) -> Outcome:
 
     if cpu_seconds > query.time_limit:
         return timed_out(query, cpu_seconds, wall_seconds)
-    return Outcome(status, detail, cpu_seconds, wall_seconds, not connection.saw_random, rows.encode(found))
+    data = rows.encode(found)
+    if len(data) > query.result_mb * _MB:
+        # Escapes can make text six times as long, and the parent has no cap of its own.
+        status, detail, data = "too_large", _too_many_bytes(query), b""
+    return Outcome(status, detail, cpu_seconds, wall_seconds, not connection.saw_random, data)
+
+
+def _too_many_bytes(query: Query) -> str:
+    return f"The result passed the limit of {query.result_mb} MB."
 
 
 def _fetch(connection: apsw.Connection, query: Query) -> tuple[Status, str, Iterable[rows.Row]]:
@@ -101,7 +109,7 @@ def _fetch(connection: apsw.Connection, query: Query) -> tuple[Status, str, Iter
     except _OURS:
         raise
     except _ResultTooLarge:
-        return "too_large", f"The result passed the limit of {query.result_mb} MB.", ()
+        return "too_large", _too_many_bytes(query), ()
     except (MemoryError, apsw.NoMemError, apsw.TooBigError):
         return (
             "too_large",

@@ -82,7 +82,9 @@ class Child:
             if not parts[-1]:
                 return None
             lines += parts[-1].count(b"\n")
-        header, data, _ = b"".join(parts).split(b"\n")
+        reply = b"".join(parts)
+        parts.clear()
+        header, data, _ = reply.split(b"\n")
         return Outcome._make([*json.loads(header), data])
 
     def _failure(self) -> HostFailure:
@@ -124,6 +126,8 @@ class ChildPool:
         with self._lock:
             if self._closed:
                 raise HostFailure("Scoring was stopped.")
+            while self._idle and not self._idle[-1].alive:
+                self._idle.pop().close()
             child = self._idle.pop() if self._idle else Child()
             self._busy.add(child)
         return child
