@@ -32,7 +32,14 @@ def database(home: Path) -> dict[str, Any]:
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"}
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "site.sqlite", "OPTIONS": options}
     given: dict[str, Any] = environ.Env.db_url_config(os.environ["DATABASE_URL"])
-    return given | {"OPTIONS": {"connect_timeout": 5} | given.get("OPTIONS", {})}
+    # A server that has vanished is noticed within a minute, and not after the system's two hours.
+    patience = {
+        "connect_timeout": 5,
+        "keepalives_idle": 20,
+        "keepalives_interval": 5,
+        "tcp_user_timeout": 40_000,
+    }
+    return given | {"OPTIONS": patience | given.get("OPTIONS", {})}
 
 
 def storage(home: Path) -> dict[str, Any]:

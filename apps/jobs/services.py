@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
+from django.conf import settings
+from django.db import connection, transaction
 from django.utils import timezone
 
 from apps.jobs.models import Chunk, Job, Turn
@@ -43,6 +44,11 @@ def wake_on_commit() -> None:
 
 
 def lock(job_id: int) -> Job:
+    if connection.vendor == "postgresql":
+        # A worker that is paused or unplugged while it holds this lock must not hold it for good.
+        with connection.cursor() as cursor:
+            setting = "SELECT set_config('idle_in_transaction_session_timeout', %s, true)"
+            cursor.execute(setting, [f"{settings.LEASE_SECONDS}s"])
     return Job.objects.select_for_update(no_key=True).get(pk=job_id)
 
 

@@ -102,6 +102,20 @@ def test_a_paused_worker_wakes_after_its_lease(any_site):
     assert_scored_once(any_site, number)
 
 
+def test_a_worker_that_is_paused_while_it_saves_does_not_keep_its_job_locked(on_services):
+    site, token = on_services, prepare(on_services)
+    site.serve("--no-worker")
+    number = site.upload(token, file=QUICK)
+    script = (
+        "import time; from django.db import transaction; from apps.jobs.services import lock\n"
+        "with transaction.atomic(): lock(1); lock(2); print('locked', flush=True); time.sleep(600)"
+    )
+    holder = site.spawn("manage", "shell", "-c", script, until="locked")
+    site.worker("second-host")
+    assert_scored_once(site, number)
+    assert holder.poll() is None
+
+
 def pause_outside_a_transaction(site, pid):
     """One process that is stopped in the middle of a write to a SQLite file holds up all the others."""
     if "DATABASE_URL" in site.env:
