@@ -22,6 +22,11 @@ class Item:
     tags: Mapping[str, str]
     group: str | None = None
 
+    @property
+    def unit(self) -> str | int:
+        """What statistics treat as independent: its group, or else the item itself."""
+        return self.group or self.position
+
 
 @dataclass(frozen=True)
 class Listing:

@@ -1,12 +1,14 @@
 """From the results of items to the figures of an evaluation."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from paribus.kinds import KINDS
 from paribus.protocols import Protocol
 from paribus.revisions import Item
+from paribus.statistics.intervals import Interval, score_interval
 from paribus.verdicts import Result, Verdict
 
 # A tag whose values all lie on one of these scales shows the whole scale, in order.
@@ -23,6 +25,7 @@ class Summary:
     correct: int
     metrics: Mapping[str, float]
     """Unrounded percentages. There are none for no items."""
+    intervals: Mapping[str, Interval] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -33,21 +36,29 @@ class Slice:
 
 
 def summarise(items: Sequence[Item], results: Mapping[int, Result], protocol: Protocol) -> Summary:
-    own = [results[item.position] for item in items]
-    correct = sum(result.verdict is Verdict.CORRECT for result in own)
-    return Summary(len(own), correct, KINDS[protocol.scorer].measure(items, own) if own else {})
+    kind, own = KINDS[protocol.scorer], [results[item.position] for item in items]
+    shares = {metric: kind.shares(metric, items, own) for metric in kind.metrics if own}
+    units = [item.unit for item in items]
+    return Summary(
+        n=len(own),
+        correct=sum(result.verdict is Verdict.CORRECT for result in own),
+        metrics={metric: 100 * math.fsum(each) / len(each) for metric, each in shares.items()},
+        intervals={metric: score_interval(each, units) for metric, each in shares.items()},
+    )
 
 
-def slices(items: Sequence[Item], results: Mapping[int, Result], protocol: Protocol) -> list[Slice]:
+def sliced(items: Sequence[Item]) -> list[tuple[str, str, list[Item]]]:
+    """Each tag and value, with its items."""
     tagged: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
     for item in items:
         for tag, value in item.tags.items():
             tagged[tag][value].append(item)
-    return [
-        Slice(tag, value, summarise(tagged[tag][value], results, protocol))
-        for tag in sorted(tagged, key=lambda tag: (tag != "difficulty", tag))
-        for value in _in_order(tagged[tag])
-    ]
+    tags = sorted(tagged, key=lambda tag: (tag != "difficulty", tag))
+    return [(tag, value, tagged[tag][value]) for tag in tags for value in _in_order(tagged[tag])]
+
+
+def slices(items: Sequence[Item], results: Mapping[int, Result], protocol: Protocol) -> list[Slice]:
+    return [Slice(tag, value, summarise(own, results, protocol)) for tag, value, own in sliced(items)]
 
 
 def count_verdicts(results: Mapping[int, Result]) -> dict[str, int]:

@@ -1,6 +1,7 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TypedDict
 
 from paribus.protocols import Protocol
 
@@ -15,6 +16,13 @@ class Verdict(StrEnum):
     TOO_LARGE = "too_large"
     GOLD_ERROR = "gold_error"
 
+    @property
+    def failure(self) -> str | None:
+        """A process failure left no answer to judge. A semantic one gave a bad answer."""
+        if self in (Verdict.CORRECT, Verdict.GOLD_ERROR):
+            return None
+        return "semantic" if self in (Verdict.WRONG, Verdict.ERROR) else "process"
+
 
 MEANINGS = {
     Verdict.CORRECT: "The answer matches gold.",
@@ -26,6 +34,14 @@ MEANINGS = {
     Verdict.TOO_LARGE: "The answer passed the limit on memory or on the size of a result.",
     Verdict.GOLD_ERROR: "The benchmark's own gold fails, so no answer can be correct.",
 }
+
+
+class Excerpt(TypedDict):
+    """The first few rows of a table, as text."""
+
+    title: str
+    count: int
+    rows: list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +65,10 @@ class Result:
     measures: Mapping[str, float] = field(default_factory=dict)
     """The item's share, from 0 to 1, in each metric that gives partial credit."""
     cost: Cost = Cost()
+    excerpts: Sequence[Excerpt] = ()
+    """How a wrong answer differs from gold."""
+    signature: str = ""
+    """The same for wrong answers that agree with each other."""
 
     @property
     def unconfirmed(self) -> bool:

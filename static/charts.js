@@ -5,10 +5,9 @@ const CONFIG = { displayModeBar: false, responsive: true, showSendToCloud: false
 function draw(figure) {
   const style = getComputedStyle(document.documentElement);
   const token = (name) => style.getPropertyValue(name).trim();
-  const paint = (key, value) => (key.endsWith("color") && typeof value === "string" ? token(value) || value : value);
+  const paint = (key, value) => (value?.token ? token(`--${value.token}`) : value);
   const source = figure.querySelector("script");
   const { data, layout } = JSON.parse(source.textContent, paint);
-  figure.classList.add("drawn");
   Plotly.react(
     source.parentElement,
     data,
@@ -25,9 +24,15 @@ function draw(figure) {
 }
 
 function drawAll() {
-  document.querySelectorAll("figure.chart").forEach(draw);
+  document.querySelectorAll(".chart").forEach(draw);
 }
 
-drawAll();
-document.addEventListener("htmx:afterSwap", drawAll);
+function show() {
+  document.documentElement.classList.add("charts");
+  document.querySelectorAll(".chart details").forEach((table) => (table.open = false));
+  drawAll();
+}
+
+show();
+document.addEventListener("htmx:afterSwap", show);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);

@@ -1,14 +1,14 @@
-from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from apps.accounts.models import User
 from apps.accounts.services import user_of_token
+from apps.submissions.queries import Viewer
 
 
 class Bearer(HttpBearer):
-    """Tokens only. A browser's session is never used here, so no other site can ride on it."""
+    """Writing takes a token. A browser's session is never enough, so no other site can ride on it."""
 
     def authenticate(self, request: HttpRequest, token: str) -> User:
         user = user_of_token(token.strip())
@@ -17,9 +17,13 @@ class Bearer(HttpBearer):
         return user
 
 
-def anyone(request: HttpRequest) -> AnonymousUser:
-    return AnonymousUser()
+def _whoever(request: HttpRequest) -> Viewer:
+    return request.user
 
 
-def caller(request: HttpRequest) -> User | AnonymousUser:
+# A session may read, so that the download links on a private submission's page work.
+READER = [Bearer(), _whoever]
+
+
+def caller(request: HttpRequest) -> Viewer:
     return request.auth  # type: ignore[attr-defined,no-any-return]

@@ -1,85 +1,120 @@
-from typing import Any
+import datetime
+from typing import Literal
 
-from django.http import HttpRequest
-from ninja import Router, Schema
-from pydantic import Field
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from ninja import Query, Router
+from pydantic import BaseModel, Field
 
+from apps.api.strictness import refuse_stray
+from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import find_benchmark
-from apps.boards.queries import find_board
-from apps.boards.ranking import Row
-from apps.boards.standing import Standing
-from apps.boards.times import parse_instant
-from paribus.errors import Refusal, some
+from apps.boards import records
+from apps.boards.addresses import BoardAddress, OverviewAddress
+from apps.boards.boards import find_board
+from apps.boards.exports import FORMATS
+from apps.boards.overview import overview_of
+from apps.boards.selection import Slice
+from apps.boards.snapshots import find_snapshot
+from apps.boards.timeline import history_of, timeline_of
 
 router = Router(tags=["boards"])
 
 
-class RowReply(Schema):
-    submission: int
-    system: str
-    owner: str
-    standing: Standing
-    score: float | None = Field(description="A percentage, to two decimals.")
-    metric: str
-    correct: int | None
-    n: int | None = Field(description="How many items the score is on.")
-    attempts: int
-    flags: list[str]
+class BenchmarkReply(BaseModel):
+    slug: str
+    title: str
+    kind: str
 
 
-class RankedReply(RowReply):
-    rank: int = Field(description="From the unrounded score.")
-    interval: tuple[float, float] | None = Field(description="95%.")
-
-
-class UnrankedReply(RowReply):
-    reason: str
-    would_place: int | None
-    would_place_of: int | None
-
-
-class BoardReply(Schema):
-    revision: str
+class RevisionReply(BaseModel):
+    label: str
+    released: datetime.date
     fingerprint: str
     protocol: str
-    track: str
-    ranked: list[RankedReply]
-    unranked: list[UnrankedReply]
+    n: int
+    licence: str
+    change: str = Field(description="From the revision before it.")
+    slices: list[records.SliceRecord]
 
 
-@router.get("/benchmarks/{slug}/board", response=BoardReply)
-def board(
-    request: HttpRequest, slug: str, revision: str = "", track: str = "", protocol: str = "", at: str = ""
-) -> dict[str, Any]:
-    """By default the newest revision, its current protocol and the first track, as they stand now."""
-    if stray := [name for name in request.GET if name not in ("revision", "track", "protocol", "at")]:
-        raise Refusal(f"{some(stray)}: not a known parameter. They are revision, track, protocol and at.")
-    found = find_board(find_benchmark(slug), revision, track, protocol, parse_instant(at))
-    return {
-        "revision": found.revision.label,
-        "fingerprint": found.revision.fingerprint,
-        "protocol": found.protocol.hash,
-        "track": found.track.name,
-        "ranked": [_row(row) for row in found.ranking.ranked],
-        "unranked": [_row(row) for row in found.ranking.unranked],
-    }
+class TimelineReply(BenchmarkReply):
+    tracks: list[str]
+    revisions: list[RevisionReply] = Field(description="Oldest first.")
 
 
-def _row(row: Row) -> dict[str, Any]:
-    return {
-        "submission": row.entry.submission,
-        "system": row.entry.system,
-        "owner": row.entry.owner,
-        "standing": row.standing,
-        "score": None if row.score is None else round(row.score, 2),
-        "metric": row.metric,
-        "correct": row.summary and row.summary.correct,
-        "n": row.summary and row.summary.n,
-        "attempts": row.attempts,
-        "flags": [flag.name for flag in row.flags],
-        "rank": row.rank,
-        "interval": row.interval and [round(bound, 2) for bound in row.interval],
-        "reason": row.reason,
-        "would_place": row.would_place,
-        "would_place_of": row.would_place_of,
-    }
+class OverviewReply(records.SnapshotRecord):
+    pages: int
+    in_score_order: list[records.EntryRecord] = Field(description="Of every track, scored here or claimed.")
+    not_comparable: list[records.EntryRecord]
+    on_unknown_data: list[records.EntryRecord]
+
+
+@router.get("/benchmarks", response=list[BenchmarkReply])
+def benchmarks(request: HttpRequest) -> list[BenchmarkReply]:
+    return [
+        BenchmarkReply(slug=it.slug, title=it.title, kind=it.kind)
+        for it in Benchmark.objects.order_by("slug")
+    ]
+
+
+@router.get("/benchmarks/{slug}", response=TimelineReply)
+def benchmark(request: HttpRequest, slug: str) -> TimelineReply:
+    found = find_benchmark(slug)
+    revisions = [
+        RevisionReply(
+            **{
+                name: getattr(step.snapshot.revision, name)
+                for name in ("label", "released", "fingerprint", "n", "licence")
+            },
+            protocol=step.snapshot.protocol.hash,
+            change=step.change,
+            slices=[records.slice_record(Slice(*each)) for each in step.snapshot.revision.slices],
+        )
+        for step in timeline_of(found)
+    ]
+    tracks = [track.name for track in found.tracks.all()]
+    return TimelineReply(
+        slug=found.slug, title=found.title, kind=found.kind, tracks=tracks, revisions=revisions
+    )
+
+
+@router.get("/benchmarks/{slug}/history", response=list[records.EntryRecord])
+def history(request: HttpRequest, slug: str) -> list[records.EntryRecord]:
+    """Each public submission with its score on the revision that it was made for, oldest first."""
+    return [records.entry_record(row) for row in history_of(timeline_of(find_benchmark(slug)))]
+
+
+@router.get("/benchmarks/{slug}/board", response=records.BoardRecord)
+def board(request: HttpRequest, slug: str, address: Query[BoardAddress]) -> records.BoardRecord:
+    """Filtering and sorting never change a rank."""
+    refuse_stray(request.GET, BoardAddress)
+    return records.board_record(find_board(find_benchmark(slug), address, address.page))
+
+
+@router.get("/benchmarks/{slug}/board.{format}", url_name="export")
+def export(
+    request: HttpRequest, slug: str, format: Literal["csv", "json", "md", "tex"], address: Query[BoardAddress]
+) -> HttpResponse:
+    """The same rows as a CSV, JSON, Markdown or LaTeX file."""
+    refuse_stray(request.GET, BoardAddress)
+    found, (content_type, write) = find_board(find_benchmark(slug), address, address.page), FORMATS[format]
+    name = slugify(f"{slug} {found.snapshot.revision} {found.track}")
+    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.{format}")}
+    return HttpResponse(write(found), content_type=f"{content_type}; charset=utf-8", headers=headers)
+
+
+@router.get("/benchmarks/{slug}/overview", response=OverviewReply)
+def overview(request: HttpRequest, slug: str, address: Query[OverviewAddress]) -> OverviewReply:
+    """Every track of a revision, with no ranks."""
+    refuse_stray(request.GET, OverviewAddress)
+    snapshot = find_snapshot(find_benchmark(slug), address)
+    found = overview_of(snapshot, address.page)
+    return OverviewReply(
+        **dict(records.snapshot_record(snapshot)),
+        pages=found.page.count,
+        in_score_order=[*map(records.entry_record, found.in_score_order)],
+        not_comparable=[*map(records.entry_record, found.not_comparable)],
+        on_unknown_data=[*map(records.entry_record, found.on_unknown_data)],
+    )

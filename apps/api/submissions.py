@@ -7,13 +7,15 @@ from ninja import File, Form, Router, Schema, Status, UploadedFile
 from pydantic import Field, field_validator
 
 from apps.accounts.models import User
-from apps.api.auth import Bearer, anyone, caller
+from apps.api.auth import READER, Bearer, caller
+from apps.api.strictness import refuse_stray
 from apps.benchmarks.queries import find_benchmark
+from apps.boards.records import EntryRecord, entry_record
 from apps.boards.status import State, status_of
 from apps.submissions import uploads
 from apps.submissions.queries import find_submission
 from apps.submissions.services import submit
-from paribus.errors import Refusal, some
+from paribus.errors import Refusal
 from paribus.predictions.ways import WAYS
 from paribus.summaries import rounded
 
@@ -31,8 +33,21 @@ class UploadFields(Schema):
     source_url: str | None = None
     private: bool = False
     pair_by: str | None = Field(None, description=f"Where a file is ambiguous: {', '.join(WAYS)}.")
+    size_billions: float | None = Field(
+        None, description="Of the system. It replaces what was declared before."
+    )
+    open_weights: bool | None = Field(None, description="Likewise.")
 
-    @field_validator("revision", "track", "claimed_score", "date", "pair_by", mode="before")
+    @field_validator(
+        "revision",
+        "track",
+        "claimed_score",
+        "date",
+        "pair_by",
+        "size_billions",
+        "open_weights",
+        mode="before",
+    )
     @classmethod
     def blank_is_absent(cls, value: object) -> object:
         return (value.strip() or None) if isinstance(value, str) else value
@@ -66,6 +81,9 @@ class StatusReply(Schema):
     id: int
     status: State
     standing: str
+    entry: EntryRecord
+    conditions: dict[str, Any]
+    source_url: str
     private: bool
     evaluation: EvaluationReply | None
     progress: ProgressReply | None
@@ -92,7 +110,7 @@ def upload(
     )
 
 
-@router.get("/submissions/{int:id}", auth=[Bearer(), anyone], response=StatusReply)
+@router.get("/submissions/{int:id}", auth=READER, response=StatusReply)
 def status(request: HttpRequest, id: int) -> dict[str, Any]:
     """How far a submission has got, and the evaluation that its own board shows."""
     submission = find_submission(caller(request), id)
@@ -101,6 +119,9 @@ def status(request: HttpRequest, id: int) -> dict[str, Any]:
         "id": submission.pk,
         "status": now.state,
         "standing": now.row.standing,
+        "entry": entry_record(now.row),
+        "conditions": submission.conditions,
+        "source_url": submission.source_url,
         "private": not now.row.entry.published,
         "evaluation": None,
         "progress": now.progress and asdict(now.progress),
@@ -120,13 +141,8 @@ def status(request: HttpRequest, id: int) -> dict[str, Any]:
 
 
 def _refuse_stray_parts(request: HttpRequest) -> None:
-    """Ignoring one could publish what was meant to be private, or turn an upload into a claim."""
     if request.POST.get("file"):
         raise Refusal("file must be sent as a file, not as text. With curl, write -F file=@PATH.")
-    stray = [name for name in request.POST if name not in (*UploadFields.model_fields, "file")]
-    if stray := stray + [name for name in request.FILES if name != "file"]:
-        raise Refusal(
-            f"{some(stray)}: not a known field. They are file, {', '.join(UploadFields.model_fields)}."
-        )
-    if len(request.FILES.getlist("file")) > 1:
-        raise Refusal("Send one file at a time.")
+    refuse_stray([*request.POST, *request.FILES], UploadFields, "file")
+    if list(request.FILES) not in ([], ["file"]) or len(request.FILES.getlist("file")) > 1:
+        raise Refusal("Send one file, in the field file.")

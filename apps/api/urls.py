@@ -7,13 +7,14 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
 import paribus
-from apps.api import boards, submissions
+from apps.api import boards, comparison, items, provenance, submissions
+from apps.boards.addresses import describe_faults
 from apps.submissions.quota import QuotaSpent
 from paribus.errors import Refusal
 
 api = NinjaAPI(title="Paribus", version=paribus.__version__, urls_namespace="api")
-api.add_router("", submissions.router)
-api.add_router("", boards.router)
+for module in (submissions, boards, comparison, items, provenance):
+    api.add_router("", module.router)
 
 
 def _refuse(request: HttpRequest, cause: str, status: int) -> HttpResponse:
@@ -43,7 +44,7 @@ def no_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
 def malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
     if request.content_type == "application/json" and any(each["loc"][0] == "form" for each in error.errors):
         return _refuse(request, "This route takes multipart form fields, not JSON. With curl, use -F.", 400)
-    return _refuse(request, " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors), 400)
+    return _refuse(request, describe_faults(error.errors), 400)
 
 
 @api.exception_handler(MultiPartParserError)

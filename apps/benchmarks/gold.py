@@ -8,7 +8,6 @@ from apps.jobs.models import Chunk, Job
 from apps.jobs.services import enqueue
 from apps.jobs.work import Work
 from paribus.load.host import Host
-from paribus.verdicts import Gold
 
 TASK = "gold_run"
 
@@ -23,25 +22,24 @@ def current_gold_run(revision: Revision) -> GoldRun:
     return GoldRun.objects.create(revision=revision, protocol=revision.protocol, job=job)
 
 
-class GoldWork(Work[Gold]):
+class GoldWork(Work[GoldResult]):
     def __init__(self, chunk: Chunk, host: Host) -> None:
         self._run = run = GoldRun.objects.select_related("revision", "protocol").get(job=chunk.job)
         self._scorer = scorer_for(run.revision, run.protocol, host)
         self._items = items_at(run.revision, chunk.positions)
         self._environment = this_environment(run.protocol, host)
 
-    def do(self, position: int) -> Gold:
-        return self._scorer.gold(self._items[position])
-
-    def save(self, results: Mapping[int, Gold]) -> None:
-        self._run.environments.add(self._environment)
-        GoldResult.objects.bulk_create(
-            GoldResult(
-                run=self._run,
-                position=at,
-                data=gold.data,
-                error=gold.error,
-                cpu_seconds=gold.cost.cpu_seconds,
-            )
-            for at, gold in results.items()
+    def do(self, position: int) -> GoldResult:
+        gold = self._scorer.gold(self._items[position])
+        return GoldResult(
+            run=self._run,
+            position=position,
+            data=gold.data,
+            excerpts=self._scorer.excerpts(gold),
+            error=gold.error,
+            cpu_seconds=gold.cost.cpu_seconds,
         )
+
+    def save(self, results: Mapping[int, GoldResult]) -> None:
+        self._run.environments.add(self._environment)
+        GoldResult.objects.bulk_create(results.values())

@@ -21,6 +21,7 @@ from apps.benchmarks.storage import store
 from paribus import revisions
 from paribus.errors import Refusal, naming, quoted
 from paribus.loading import LoadedRevision
+from paribus.summaries import sliced
 
 DEFAULT_TRACKS = {
     "single-call": "A fixed prompt and one model call for each item.",
@@ -105,6 +106,7 @@ def _create(benchmark: Benchmark, loaded: LoadedRevision, items_file: StoredFile
     protocol, _ = Protocol.objects.get_or_create(
         hash=loaded.protocol.hash, defaults={"definition": loaded.protocol.as_json()}
     )
+    reading = {"only_databases": manifest.only_databases, "columns": manifest.columns}
     revision = Revision.objects.create(
         benchmark=benchmark,
         label=manifest.revision,
@@ -114,11 +116,14 @@ def _create(benchmark: Benchmark, loaded: LoadedRevision, items_file: StoredFile
         n=len(content.items),
         items_file=items_file,
         items_file_name=manifest.items.name,
+        reading={key: value for key, value in reading.items() if value},
+        slices=[(tag, value, len(own)) for tag, value, own in sliced(content.items)],
         protocol=protocol,
     )
     Listings.objects.create(revision=revision, rows=[asdict(listing) for listing in content.listings])
-    for name, sha256 in content.database_hashes.items():
-        Database.objects.create(revision=revision, name=name, file_id=sha256)
+    for name, database in loaded.databases.items():
+        path = database.path.relative_to(Path(manifest.databases or "").absolute()).as_posix()
+        Database.objects.create(revision=revision, name=name, path=path, file_id=database.sha256)
     Item.objects.bulk_create((_item(revision, item) for item in content.items), batch_size=500)
     for other in others:
         other_content = content_of(other)
@@ -142,13 +147,13 @@ def _item(revision: Revision, item: revisions.Item) -> Item:
 
 
 def _pair(source: Revision, ours: revisions.Revision, target: Revision, theirs: revisions.Revision) -> None:
-    unchanged = revisions.unchanged_positions(ours, theirs)
+    pairs, unchanged = revisions.pair_items(ours, theirs), revisions.unchanged_positions(ours, theirs)
+    gold = {item.position: item.gold_hash for item in theirs.items}
     Pairing.objects.create(
         source=source,
         target=target,
-        positions=[
-            [position, item.position] for position, item in revisions.pair_items(ours, theirs).items()
-        ],
+        positions=[[position, item.position] for position, item in pairs.items()],
         unchanged=unchanged,
         changed_prompts=target.n - len(unchanged),
+        changed_gold=sum(pairs[position].gold_hash != gold[position] for position in unchanged),
     )

@@ -1,7 +1,7 @@
 """The facts about a submission, as seen from one revision and protocol at one time."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from paribus.summaries import Summary
@@ -16,6 +16,10 @@ class Scored:
     unchanged: Summary
     absent: int = 0
     unconfirmed_timeouts: int = 0
+    verdicts: Mapping[str, int] = field(default_factory=dict)
+    slices: Mapping[tuple[str, str], Summary] = field(default_factory=dict)
+    shares: Sequence[float] = ()
+    """Each item's share in the primary metric, in the revision's order."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,9 @@ class Entry:
     """The label of the declared revision."""
     track: str | None
     date: datetime.date | None = None
+    size_billions: float | None = None
+    open_weights: bool | None = None
+    tuned: bool | None = None
     is_claim: bool = False
     claimed_score: float | None = None
     claimed_metric: str = ""
@@ -43,6 +50,15 @@ class Entry:
     exclusion: str | None = None
 
     @property
+    def name(self) -> str:
+        return f"{self.system} ({self.owner})"
+
+    @property
+    def day(self) -> datetime.date:
+        """The declared date, or else that of the upload."""
+        return self.date or self.uploaded_at.date()
+
+    @property
     def published(self) -> bool:
         return self.published_at is not None
 
@@ -52,11 +68,23 @@ class Setting:
     """The revision and protocol that entries are seen from."""
 
     revision: str
-    released: datetime.date
     n: int
     primary_metric: str
-    accuracy_metric: str
     headings: Mapping[str, str] = field(default_factory=dict)
+    releases: Mapping[str, datetime.date] = field(default_factory=dict)
+    """Those of all the benchmark's revisions, oldest first."""
+
+    @property
+    def released(self) -> datetime.date:
+        return self.releases[self.revision]
+
+    @property
+    def primary_heading(self) -> str:
+        return self.heading(self.primary_metric)
+
+    @property
+    def secondary_headings(self) -> dict[str, str]:
+        return {name: heading for name, heading in self.headings.items() if name != self.primary_metric}
 
     def heading(self, metric: str) -> str:
         return self.headings.get(metric, metric)

@@ -1,12 +1,12 @@
 """From entries to the rows of one board."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from apps.boards.entries import Entry, Setting
 from apps.boards.standing import Flag, Standing, flags, reason, standing
-from paribus.statistics import wilson_interval
+from paribus.statistics.paired import LEVEL, PairedTest, holm
 from paribus.summaries import Summary
 
 _UNRANKED_ORDER = (
@@ -33,6 +33,13 @@ class Row:
     rank: int | None = None
     would_place: int | None = None
     would_place_of: int | None = None
+    p_against_leader: float | None = None
+    """Corrected for the number of comparisons on the board."""
+
+    @property
+    def level_with_leader(self) -> bool:
+        """A paired test cannot tell it from the leader."""
+        return self.p_against_leader is not None and self.p_against_leader >= LEVEL
 
 
 @dataclass(frozen=True)
@@ -40,9 +47,14 @@ class Ranking:
     ranked: Sequence[Row]
     unranked: Sequence[Row]
 
+    @property
+    def rows(self) -> list[Row]:
+        return [*self.ranked, *self.unranked]
+
     def row_of(self, system: str, owner: str) -> Row | None:
-        rows = (*self.ranked, *self.unranked)
-        return next((row for row in rows if (row.entry.system, row.entry.owner) == (system, owner)), None)
+        return next(
+            (row for row in self.rows if (row.entry.system, row.entry.owner) == (system, owner)), None
+        )
 
 
 def describe(entry: Entry, setting: Setting) -> Row:
@@ -53,9 +65,7 @@ def describe(entry: Entry, setting: Setting) -> Row:
         summary = entry.scored.unchanged if entry.changed_prompts else entry.scored.summary
     metric = entry.claimed_metric if entry.is_claim else setting.primary_metric
     score = entry.claimed_score if entry.is_claim else summary.metrics.get(metric) if summary else None
-    interval = None
-    if summary and summary.n and metric == setting.accuracy_metric:
-        interval = wilson_interval(summary.correct, summary.n)
+    interval = summary.intervals.get(metric) if summary else None
     return Row(entry, own, reason(entry, setting), flags(entry, setting), score, metric, summary, interval)
 
 
@@ -65,7 +75,7 @@ def rank(entries: Iterable[Entry], setting: Setting, track: str) -> Ranking:
         if entry.published and entry.track in (track, None):
             by_system[entry.owner, entry.system].append(entry)
     rows = [row for own in by_system.values() if (row := _row_of_system(own, setting))]
-    rows.sort(key=lambda row: (-_level(row), row.entry.uploaded_at, row.entry.submission))
+    rows.sort(key=by_score)
 
     ranked: list[Row] = []
     for position, row in enumerate((row for row in rows if row.standing.ranked), start=1):
@@ -86,6 +96,21 @@ def rank(entries: Iterable[Entry], setting: Setting, track: str) -> Ranking:
         if not row.standing.ranked
     ]
     return Ranking(ranked, sorted(unranked, key=lambda row: _kin(row, setting)))
+
+
+def by_score(row: Row) -> tuple[object, ...]:
+    return -_level(row), row.entry.uploaded_at, row.entry.submission
+
+
+def with_leader_tests(ranking: Ranking, units: Sequence[Hashable]) -> Ranking:
+    """`units` has each item's group. The leader is the first row."""
+    if len(ranking.ranked) < 2:
+        return ranking
+    leader, *others = (row.entry.scored.shares for row in ranking.ranked if row.entry.scored)
+    test = PairedTest(units)
+    p_values = [None, *holm([test.p_value(leader, other) for other in others])]
+    tested = [replace(row, p_against_leader=p) for row, p in zip(ranking.ranked, p_values, strict=True)]
+    return replace(ranking, ranked=tested)
 
 
 def _level(row: Row) -> float:

@@ -6,6 +6,8 @@ from enum import StrEnum
 from apps.boards.entries import Entry, Setting
 from paribus.errors import counted
 
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
 
 class Standing(StrEnum):
     EXCLUDED = "excluded"
@@ -115,7 +117,7 @@ def _unchecked(entry: Entry, setting: Setting) -> str:
     if entry.track is None:
         text += " It names no track."
     if entry.claimed_metric != setting.primary_metric:
-        given, ranking = setting.heading(entry.claimed_metric), setting.heading(setting.primary_metric)
+        given, ranking = setting.heading(entry.claimed_metric), setting.primary_heading
         text += f" It gives {given}, not {ranking}."
     return text
 
@@ -132,8 +134,17 @@ def _date_against_releases(entry: Entry, setting: Setting) -> str:
     if entry.date is None:
         return "Its date is unknown too."
     days = (setting.released - entry.date).days
-    if days == 0:
-        return f"Dated {entry.date}, the day that {setting.revision} was released."
+    span = (
+        f"{_NUMBERS[abs(days)]} day{'s' * (abs(days) != 1)}" if abs(days) < 10 else counted(abs(days), "day")
+    )
     if days > 0:
-        return f"Dated {entry.date}, it predates {setting.revision} by {counted(days, 'day')}."
-    return f"Dated {entry.date}, {counted(-days, 'day')} after {setting.revision} was released."
+        text = f"Dated {entry.date}, it predates {setting.revision} by {span}."
+    else:
+        when = f"{span} after" if days else "the day that"
+        text = f"Dated {entry.date}, {when} {setting.revision} was released."
+    newest = [label for label, released in setting.releases.items() if released <= entry.date][-1:]
+    return (
+        f"{text} The newest revision then was {newest[0]}."
+        if newest not in ([], [setting.revision])
+        else text
+    )

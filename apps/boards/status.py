@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from apps.benchmarks.queries import find_revision
-from apps.boards.queries import row_on
 from apps.boards.ranking import Row
+from apps.boards.snapshots import current
 from apps.jobs.models import Job
 from apps.jobs.places import Progress, progress_of
 from apps.submissions.models import Evaluation, Submission
@@ -28,7 +28,7 @@ def status_of(submission: Submission) -> Status:
     own = submission.evaluations.filter(revision=revision, protocol=revision.protocol)
     # Read before the row, so that a job that ends in between is seen as scored.
     newest = own.select_related("job__after").order_by("id").last()
-    row = row_on(submission, revision)
+    row = current(revision).row_of(submission)
     if submission.is_claim:
         return Status("claim", row)
     assert newest, "an upload and its evaluation are made in one transaction"

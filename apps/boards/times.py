@@ -4,9 +4,16 @@ from datetime import UTC, date, datetime, time
 from paribus.errors import Refusal, quoted
 
 
-def parse_instant(text: str | None) -> datetime | None:
+def spell_instant(instant: datetime) -> str:
+    """In full, so that a form which shows it and is sent back unchanged names the same instant."""
+    return instant.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def parse_instant(text: str | datetime | None) -> datetime | None:
     """An ISO time, in UTC unless it names a zone. A bare date means the end of that day."""
-    if not text:
+    if not isinstance(text, str):
+        return text
+    if not (text := text.strip()):
         return None
     # The + of an offset that was not escaped arrives as a space.
     text = re.sub(r"(?<=\d)(T[\d:.]+) (?=\d)", r"\1+", text)

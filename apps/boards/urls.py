@@ -1,9 +1,15 @@
 from django.urls import path
 
-from apps.boards.views import board, home, submission
+from apps.boards.views import benchmarks, board, comparison, items, submission
 
 urlpatterns = [
-    path("", home.home, name="home"),
+    path("", benchmarks.home, name="home"),
+    path("benchmarks/<str:slug>", benchmarks.benchmark, name="benchmark"),
     path("benchmarks/<str:slug>/board", board.board, name="board"),
+    path("benchmarks/<str:slug>/overview", board.overview, name="overview"),
+    path("benchmarks/<str:slug>/items", items.items, name="items"),
+    path("benchmarks/<str:slug>/items/<int:position>", items.item, name="item"),
+    path("comparison", comparison.comparison, name="comparison"),
     path("submissions/<int:number>", submission.submission, name="submission"),
+    path("evaluations/<int:number>", submission.evaluation, name="evaluation"),
 ]

@@ -40,9 +40,11 @@ class UploadForm(forms.Form):
     )
     conditions = forms.CharField(
         required=False,
-        help_text='A JSON object, such as {"model_calls": 1, "temperature": 0}.',
+        help_text='A JSON object, such as {"model_calls": 1, "tuned_on_benchmark": false}.',
         widget=forms.Textarea({"rows": 2}),
     )
+    size_billions = forms.FloatField(required=False, label="Size", help_text="In billions of parameters.")
+    open_weights = forms.NullBooleanField(required=False)
     pair_by = forms.ChoiceField(
         required=False,
         label="Line up the file",

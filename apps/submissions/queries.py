@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from apps.accounts.models import User
 from apps.benchmarks.models import Pairing, Revision
 from apps.benchmarks.queries import Unknown
-from apps.submissions.models import Event, Submission
+from apps.submissions.models import Evaluation, Event, Submission
 
 Viewer = User | AnonymousUser
 
@@ -27,6 +27,21 @@ def find_submission(viewer: Viewer, number: int) -> Submission:
     if submission is None:
         raise Unknown(f"There is no submission {number}, or it is private.")
     return submission
+
+
+def find_evaluation(viewer: Viewer, number: int) -> Evaluation:
+    """One that has been scored."""
+    scored = Evaluation.objects.filter(submission__in=visible_to(viewer), scored_at__isnull=False)
+    evaluation = scored.select_related("submission", "revision", "protocol").filter(pk=number).first()
+    if evaluation is None:
+        raise Unknown(f"There is no evaluation {number}, or it is private or not yet scored.")
+    return evaluation
+
+
+def unchanged_for(submission: Submission, revision: Revision) -> set[int] | None:
+    """The positions whose prompt the system saw. None on its own revision, where it saw them all."""
+    pairing = Pairing.objects.filter(source=submission.revision_id, target=revision).only("unchanged").first()
+    return None if pairing is None else set(pairing.unchanged)
 
 
 def answers_at(submission: Submission, revision: Revision, positions: Collection[int]) -> dict[int, Any]:

@@ -1,18 +1,18 @@
 """A worker's part in an evaluation."""
 
 import os
+import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from django.utils import timezone
 
-from apps.benchmarks.models import Pairing
 from apps.benchmarks.running import items_at, scorer_for, this_environment
 from apps.jobs.models import Chunk
 from apps.jobs.work import Work
 from apps.submissions.models import Evaluation, ItemResult
-from apps.submissions.queries import answers_at
+from apps.submissions.queries import answers_at, unchanged_for
 from paribus.load.host import Host
 from paribus.reports import result_warnings
 from paribus.summaries import count_verdicts, slices, summarise
@@ -37,7 +37,7 @@ class EvaluationWork(Work[Result]):
 
     def do(self, position: int) -> Result:
         item, answer = self._items[position], self._answers.get(position)
-        return self._scorer.score(item, answer, self._gold[position], alone=self._alone)
+        return self._scorer.score(item, answer, self._gold[position], alone=self._alone, explain=True)
 
     def save(self, results: Mapping[int, Result]) -> None:
         evaluation = self._evaluation
@@ -59,15 +59,17 @@ class EvaluationWork(Work[Result]):
             return retries
 
         items = [item.content() for item in evaluation.revision.items.all()]
-        pairing = Pairing.objects.filter(
-            source=evaluation.submission.revision_id, target=evaluation.revision
-        ).first()
-        seen = set(pairing.unchanged if pairing else results)
+        unchanged = unchanged_for(evaluation.submission, evaluation.revision)
+        seen = set(results) if unchanged is None else unchanged
         evaluation.summary = asdict(summarise(items, results, rules))
         evaluation.unchanged = asdict(
             summarise([item for item in items if item.position in seen], results, rules)
         )
         evaluation.slices = [asdict(each) for each in slices(items, results, rules)]
+        shares = evaluation.protocol.kind.shares(
+            rules.primary_metric, items, [results[it.position] for it in items]
+        )
+        evaluation.shares = struct.pack(f"<{len(shares)}d", *shares)
         evaluation.verdicts = count_verdicts(results)
         evaluation.warnings = result_warnings(items, results, rules)
         evaluation.absent = len(seen) - len(answers_at(evaluation.submission, evaluation.revision, seen))

@@ -80,6 +80,9 @@ def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
             )
             rows = (Answer(submission=submission, position=at, value=value) for at, value in answers.items())
             Answer.objects.bulk_create(rows, batch_size=1000)
+        details = {"size_billions": upload.size_billions, "open_weights": upload.open_weights}
+        given = {name: value for name, value in details.items() if value is not None}
+        System.objects.filter(pk=submission.system_id).update(**given)
         if not upload.private:
             _publish(submission, user)
         queue_submission(submission)

@@ -15,6 +15,7 @@ from paribus.errors import Refusal, naming, quoted
 from paribus.files import parse_json
 from paribus.text import is_plain
 
+TUNED = "tuned_on_benchmark"
 _MOST_CONDITIONS_BYTES = 8000
 
 
@@ -37,6 +38,8 @@ class Upload:
     source_url: str | None = None
     private: bool = False
     pair_by: str | None = None
+    size_billions: float | None = None
+    open_weights: bool | None = None
 
 
 def parse_conditions(text: str | None) -> Mapping[str, Any]:
@@ -66,6 +69,12 @@ def check_declarations(upload: Upload) -> None:
         raise Refusal("Name the track that the predictions were made in.")
     if upload.claimed_score is not None and not 0 <= upload.claimed_score <= 100:
         raise Refusal(f"A claimed score is a percentage from 0 to 100, not {upload.claimed_score:g}.")
+    if upload.size_billions is not None and not 0 < upload.size_billions <= 100_000:
+        raise Refusal(
+            f"The size is in billions of parameters, such as 7 or 0.5, not {upload.size_billions:g}."
+        )
+    if not isinstance(upload.conditions.get(TUNED), bool | None):
+        raise Refusal(f"The condition {TUNED} must be true or false, not {quoted(upload.conditions[TUNED])}.")
     # It is already tomorrow somewhere.
     if upload.date and upload.date > timezone.now().date() + datetime.timedelta(days=1):
         raise Refusal(f"The date {upload.date} is in the future.")

@@ -7,7 +7,7 @@ from paribus.manifests import Manifest
 from paribus.protocols import Protocol
 from paribus.revisions import Database, Item, Revision
 from paribus.tables import Table
-from paribus.verdicts import Gold, Result
+from paribus.verdicts import Excerpt, Gold, Result
 
 
 class Scorer(ABC):
@@ -17,8 +17,17 @@ class Scorer(ABC):
     def gold(self, item: Item) -> Gold: ...
 
     @abstractmethod
-    def score(self, item: Item, answer: Any, gold: Gold, *, alone: bool = False) -> Result:
-        """`answer` is None where the file has none. `alone` runs it in the quiet lane."""
+    def score(
+        self, item: Item, answer: Any, gold: Gold, *, alone: bool = False, explain: bool = False
+    ) -> Result:
+        """`answer` is None where the file has none. `alone` runs it in the quiet lane.
+
+        `explain` adds the excerpts and the signature of a wrong answer, which take time.
+        """
+
+    def excerpts(self, gold: Gold) -> list[Excerpt]:
+        """What gold gave, where that is more than the item's own gold value."""
+        return []
 
 
 class Kind(ABC):
@@ -41,8 +50,16 @@ class Kind(ABC):
         """Results that the host stored before `cached_since`, a Unix time, are not used."""
 
     @abstractmethod
-    def measure(self, items: Sequence[Item], results: Sequence[Result]) -> dict[str, float]:
-        """The metrics of one or more items, in percent."""
+    def shares(self, metric: str, items: Sequence[Item], results: Sequence[Result]) -> list[float]:
+        """Each item's share in a metric, from 0 to 1. The metric is their mean."""
+
+    @abstractmethod
+    def settings(self, protocol: Protocol) -> dict[str, Any]:
+        """The `[protocol]` table that gives this protocol back."""
+
+    @abstractmethod
+    def prompt_parts(self, prompt: Any) -> dict[str, str]:
+        """A prompt as headings and their text, the question first."""
 
     def misfit(self, items: Sequence[Item], answers: Mapping[int, Any]) -> str:
         """Why the answers cannot have been meant for these items, where their text shows that."""

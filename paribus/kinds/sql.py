@@ -1,6 +1,5 @@
 """Text-to-SQL: an answer is right when it returns gold's rows."""
 
-import math
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -17,7 +16,7 @@ from paribus.sql.misfit import misfit
 from paribus.sql.runner import Runner
 from paribus.sql.scoring import SqlScorer
 from paribus.tables import Table
-from paribus.verdicts import Result, Verdict
+from paribus.verdicts import Result
 
 # Raise it with any change that can move a verdict.
 VERSION = 1
@@ -57,13 +56,15 @@ class SqlKind(Kind):
     ) -> Scorer:
         return SqlScorer(protocol, databases, Runner(protocol, host, cached_since))
 
-    def measure(self, items: Sequence[Item], results: Sequence[Result]) -> dict[str, float]:
-        return {
-            "ex": 100 * sum(result.verdict is Verdict.CORRECT for result in results) / len(results),
-            "soft_f1": 100
-            * math.fsum(result.measures.get("soft_f1", 0) for result in results)
-            / len(results),
-        }
+    def shares(self, metric: str, items: Sequence[Item], results: Sequence[Result]) -> list[float]:
+        return [result.score if metric == "ex" else result.measures.get(metric, 0) for result in results]
+
+    def settings(self, protocol: Protocol) -> dict[str, Any]:
+        own = {"primary_metric": protocol.primary_metric, "engine": protocol.engine, "clock": protocol.clock}
+        return {**own, **protocol.options, **protocol.limits}
+
+    def prompt_parts(self, prompt: Any) -> dict[str, str]:
+        return {name.capitalize(): prompt[name] for name in ("question", "evidence") if prompt[name]}
 
     def misfit(self, items: Sequence[Item], answers: Mapping[int, Any]) -> str:
         return misfit(items, answers)

@@ -9,10 +9,11 @@ from paribus.kinds.base import Scorer
 from paribus.protocols import Protocol
 from paribus.revisions import Database, Item
 from paribus.sql import rows
+from paribus.sql.excerpts import differing_rows, excerpt, signature
 from paribus.sql.matching import MATCHES, soft_f1
 from paribus.sql.runner import Runner
 from paribus.sql.tokens import is_blank
-from paribus.verdicts import Gold, Result, Verdict
+from paribus.verdicts import Excerpt, Gold, Result, Verdict
 
 
 class SqlScorer(Scorer):
@@ -32,7 +33,9 @@ class SqlScorer(Scorer):
             Gold(outcome.data, cost=cost) if outcome.status == "ok" else Gold(error=outcome.detail, cost=cost)
         )
 
-    def score(self, item: Item, answer: Any, gold: Gold, *, alone: bool = False) -> Result:
+    def score(
+        self, item: Item, answer: Any, gold: Gold, *, alone: bool = False, explain: bool = False
+    ) -> Result:
         if gold.error:
             return Result(Verdict.GOLD_ERROR, detail=gold.error)
         if answer is not None and not isinstance(answer, str):
@@ -53,9 +56,17 @@ class SqlScorer(Scorer):
         measures = {"soft_f1": soft_f1(predicted, expected)}
         if self._match.equal(predicted, expected):
             return Result(Verdict.CORRECT, 1.0, measures=measures, cost=cost)
-        return Result(
+        wrong = Result(
             Verdict.WRONG, detail=self._difference(predicted, expected), measures=measures, cost=cost
         )
+        if explain:
+            return replace(
+                wrong, excerpts=differing_rows(predicted, expected), signature=signature(predicted)
+            )
+        return wrong
+
+    def excerpts(self, gold: Gold) -> list[Excerpt]:
+        return [] if gold.error else [excerpt("Gold returns", rows.decode(gold.data))]
 
     def _difference(self, predicted: Sequence[rows.Row], expected: Sequence[rows.Row]) -> str:
         noun = "distinct row" if self._match.distinct else "row"

@@ -24,7 +24,7 @@ def test_from_sign_in_to_a_ranked_board(bird, site, page, tmp_path):
     assert site.post_upload(None, SLUG, system="x", claimed_score=1)[0] == 401
 
     page.goto(site.url)
-    page.get_by_role("link", name="2024-06").click()
+    page.get_by_role("link", name="2024-06", exact=True).click()
     page.get_by_role("link", name="Upload predictions").click()
     page.get_by_label("Username").fill("owner")
     page.get_by_label("Password").fill(password)
@@ -49,11 +49,11 @@ def test_from_sign_in_to_a_ranked_board(bird, site, page, tmp_path):
     assert len(loads) == 1
 
     page.get_by_role("link", name="the single-call board of 2024-06").click()
-    expect(page.locator("#ranked-table tbody a")).to_have_text(["gpt-4-32k", "gpt-4"])
+    expect(page.locator("#ranked-table tbody th a")).to_have_text(["gpt-4-32k", "gpt-4"])
     expect(page.locator("#unranked-table tbody tr")).to_contain_text(
         ["would place 1st of 3", "Made for 2026-plat"]
     )
-    expect(page.locator(".chart .bars .point")).to_have_count(3)
+    expect(page.locator("#scores .bars .point")).to_have_count(3)
     page.get_by_role("navigation", name="Track").get_by_role("link", name="system").click()
     expect(page).to_have_url(f"{site.url}/benchmarks/{SLUG}/board?revision=2024-06&track=system")
-    expect(page.locator("#ranked-table tbody a")).to_have_text(["other track"])
+    expect(page.locator("#ranked-table tbody th a")).to_have_text(["other track"])

@@ -87,7 +87,7 @@ def test_the_chart_is_a_valid_figure_in_which_names_stay_text(shop, owner, crew,
     page = client.get(PAGE).text
     assert "<b>x" not in page
     source = re.search('<script type="application/json">(.*?)</script>', page)[1]
-    figure = Figure(json.loads(re.sub(r'"--[\w-]+"', '"red"', source)))
+    figure = Figure(json.loads(re.sub(r'{"token": "[\w-]+"}', '"red"', source)))
     assert [bar.x[0] for bar in figure.data] == [70, 50]
     assert "&lt;b&gt;x" in figure.layout.annotations[1].text
     assert figure.layout.xaxis.range[0] == 0

@@ -12,7 +12,7 @@ from apps.boards.ranking import rank
 from apps.boards.standing import flags, reason, standing
 from paribus.summaries import Summary
 
-SETTING = Setting("v2", date(2026, 10, 28), 10, "ex", "ex", {"ex": "EX"})
+SETTING = Setting("v2", 10, "ex", {"ex": "EX"}, {"v1": date(2026, 1, 1), "v2": date(2026, 10, 28)})
 
 
 def upload(number, correct, n=10, published=True, **facts):
@@ -102,7 +102,9 @@ def test_claims_would_place_among_ranked_entries_and_other_claims():
 
 
 def test_a_claim_on_unknown_data_is_dated_against_the_release():
-    assert "predates v2 by 9 days" in reason(claim(1, 81, made_for=None, date=date(2026, 10, 19)), SETTING)
+    assert "predates v2 by nine days. The newest revision then was v1." in reason(
+        claim(1, 81, made_for=None, date=date(2026, 10, 19)), SETTING
+    )
 
 
 @pytest.mark.parametrize(

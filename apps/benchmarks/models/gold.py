@@ -1,5 +1,6 @@
 from django.db import models
 
+from apps.benchmarks.fields import ExactJSONField
 from apps.benchmarks.models.base import Immutable
 from apps.benchmarks.models.revisions import Protocol, Revision
 from apps.jobs.models import Job
@@ -33,6 +34,7 @@ class GoldResult(Immutable):
     run = models.ForeignKey(GoldRun, models.PROTECT, related_name="results", db_index=False)
     position = models.PositiveIntegerField()
     data = models.BinaryField()
+    excerpts = ExactJSONField()
     error = models.TextField(blank=True)
     cpu_seconds = models.FloatField()
 

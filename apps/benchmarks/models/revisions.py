@@ -54,6 +54,8 @@ class Revision(Immutable):
     n = models.PositiveIntegerField()
     items_file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     items_file_name = models.TextField()
+    reading = ExactJSONField(help_text="The manifest's keys that say how to read the items file.")
+    slices = ExactJSONField(help_text="Each tag and value, with its number of items.")
     protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+", help_text="The current one.")
     added_at = models.DateTimeField(auto_now_add=True)
 
@@ -81,6 +83,7 @@ class Listings(Immutable):
 class Database(Immutable):
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="databases")
     name = models.TextField()
+    path = models.TextField(help_text="Where it lay in the manifest's folder of databases.")
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
 
     class Meta:
@@ -122,6 +125,7 @@ class Pairing(Immutable):
         help_text="The positions in the target whose prompt is the same in the source."
     )
     changed_prompts = models.PositiveIntegerField()
+    changed_gold = models.PositiveIntegerField(help_text="Items in which only gold differs.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "target"], name="one_pairing")]

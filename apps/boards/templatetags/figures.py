@@ -1,28 +1,46 @@
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from django import template
 
+from apps.boards import links, spelling, times
+from apps.boards.ranking import Row
+from apps.boards.selection import FEW_ITEMS, Slice
+from paribus.summaries import Summary
+from paribus.text import made_plain
+
 register = template.Library()
+for function in (spelling.score, spelling.signed, spelling.interval, spelling.ordinal):
+    register.filter(function.__name__, function)
+register.filter("source", links.source_of)
+register.filter("instant", times.spell_instant)
 
 
 @register.filter
-def score(value: object) -> str:
-    """Rounded exactly as the API and the command line round it, which `floatformat` does not do."""
-    return f"{value:.2f}" if isinstance(value, int | float) else "n/a"
+def at(mapping: Mapping[str, Any] | None, key: str) -> Any:
+    return mapping.get(key) if mapping else None
 
 
 @register.filter
-def interval(bounds: tuple[float, float] | None) -> str:
-    return "n/a" if bounds is None else f"{bounds[0]:.1f}–{bounds[1]:.1f}"
+def pairs(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """`mapping.items` in a template would find a user's key named "items" first."""
+    return list(mapping.items())
 
 
 @register.filter
-def ordinal(number: int) -> str:
-    ending = "th" if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-    return f"{number}{ending}"
+def on_slice(row: Row, among: Slice) -> Summary | None:
+    return among.of(row)
 
 
 @register.filter
-def at(mapping: Mapping[str, Any], key: str) -> Any:
-    return mapping.get(key)
+def few(count: int) -> bool:
+    return 0 < count < FEW_ITEMS
+
+
+@register.filter
+def as_text(value: object) -> str:
+    """An answer, a prompt or gold, which may be any JSON value and hold any character."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    lines = "\n".join(made_plain(line.expandtabs(4)) for line in text[:20_000].splitlines())
+    return lines + " …" * (len(text) > 20_000)

@@ -1,0 +1,1 @@
+"""The pages. Each parses its address, calls the read side and renders."""

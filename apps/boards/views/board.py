@@ -1,34 +1,56 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.http import urlencode
 
 from apps.benchmarks.queries import find_benchmark
-from apps.boards.charts import MOST_BARS, score_chart
-from apps.boards.queries import find_board
+from apps.boards.addresses import BoardAddress, BoardFilters, OverviewAddress, parse
+from apps.boards.boards import find_board
+from apps.boards.charts.breakdowns import slice_chart, verdict_chart
+from apps.boards.charts.scores import score_chart
+from apps.boards.overview import overview_of
+from apps.boards.snapshots import find_snapshot
 from apps.boards.standing import Standing
-from apps.boards.times import parse_instant
+from apps.boards.views.frame import frame, where_of
 
 
 def board(request: HttpRequest, slug: str) -> HttpResponse:
-    benchmark, asked = find_benchmark(slug), request.GET.get
-    shown = find_board(
-        benchmark, asked("revision"), asked("track"), asked("protocol"), parse_instant(asked("at"))
-    )
-    revisions, setting, unranked = list(benchmark.revisions.all()), shown.setting, shown.ranking.unranked
-    context = {
-        "benchmark": benchmark,
+    benchmark, address = find_benchmark(slug), parse(BoardAddress, request.GET)
+    shown = find_board(benchmark, address, address.page or 1)
+    snapshot, heading = shown.snapshot, shown.snapshot.setting.primary_heading
+    filters = {name: value for name in BoardFilters.model_fields if (value := request.GET.get(name))}
+    view = urlencode({"track": shown.track.name} | filters | ({"sort": address.sort} if address.sort else {}))
+    top = next((row for row in shown.whole.rows if row.rank or row.would_place), None)
+    context = frame(benchmark, snapshot) | {
         "board": shown,
-        "revisions": revisions,
-        "newest": revisions[-1],
-        "tracks": benchmark.tracks.all(),
-        "heading": setting.heading(setting.primary_metric),
-        "secondary": {
-            name: text for name, text in setting.headings.items() if name != setting.primary_metric
-        },
-        "unranked": [row for row in unranked if row.standing is not Standing.UNKNOWN_REVISION],
-        "on_unknown_data": [row for row in unranked if row.standing is Standing.UNKNOWN_REVISION],
-        "chart": score_chart(shown),
-        "most_bars": MOST_BARS,
+        "page": shown.page,
+        "address": address,
+        "filtered": bool(filters),
+        "standings": list(Standing),
+        "view": f"{where_of(snapshot)}&{view}",
+        "permanent": f"{request.build_absolute_uri(request.path)}?{where_of(snapshot, pinned=True)}&{view}",
+        "pending": sum(entry.pending and entry.track == shown.track.name for entry in snapshot.entries),
+        "level": [row for row in shown.whole.ranked if row.level_with_leader],
+        "higher_elsewhere": top and snapshot.higher_elsewhere(top),
+        "top": top,
+        "unranked": [row for row in shown.unranked if row.standing is not Standing.UNKNOWN_REVISION],
+        "on_unknown_data": [row for row in shown.unranked if row.standing is Standing.UNKNOWN_REVISION],
+        "scores": score_chart(
+            [row for row in shown.page.rows if row.rank or row.would_place], heading, shown.slice
+        ),
+        "breakdowns": [
+            slice_chart(shown.ranked, shown.slices, heading),
+            verdict_chart(shown.ranked, snapshot.revision.n),
+        ],
     }
     return render(
         request, "boards/_results.html" if "HX-Request" in request.headers else "boards/board.html", context
     )
+
+
+def overview(request: HttpRequest, slug: str) -> HttpResponse:
+    benchmark, address = find_benchmark(slug), parse(OverviewAddress, request.GET)
+    snapshot = find_snapshot(benchmark, address)
+    shown = overview_of(snapshot, address.page or 1)
+    chart = score_chart(shown.in_score_order, snapshot.setting.primary_heading, tracks=True)
+    context = frame(benchmark, snapshot) | {"overview": shown, "page": shown.page, "chart": chart}
+    return render(request, "boards/overview.html", context)

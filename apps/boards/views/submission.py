@@ -1,68 +1,104 @@
-import json
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.utils.http import urlencode
 
-from apps.boards.queries import board, row_on
-from apps.boards.status import Status, status_of
+from apps.benchmarks.queries import find_revision
+from apps.boards import bundles
+from apps.boards.provenance import declared, evaluations_of, provenance_of
+from apps.boards.ranking import Row
+from apps.boards.snapshots import Snapshot, current
+from apps.boards.status import status_of
+from apps.boards.views.frame import frame, where_of
 from apps.submissions.models import Evaluation, Submission
-from apps.submissions.queries import find_submission
-from paribus.kinds import KINDS
-from paribus.verdicts import MEANINGS, Verdict
+from apps.submissions.queries import find_evaluation, find_submission
+from paribus.verdicts import MEANINGS
 
 _NEIGHBOURS = 2
+_MOST_RIVALS = 50
 
 
 def submission(request: HttpRequest, number: int) -> HttpResponse:
+    """As it stands on the revision that it was made for."""
     shown = find_submission(request.user, number)
     status = status_of(shown)
-    later = [
-        (revision, row_on(shown, revision))
-        for revision in shown.benchmark.revisions.select_related("protocol")
-        if shown.revision and not shown.is_claim and revision.is_after(shown.revision)
+    snapshot = current(shown.revision or find_revision(shown.benchmark, None))
+    return _render(request, shown, snapshot, status.row, status.evaluation, {"status": status})
+
+
+def evaluation(request: HttpRequest, number: int) -> HttpResponse:
+    """One scoring, which never changes, whatever the boards show since."""
+    shown = find_evaluation(request.user, number)
+    snapshot = Snapshot(shown.revision, shown.protocol)
+    newest = snapshot.row_of(shown.submission).entry.scored
+    superseded = {"newer": newest.evaluation} if newest and newest.evaluation != number else {}
+    return _render(
+        request, shown.submission, snapshot, snapshot.row_of(shown.submission, shown), shown, superseded
+    )
+
+
+def _render(
+    request: HttpRequest,
+    shown: Submission,
+    snapshot: Snapshot,
+    row: Row,
+    scored: Evaluation | None,
+    more: dict[str, Any],
+) -> HttpResponse:
+    revisions = shown.benchmark.revisions.select_related("protocol")
+    own_and_later = [
+        it for it in revisions if shown.revision and not shown.is_claim and not shown.revision.is_after(it)
     ]
-    context = {
-        "benchmark": shown.benchmark,
+    elsewhere = [(each, current(each).row_of(shown)) for each in own_and_later if each != snapshot.revision]
+    badge = f"{reverse('api:badge', args=[shown.pk])}?{urlencode({'revision': snapshot.revision.label})}"
+    track = urlencode({"track": str(shown.track or "")})
+    context = frame(shown.benchmark, snapshot) | more
+    context |= {
         "submission": shown,
-        "status": status,
-        "row": status.row,
-        "headings": KINDS[shown.benchmark.kind].metrics,
-        "conditions": [
-            (name, json.dumps(value, ensure_ascii=False)) for name, value in shown.conditions.items()
-        ],
-        "later": later,
-        "waiting": bool(status.progress) or any(row.entry.pending for _, row in later),
-        **_place(shown, status),
-        **(_figures(status.evaluation) if status.evaluation else {}),
+        "row": row,
+        "declared": declared(shown),
+        "elsewhere": elsewhere,
+        "evaluations": evaluations_of(shown),
+        "waiting": any(each.entry.pending for each in (row, *(own for _, own in elsewhere))),
+        "board_url": f"{reverse('board', args=[shown.benchmark.slug])}?{where_of(snapshot)}&{track}",
+        "badge": badge,
+        "badge_markdown": "[![Paribus]({})]({})".format(
+            *map(request.build_absolute_uri, (badge, request.path))
+        ),
     }
+    if shown.track and not row.entry.pending and "newer" not in more:
+        context |= _place(row, snapshot, shown.track.name)
+    if scored:
+        context |= {
+            "evaluation": scored,
+            "provenance": provenance_of(scored),
+            "verdicts": [
+                (verdict, scored.verdicts[verdict], meaning) for verdict, meaning in MEANINGS.items()
+            ],
+            "slices": [
+                ("All", scored.summary),
+                *((each["value"], each["summary"]) for each in scored.slices),
+            ],
+            "command": bundles.command_for(scored),
+            "bundle_size": bundles.size_of(bundles.contents_of(scored)),
+        }
     template = "boards/_submission.html" if "HX-Request" in request.headers else "boards/submission.html"
     return render(request, template, context)
 
 
-def _place(shown: Submission, status: Status) -> dict[str, Any]:
-    if status.progress or not (shown.revision and shown.track):
-        return {}
-    ranking = board(shown.revision, shown.revision.protocol, shown.track).ranking
-    own = ranking.row_of(status.row.entry.system, status.row.entry.owner)
-    if own is None or own.entry.submission != shown.pk:
-        return {"shown_instead": own}
-    index = ranking.ranked.index(own) if own.rank else None
-    around = [] if index is None else ranking.ranked[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
-    return {"placed": own, "ranked_count": len(ranking.ranked), "neighbours": around}
-
-
-def _figures(evaluation: Evaluation) -> dict[str, Any]:
-    rules = evaluation.protocol.rules
-    names = dict(evaluation.revision.items.values_list("position", "name"))
-    results = [(names[each.position], each.content()) for each in evaluation.results.order_by("position")]
-    return {
-        "evaluation": evaluation,
-        "verdicts": [
-            (verdict, evaluation.verdicts.get(verdict, 0), MEANINGS[verdict]) for verdict in Verdict
-        ],
-        "items": [(name, result, result.near_limit(rules)) for name, result in results],
-        "hosts": evaluation.hosts.select_related("environment"),
-        "cached": sum(result.cost.cached for _, result in results),
-        "retried": sum(result.cost.retried_alone for _, result in results),
-    }
+def _place(row: Row, snapshot: Snapshot, track: str) -> dict[str, Any]:
+    ranking = snapshot.rankings[track]
+    own = ranking.row_of(row.entry.system, row.entry.owner)
+    rivals = [
+        each for each in snapshot.rows if each.entry.scored and each.entry.submission != row.entry.submission
+    ]
+    found: dict[str, Any] = {"rivals": sorted(rivals, key=lambda it: not it.standing.ranked)[:_MOST_RIVALS]}
+    if own is None or own.entry.submission != row.entry.submission:
+        return found | {"shown_instead": own}
+    if own.rank:
+        index = ranking.ranked.index(own)
+        found["neighbours"] = ranking.ranked[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
+    higher = snapshot.higher_elsewhere(own) if own.rank or own.would_place else 0
+    return found | {"placed": own, "ranked_count": len(ranking.ranked), "higher_elsewhere": higher}

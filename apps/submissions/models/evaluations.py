@@ -25,6 +25,7 @@ class Evaluation(models.Model):
     )
     slices = ExactJSONField(default=list)
     verdicts = ExactJSONField(default=dict, help_text="How many items got each.")
+    shares = models.BinaryField(help_text="Each item's share in the primary metric: little-endian doubles.")
     warnings = ExactJSONField(default=list)
     absent = models.PositiveIntegerField(default=0, help_text="Unchanged items that the file does not name.")
     unconfirmed_timeouts = models.PositiveIntegerField(default=0)
@@ -37,6 +38,8 @@ class ItemResult(models.Model):
     score = models.FloatField()
     detail = models.TextField(blank=True)
     measures = ExactJSONField()
+    excerpts = ExactJSONField()
+    signature = models.CharField(max_length=16, blank=True)
     cpu_seconds = models.FloatField()
     wall_seconds = models.FloatField()
     cached = models.BooleanField()
@@ -54,7 +57,9 @@ class ItemResult(models.Model):
 
     def content(self) -> Result:
         cost = Cost(self.cpu_seconds, self.wall_seconds, self.cached, self.had_company, self.retried_alone)
-        return Result(Verdict(self.verdict), self.score, self.detail, self.measures, cost)
+        return Result(
+            Verdict(self.verdict), self.score, self.detail, self.measures, cost, self.excerpts, self.signature
+        )
 
 
 class HostShare(models.Model):

@@ -11,6 +11,8 @@ from paribus.predictions.ways import WAYS
 class System(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, related_name="systems")
     name = models.CharField(max_length=120)
+    size_billions = models.FloatField(null=True, help_text="Of parameters, as declared.")
+    open_weights = models.BooleanField(null=True)
 
     class Meta:
         constraints = [

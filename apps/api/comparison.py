@@ -1,0 +1,122 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Query, Router
+from pydantic import BaseModel, Field
+
+from apps.api.auth import READER, caller
+from apps.api.items import AnswerReply, answer_reply
+from apps.api.strictness import refuse_stray
+from apps.boards import records
+from apps.boards.addresses import ComparisonAddress
+from apps.boards.comparing import Compared, compared
+from paribus.comparison import Change, Counts
+
+router = Router(tags=["comparison"])
+
+
+class CountsReply(BaseModel):
+    n: int
+    gained: int
+    lost: int
+    both: int
+    neither: int
+    difference: float | None = Field(description="In points, from a to b.")
+
+
+class SliceReply(CountsReply):
+    name: str
+
+
+class FailureReply(BaseModel):
+    gained: int
+    lost: int
+    gains_from: dict[str, int] = Field(description="a's verdicts on the items that b gains.")
+    losses_to: dict[str, int] = Field(description="b's verdicts on the items that it loses.")
+
+
+class ComparedItemReply(BaseModel):
+    id: str
+    position: int
+    change: Change
+    prompt: Any
+    gold: Any
+    a: AnswerReply
+    b: AnswerReply
+
+
+class ResultReply(CountsReply):
+    p_value: float = Field(description="The exact McNemar test, by group where items are grouped.")
+    interval: tuple[float, float]
+    reading: str
+    failures: dict[str, FailureReply] = Field(description="semantic and process.")
+    slices: list[SliceReply]
+    pages: int
+    items: list[ComparedItemReply]
+
+
+class ConditionReply(BaseModel):
+    name: str
+    a: str | None
+    b: str | None
+
+
+class ComparisonReply(records.SnapshotRecord):
+    a: records.EntryRecord
+    b: records.EntryRecord
+    comparable: bool
+    reasons: list[str] = Field(description="Why they are not.")
+    differing_conditions: list[ConditionReply]
+    result: ResultReply | None = Field(
+        description="Where they are not comparable, on the unchanged items, if any."
+    )
+
+
+@router.get("/comparison", auth=READER, response=ComparisonReply)
+def comparison(request: HttpRequest, address: Query[ComparisonAddress]) -> ComparisonReply:
+    """What submission b gains and loses against submission a."""
+    refuse_stray(request.GET, ComparisonAddress)
+    found = compared(caller(request), address, address.page)
+    return ComparisonReply(
+        **dict(records.snapshot_record(found.sides[0].snapshot)),
+        a=records.entry_record(found.sides[0].row),
+        b=records.entry_record(found.sides[1].row),
+        comparable=not found.obstacles,
+        reasons=found.obstacles,
+        differing_conditions=[ConditionReply(name=name, a=a, b=b) for name, a, b in found.differing],
+        result=_result(found),
+    )
+
+
+def _result(found: Compared) -> ResultReply | None:
+    result = found.comparison
+    if result is None:
+        return None
+    items = [
+        ComparedItemReply(
+            **{name: getattr(each.item, name) for name in ("id", "position", "prompt", "gold")},
+            change=each.change,
+            a=answer_reply(*each.answers[0]),
+            b=answer_reply(*each.answers[1]),
+        )
+        for each in found.items.rows
+    ]
+    return ResultReply(
+        **_counts(result.counts),
+        p_value=result.p_value,
+        interval=(round(result.interval[0], 2), round(result.interval[1], 2)),
+        reading=result.reading(*found.names),
+        failures={
+            it.failure: FailureReply.model_validate(it, from_attributes=True) for it in result.failures
+        },
+        slices=[
+            SliceReply(name=f"{each.tag}:{each.value}", **_counts(each.counts)) for each in result.slices
+        ],
+        pages=found.items.count,
+        items=items,
+    )
+
+
+def _counts(counts: Counts) -> dict[str, Any]:
+    return asdict(counts) | {"n": counts.n, "difference": counts.difference and round(counts.difference, 2)}

@@ -1,0 +1,110 @@
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Query, Router
+from pydantic import BaseModel, Field
+
+from apps.api.auth import READER, caller
+from apps.api.strictness import refuse_stray
+from apps.benchmarks.queries import find_benchmark
+from apps.boards import records
+from apps.boards.addresses import ItemAddress, ItemsAddress
+from apps.boards.items import Tally, item_view, matching, tallies
+from apps.boards.paging import page_of
+from apps.boards.snapshots import find_snapshot
+from paribus.verdicts import Result, Verdict
+
+router = Router(tags=["items"])
+
+
+class ExcerptReply(BaseModel):
+    title: str
+    count: int
+    rows: list[list[str]] = Field(description="The first few, as text.")
+
+
+class AnswerReply(BaseModel):
+    answer: Any
+    verdict: Verdict
+    detail: str
+    excerpts: list[ExcerptReply] = Field(description="How a wrong answer differs from gold.")
+
+
+class AttemptReply(AnswerReply):
+    entry: records.EntryRecord
+    saw_this_prompt: bool
+
+
+class TallyReply(BaseModel):
+    id: str
+    position: int
+    question: str
+    tags: dict[str, str]
+    systems: int = Field(description="How many are ranked on the revision, in any track.")
+    solved: int
+    agreeing: int = Field(description="The most that give one and the same wrong answer.")
+    unsolved: bool
+    agreed: bool = Field(description="Most systems give one other answer.")
+
+
+class ItemsReply(records.SnapshotRecord):
+    pages: int
+    items: list[TallyReply]
+
+
+class ItemReply(records.SnapshotRecord, TallyReply):
+    prompt: Any
+    gold: Any
+    gold_excerpts: list[ExcerptReply]
+    gold_error: str | None
+    pages: int
+    answers: list[AttemptReply]
+
+
+def answer_reply(answer: Any, result: Result) -> AnswerReply:
+    excerpts = [ExcerptReply(**each) for each in result.excerpts]
+    return AnswerReply(answer=answer, verdict=result.verdict, detail=result.detail, excerpts=excerpts)
+
+
+@router.get("/benchmarks/{slug}/items", response=ItemsReply)
+def items(request: HttpRequest, slug: str, address: Query[ItemsAddress]) -> ItemsReply:
+    """By solve rate, hardest first."""
+    refuse_stray(request.GET, ItemsAddress)
+    snapshot = find_snapshot(find_benchmark(slug), address)
+    page = page_of(matching(tallies(snapshot), address), address.page)
+    return ItemsReply(
+        **dict(records.snapshot_record(snapshot)), pages=page.count, items=[*map(_tally, page.rows)]
+    )
+
+
+@router.get("/benchmarks/{slug}/items/{int:position}", auth=READER, response=ItemReply)
+def item(request: HttpRequest, slug: str, position: int, address: Query[ItemAddress]) -> ItemReply:
+    """By its position in the items file, since an id may repeat."""
+    refuse_stray(request.GET, ItemAddress)
+    snapshot = find_snapshot(find_benchmark(slug), address)
+    found = item_view(snapshot, position, caller(request), address.evaluation, address.page)
+    return ItemReply(
+        **dict(records.snapshot_record(snapshot)),
+        **dict(_tally(found.tally)),
+        prompt=found.tally.item.prompt,
+        gold=found.tally.item.gold,
+        gold_excerpts=[ExcerptReply(**each) for each in found.gold_excerpts],
+        gold_error=found.gold_error or None,
+        pages=found.attempts.count,
+        answers=[
+            AttemptReply(
+                **dict(answer_reply(each.answer, each.result)),
+                entry=records.entry_record(each.row),
+                saw_this_prompt=each.saw_this_prompt,
+            )
+            for each in found.attempts.rows
+        ],
+    )
+
+
+def _tally(tally: Tally) -> TallyReply:
+    same = {
+        name: getattr(tally, name)
+        for name in ("question", "systems", "solved", "agreeing", "unsolved", "agreed")
+    }
+    return TallyReply(id=tally.item.id, position=tally.item.position, tags=dict(tally.item.tags), **same)

@@ -1,0 +1,133 @@
+import datetime
+from dataclasses import asdict
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpResponse
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from apps.api.auth import READER, caller
+from apps.benchmarks.queries import Unknown, find_revision
+from apps.boards import bundles, records
+from apps.boards.badges import badge
+from apps.boards.provenance import evaluations_of, provenance_of
+from apps.boards.snapshots import Snapshot, current
+from apps.submissions.queries import find_evaluation, find_submission
+from paribus.verdicts import Verdict
+
+router = Router(tags=["provenance"], auth=READER)
+
+
+class HostReply(BaseModel):
+    host: str
+    runtime: str
+    paribus_version: str
+    cores: int
+    slots: int
+    items: int
+    peak_load: float
+
+
+class VerdictReply(BaseModel):
+    id: str
+    position: int
+    verdict: Verdict
+    score: float
+    detail: str
+    cpu_seconds: float
+    wall_seconds: float
+    cached: bool
+    retried_alone: bool
+    near_limit: bool
+
+
+class ProvenanceReply(records.SnapshotRecord):
+    id: int
+    entry: records.EntryRecord
+    scored_at: datetime.datetime
+    conditions: dict[str, Any]
+    source_url: str
+    file_name: str
+    file_sha256: str
+    lined_up: str
+    items_file_sha256: str
+    database_sha256: dict[str, str]
+    protocol_definition: dict[str, Any]
+    hosts: list[HostReply]
+    other_evaluations: list[int] = Field(description="Of the same submission, on any revision.")
+    command: str = Field(description="Scores it again, in the folder that its bundle unpacks to.")
+    verdicts: dict[str, int]
+    slices: dict[str, records.Figures] = Field(
+        description="On all the items, also those whose prompt changed."
+    )
+    items: list[VerdictReply]
+    warnings: list[str]
+
+
+@router.get("/evaluations/{int:id}", response=ProvenanceReply)
+def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
+    """Where one score came from, and the verdict on each item."""
+    found = find_evaluation(caller(request), id)
+    submission, provenance, snapshot = (
+        found.submission,
+        provenance_of(found),
+        Snapshot(found.revision, found.protocol),
+    )
+    row = snapshot.row_of(submission, found)
+    assert row.entry.scored
+    return dict(records.snapshot_record(snapshot)) | {
+        "id": found.pk,
+        "entry": records.entry_record(row),
+        "scored_at": found.scored_at,
+        "conditions": submission.conditions,
+        "source_url": submission.source_url,
+        "file_name": submission.file_name,
+        "file_sha256": submission.file_id,
+        "lined_up": submission.lined_up,
+        "items_file_sha256": found.revision.items_file_id,
+        "database_sha256": {each.name: each.file_id for each in provenance.databases},
+        "protocol_definition": found.protocol.definition,
+        "hosts": [vars(each.environment) | vars(each) for each in provenance.hosts],
+        "other_evaluations": [each.pk for each in evaluations_of(submission) if each != found],
+        "command": bundles.command_for(found),
+        "verdicts": found.verdicts,
+        "slices": {
+            ":".join(key): records.figures(it, row.metric) for key, it in row.entry.scored.slices.items()
+        },
+        "items": [vars(each) | vars(each.result) | asdict(each.result.cost) for each in provenance.items],
+        "warnings": [*submission.warnings, *found.warnings],
+    }
+
+
+@router.get("/evaluations/{int:id}/bundle.zip", url_name="bundle")
+def bundle(request: HttpRequest, id: int) -> StreamingHttpResponse:
+    """The predictions, the revision and the protocol, with the command that scores them again."""
+    contents = bundles.contents_of(find_evaluation(caller(request), id))
+    headers = {"Content-Disposition": f'attachment; filename="evaluation-{id}.zip"'}
+    return StreamingHttpResponse(bundles.stream(contents), content_type="application/zip", headers=headers)
+
+
+@router.get("/submissions/{int:id}/file", url_name="file")
+def predictions(request: HttpRequest, id: int) -> FileResponse:
+    """The predictions file, as it was uploaded."""
+    found = find_submission(caller(request), id)
+    if found.file is None:
+        raise Unknown(f"Submission {id} is a claim, and has no file.")
+    file = default_storage.open(found.file.location)
+    return FileResponse(
+        file, as_attachment=True, filename=found.file_name, content_type="application/octet-stream"
+    )
+
+
+@router.get("/submissions/{int:id}/badge.svg", url_name="badge")
+def badge_image(request: HttpRequest, id: int, revision: str = "") -> HttpResponse:
+    """On the revision that it was made for, unless another is named."""
+    found = find_submission(caller(request), id)
+    snapshot = current(
+        found.revision if found.revision and not revision else find_revision(found.benchmark, revision)
+    )
+    image = badge(snapshot.row_of(found), snapshot)
+    return HttpResponse(
+        image, content_type="image/svg+xml; charset=utf-8", headers={"Cache-Control": "no-cache"}
+    )

@@ -1,0 +1,85 @@
+"""The query strings of the read side. Pages and the API parse them with the same classes."""
+
+from datetime import date, datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+from django.http import QueryDict
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
+
+from apps.boards.standing import Standing
+from apps.boards.times import parse_instant
+from paribus.comparison import Change
+from paribus.errors import Refusal
+
+A = TypeVar("A", bound="Address")
+
+
+class Address(BaseModel):
+    @field_validator("*", mode="before")
+    @classmethod
+    def blank_is_absent(cls, value: object) -> object:
+        """A form sends its empty fields too."""
+        return (value.strip() or None) if isinstance(value, str) else value
+
+
+def parse(address: type[A], query: QueryDict) -> A:
+    try:
+        return address.model_validate(query.dict())
+    except ValidationError as error:
+        raise Refusal(describe_faults(error.errors())) from None
+
+
+def describe_faults(faults: list[Any]) -> str:
+    return " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in faults)
+
+
+class Where(Address):
+    revision: str | None = Field(None, description="A label or a fingerprint. By default, the newest.")
+    protocol: str | None = Field(None, description="A hash, or its start. By default, the current one.")
+    at: Annotated[datetime | None, BeforeValidator(parse_instant)] = Field(
+        None, description="An ISO time, in UTC unless it names a zone. A date means the end of that day."
+    )
+
+
+class Paged(Address):
+    page: int | None = Field(None, ge=1, description="Without it, the API gives every row.")
+
+
+class BoardFilters(Address):
+    q: str | None = Field(None, description="Part of a system's name or its owner's.")
+    slice: str | None = Field(None, description="tag:value. Adds each ranked row's score on those items.")
+    since: date | None = Field(None, description="By the declared date, or else that of the upload.")
+    until: date | None = None
+    standing: Standing | None = None
+    max_size: float | None = Field(None, gt=0, description="In billions of parameters, as declared.")
+    open_weights: bool | None = None
+    tuned: bool | None = Field(None, description="Declared as tuned on this benchmark.")
+
+
+class BoardAddress(Where, BoardFilters, Paged):
+    track: str | None = Field(None, description="By default, the first.")
+    sort: str | None = Field(
+        None, description="rank, system, date, attempts, slice or a metric. A leading - sorts downwards."
+    )
+
+
+class OverviewAddress(Where, Paged):
+    pass
+
+
+class ItemsAddress(Where, Paged):
+    q: str | None = Field(None, description="An item's id, or part of its question.")
+    show: Literal["unsolved", "agreed"] | None = None
+
+
+class ItemAddress(Where, Paged):
+    evaluation: int | None = Field(None, description="One to list first, whether or not a board shows it.")
+
+
+class ComparisonAddress(Where, Paged):
+    a: int = Field(description="The submission to start from.")
+    b: int = Field(description="The submission whose gains and losses are counted.")
+    revision: str | None = Field(
+        None, description="By default, the later of the two that they were made for."
+    )
+    show: Change | None = Field(None, description="Which items to list. By default, the gained and the lost.")

@@ -1,0 +1,40 @@
+"""A board as an address asks for it. Its page, its API reply and its exports all start here."""
+
+from dataclasses import dataclass
+
+from apps.benchmarks.models import Benchmark, Track
+from apps.benchmarks.queries import find_track
+from apps.boards.addresses import BoardAddress
+from apps.boards.paging import Page, page_of
+from apps.boards.ranking import Ranking, Row
+from apps.boards.selection import Slice, find_slice, select
+from apps.boards.snapshots import Snapshot, find_snapshot
+
+
+@dataclass(frozen=True)
+class Board:
+    """A revision, a protocol and a track: the only place where ranks exist."""
+
+    benchmark: Benchmark
+    snapshot: Snapshot
+    track: Track
+    whole: Ranking
+    slices: list[Slice]
+    slice: Slice | None
+    page: Page[Row]
+
+    @property
+    def ranked(self) -> list[Row]:
+        return [row for row in self.page.rows if row.rank]
+
+    @property
+    def unranked(self) -> list[Row]:
+        return [row for row in self.page.rows if not row.rank]
+
+
+def find_board(benchmark: Benchmark, address: BoardAddress, page: int | None) -> Board:
+    snapshot, track = find_snapshot(benchmark, address), find_track(benchmark, address.track)
+    slices = [Slice(*each) for each in snapshot.revision.slices]
+    whole, among = snapshot.board(track), find_slice(slices, address.slice)
+    selected = select(whole, address, address.sort, snapshot.setting, among)
+    return Board(benchmark, snapshot, track, whole, slices, among, page_of(selected.rows, page))

@@ -1,0 +1,1 @@
+"""plotly figures as plain data, each with its numbers in a table."""

@@ -1,0 +1,26 @@
+from apps.boards.charts.base import Chart, axis, bars, fill, labelled_rows, text
+from paribus.comparison import Comparison
+
+_MOST_SLICES = 24
+
+
+def change_chart(comparison: Comparison) -> Chart:
+    """The page's table of slices holds the numbers."""
+    named = [("All items", comparison.counts), *((each.value, each.counts) for each in comparison.slices)]
+    shown = [(name, counts) for name, counts in named if counts.n][:_MOST_SLICES]
+    gained, lost = [counts.gained for _, counts in shown], [counts.lost for _, counts in shown]
+    data = [
+        bars([-each for each in lost], name="Lost", marker=fill("series-2", "/"), hoverinfo="skip"),
+        bars(gained, name="Gained", marker=fill("series-1"), hoverinfo="skip"),
+    ]
+    reach = max(1, *gained, *lost)
+    labels = [f"<b>+{counts.gained} −{counts.lost}</b> {text(name)}" for name, counts in shown]
+    x_axis = axis("Items lost and gained", range=[-reach, reach], zeroline=True, dtick=max(1, reach // 3))
+    layout = labelled_rows(labels, x_axis, legend=True, barmode="overlay")
+    for annotation in layout["annotations"]:
+        annotation |= {"x": 0.5, "xanchor": "center"}
+    return Chart(
+        "Gains and losses",
+        "Items that B gains and loses against A, by slice.",
+        {"data": data, "layout": layout},
+    )

@@ -1,0 +1,94 @@
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+
+from apps.boards import spelling
+from apps.boards.charts.base import LEGEND, Chart, Plot, axis, colour, text
+from apps.boards.entries import Setting
+from apps.boards.ranking import Row
+
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up")
+
+
+def history_chart(rows: Sequence[Row], setting: Setting, tracks: Sequence[str]) -> Chart | None:
+    """`rows` are oldest first. The page's own table holds the numbers."""
+    rows = [row for row in rows if row.metric == setting.primary_metric]
+    if not rows:
+        return None
+    boards: dict[tuple[str | None, str | None], list[Row]] = defaultdict(list)
+    for row in rows:
+        if not row.entry.is_claim:
+            boards[row.entry.made_for, row.entry.track].append(row)
+    data = [_best_so_far(own) for own in boards.values()]
+    for number, track in enumerate(tracks):
+        marker = {"symbol": _SYMBOLS[number % len(_SYMBOLS)], "color": colour("series-1")}
+        data.append(
+            _points([it for it in rows if it.entry.track == track and not it.entry.is_claim], track, marker)
+        )
+    claims = [row for row in rows if row.entry.is_claim]
+    for name, symbol, known in (("self-reported", "circle-open", True), ("on unknown data", "x-open", False)):
+        marker = {"symbol": symbol, "color": colour("series-2"), "line": {"width": 1.5}}
+        data.append(_points([row for row in claims if bool(row.entry.made_for) == known], name, marker))
+
+    rule = {
+        "type": "line",
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "line": {"color": colour("edge"), "width": 1, "dash": "dash"},
+    }
+    label = {
+        "yref": "paper",
+        "y": 0,
+        "xanchor": "left",
+        "yanchor": "bottom",
+        "textangle": -90,
+        "showarrow": False,
+    }
+    layout = {
+        "height": 400,
+        "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
+        "legend": LEGEND,
+        "showlegend": True,
+        "xaxis": axis("", type="date", showgrid=False),
+        "yaxis": axis(f"{setting.primary_heading} (%)", range=[0, 102]),
+        "shapes": [rule | {"x0": str(day), "x1": str(day)} for day in setting.releases.values()],
+        "annotations": [
+            label | {"x": str(day), "text": text(name)} for name, day in setting.releases.items()
+        ],
+    }
+    caption = (
+        "Each score is on the revision it was made for, and dashed lines mark releases. "
+        "A step line follows the best score of one revision and track: scores on two revisions cannot be "
+        "compared."
+    )
+    return Chart("Score by date", caption, {"data": [each for each in data if each["x"]], "layout": layout})
+
+
+def _best_so_far(rows: Sequence[Row]) -> Plot:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [str(row.entry.day) for row in rows],
+        "y": list(accumulate((row.score or 0 for row in rows), max)),
+        "line": {"shape": "hv", "width": 1, "color": colour("series-1")},
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+
+
+def _points(rows: Sequence[Row], name: str, marker: Plot) -> Plot:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": text(name),
+        "x": [str(row.entry.day) for row in rows],
+        "y": [row.score for row in rows],
+        "marker": marker | {"size": 9},
+        "hoverinfo": "text",
+        "hovertext": [
+            f"{spelling.score(row.score)} {text(row.entry.name)}<br>"
+            f"on {text(row.entry.made_for or 'unknown data')}"
+            for row in rows
+        ],
+    }

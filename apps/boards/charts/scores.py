@@ -1,0 +1,54 @@
+from collections.abc import Sequence
+
+from apps.boards import spelling
+from apps.boards.charts.base import MOST_SYSTEMS, Chart, Plot, axis, bars, colour, fill, labelled_rows, text
+from apps.boards.ranking import Row, by_score
+from apps.boards.selection import Slice
+from paribus.statistics.intervals import Interval
+
+_Point = tuple[Row, float, Interval | None]
+
+
+def score_chart(
+    rows: Sequence[Row], heading: str, among: Slice | None = None, *, tracks: bool = False
+) -> Chart | None:
+    """Comparable rows with their intervals. The page's own table holds the numbers."""
+    points = [point for row in sorted(rows, key=by_score) if (point := _point(row, among))]
+    points = sorted(points, key=lambda point: -point[1])[:MOST_SYSTEMS]
+    if not points:
+        return None
+    labels = [_label(row, score, tracks) for row, score, _ in points]
+    title = f"{heading} on {among.value} (%)" if among else f"{heading} (%)"
+    figure = {
+        "data": [_bar(place, point, labels[place]) for place, point in enumerate(points)],
+        "layout": labelled_rows(labels, axis(title, range=[0, 100]), barmode="overlay"),
+    }
+    caption = f"The highest scores listed here, at most {MOST_SYSTEMS}. Lines are 95% intervals."
+    claimed = any(row.entry.is_claim for row, *_ in points)
+    return Chart("Scores", caption + " Hatched bars are self-reported." * claimed, figure)
+
+
+def _point(row: Row, among: Slice | None) -> _Point | None:
+    if among is None:
+        return None if row.score is None else (row, row.score, row.interval)
+    summary = among.of(row)
+    return (
+        (row, summary.metrics[row.metric], summary.intervals[row.metric]) if summary and summary.n else None
+    )
+
+
+def _bar(place: int, point: _Point, label: str) -> Plot:
+    row, score, interval = point
+    marker = fill("series-2", "/") if row.entry.is_claim else fill("series-1")
+    bar = bars([score], marker=marker, hoverinfo="text", hovertext=label) | {"y": [place]}
+    if interval:
+        reach = {"array": [interval[1] - score], "arrayminus": [score - interval[0]]}
+        bar["error_x"] = reach | {"color": colour("text"), "thickness": 1}
+    return bar
+
+
+def _label(row: Row, score: float, tracks: bool) -> str:
+    notes = ["claimed"] * row.entry.is_claim + [row.entry.track or "no track"] * tracks
+    return (
+        f"<b>{spelling.score(score)}</b> {text(', '.join(notes))}{': ' * bool(notes)}{text(row.entry.name)}"
+    )

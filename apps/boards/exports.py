@@ -1,0 +1,150 @@
+"""A board as a file. Each carries its revision, protocol and standings, and names stay text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from apps.boards import spelling
+from apps.boards.boards import Board
+from apps.boards.records import RankedRecord, UnrankedRecord, board_record
+from apps.boards.times import spell_instant
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+}
+_LATEX |= {
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    '"': r"\textquotedbl{}",
+    "[": "{[}",
+    "]": "{]}",
+    "≈": r"$\approx$",
+}
+_LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"}
+
+
+class Format(NamedTuple):
+    content_type: str
+    write: Callable[[Board], str]
+
+
+def as_json(board: Board) -> str:
+    return board_record(board).model_dump_json(indent=2) + "\n"
+
+
+def as_csv(board: Board) -> str:
+    record, metrics = board_record(board), list(board.snapshot.setting.secondary_headings)
+    shared = {"benchmark": record.benchmark, "revision": record.revision, "fingerprint": record.fingerprint}
+    shared |= {
+        "protocol": record.protocol,
+        "track": record.track,
+        "at": spell_instant(record.at) if record.at else "",
+    }
+    columns = [
+        "rank",
+        "system",
+        "owner",
+        "standing",
+        "metric",
+        "score",
+        "interval_low",
+        "interval_high",
+        "correct",
+    ]
+    columns += ["n", *metrics, *(["slice", "slice_score", "slice_correct", "slice_n"] if board.slice else [])]
+    columns += ["level_with_leader", "would_place", "attempts", "flags", "reason", "made_for", "date"]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, [*columns, "submission", "evaluation", *shared], extrasaction="ignore")
+    writer.writeheader()
+    rows: list[RankedRecord | UnrankedRecord] = [*record.ranked, *record.unranked]
+    for row in rows:
+        cells = dict(row) | row.metrics | shared | {"flags": "; ".join(row.flags), "slice": None}
+        cells |= dict(zip(("interval_low", "interval_high"), row.interval or (), strict=False))
+        if board.slice and isinstance(row, RankedRecord) and row.slice:
+            cells |= {"slice": board.slice.name} | {f"slice_{name}": value for name, value in row.slice}
+        writer.writerow({name: _cell(value) for name, value in cells.items()})
+    # Without the mark, Excel reads the file in a legacy encoding.
+    return "\ufeff" + text.getvalue()
+
+
+def as_markdown(board: Board) -> str:
+    def text(words: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$#!@:]", r"\\\g<0>", words)
+
+    heading, *rows = ([text(cell) for cell in row] for row in _table(board))
+    rule = ["---" if name in ("System", "Standing") else "---:" for name in heading]
+    return "\n".join(
+        [text(_caption(board)), "", *(f"| {' | '.join(row)} |" for row in (heading, rule, *rows)), ""]
+    )
+
+
+def as_latex(board: Board) -> str:
+    def text(words: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in words)
+
+    heading, *rows = (" & ".join(map(text, row)) + r" \\" for row in _table(board))
+    columns = "rl" + "r" * (heading.count(" & ") - 2) + "l"
+    opening = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{text(_caption(board))}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+    ]
+    return "\n".join(
+        [*opening, r"\hline", heading, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}", ""]
+    )
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")):
+        return f"'{value}"
+    return spelling.score(value) if isinstance(value, float) else value
+
+
+def _caption(board: Board) -> str:
+    snapshot = board.snapshot
+    when = f", as of {spell_instant(snapshot.at)}" if snapshot.at else ""
+    text = (
+        f"{board.benchmark.title}, revision {snapshot.revision} ({snapshot.revision.fingerprint[:12]}), "
+        f"protocol {snapshot.protocol.hash[:12]}, track {board.track.name}{when}. "
+        "Rows with no rank are not comparable."
+    )
+    if any(row.level_with_leader for row in board.ranked):
+        text += " A paired test cannot tell a row marked ≈ from the leader."
+    return text
+
+
+def _table(board: Board) -> Iterator[list[str]]:
+    """For print: the headings, then the rows."""
+    setting, among = board.snapshot.setting, board.slice
+    extra = [f"{among.name} ({among.n} items)"] if among else []
+    yield ["Rank", "System", setting.primary_heading, "95% interval", "Correct", *extra, "Standing"]
+    for row in board.page.rows:
+        entry, on_slice = row.entry, among.of(row) if among else None
+        score = spelling.score(row.score) + f" {setting.heading(row.metric)}" * (
+            row.metric != setting.primary_metric
+        )
+        origin = [f"made for {entry.made_for}"] if entry.made_for not in (None, setting.revision) else []
+        yield [
+            f"{'≈ ' * row.level_with_leader}{row.rank or ''}",
+            entry.name,
+            score,
+            spelling.interval(row.interval),
+            f"{row.summary.correct}/{row.summary.n}" if row.summary else "n/a",
+            *(spelling.score(on_slice and on_slice.metrics.get(row.metric)) for _ in extra),
+            ", ".join([row.standing.label, *origin, *(flag.name for flag in row.flags)]),
+        ]
+
+
+FORMATS = {
+    "csv": Format("text/csv", as_csv),
+    "json": Format("application/json", as_json),
+    "md": Format("text/markdown", as_markdown),
+    "tex": Format("application/x-tex", as_latex),
+}

@@ -1,0 +1,146 @@
+"""Items across systems: how many solve each, and what each answered."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q
+
+from apps.benchmarks.models import GoldResult, Pairing
+from apps.benchmarks.queries import Unknown
+from apps.boards.addresses import ItemsAddress
+from apps.boards.paging import Page, page_of
+from apps.boards.ranking import Row
+from apps.boards.snapshots import Snapshot
+from apps.submissions.models import Answer, ItemResult
+from apps.submissions.queries import Viewer, find_evaluation
+from paribus.revisions import Item
+from paribus.verdicts import Excerpt, Result, Verdict
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Among the systems that are ranked on the revision, in any track."""
+
+    item: Item
+    question: str
+    systems: int
+    solved: int
+    agreeing: int
+    """The most that give one and the same wrong answer."""
+    signature: str
+    gold_fails: bool
+
+    @property
+    def solve_rate(self) -> float | None:
+        return 100 * self.solved / self.systems if self.systems else None
+
+    @property
+    def unsolved(self) -> bool:
+        return self.systems > 0 and not self.solved
+
+    @property
+    def agreed(self) -> bool:
+        """Most systems give one other answer, which is how wrong gold often shows."""
+        return self.agreeing > 1 and 2 * self.agreeing > self.systems
+
+
+@dataclass(frozen=True)
+class Attempt:
+    row: Row
+    answer: Any
+    result: Result
+    saw_this_prompt: bool
+
+
+@dataclass(frozen=True)
+class ItemView:
+    tally: Tally
+    prompt: dict[str, str]
+    gold_excerpts: list[Excerpt]
+    gold_error: str
+    attempts: Page[Attempt]
+
+
+def tallies(snapshot: Snapshot, only: Q | None = None) -> list[Tally]:
+    """Hardest first."""
+    ranked = [
+        row.entry.scored.evaluation for row in snapshot.rows if row.standing.ranked and row.entry.scored
+    ]
+    counts = ItemResult.objects.filter(only or Q(), evaluation__in=ranked).values_list(
+        "position", "verdict", "signature"
+    )
+    by_verdict: Counter[tuple[int, str]] = Counter()
+    commonest: dict[int, tuple[int, str]] = {}
+    for position, verdict, signature, count in counts.annotate(count=Count("id")):
+        by_verdict[position, verdict] += count
+        if signature:
+            commonest[position] = max(commonest.get(position, (0, "")), (count, signature))
+    found = [
+        Tally(
+            item.content(),
+            next(iter(snapshot.protocol.kind.prompt_parts(item.prompt).values())),
+            len(ranked),
+            by_verdict[item.position, Verdict.CORRECT],
+            *commonest.get(item.position, (0, "")),
+            gold_fails=by_verdict[item.position, Verdict.GOLD_ERROR] > 0,
+        )
+        for item in snapshot.revision.items.filter(only or Q())
+    ]
+    return sorted(found, key=lambda tally: (tally.solved, -tally.agreeing))
+
+
+def matching(found: list[Tally], address: ItemsAddress) -> list[Tally]:
+    sought = (address.q or "").casefold()
+    named = [each for each in found if each.item.id.casefold() == sought]
+    found = named or [each for each in found if sought in each.question.casefold()]
+    return [each for each in found if address.show is None or getattr(each, address.show)]
+
+
+def item_view(
+    snapshot: Snapshot, position: int, viewer: Viewer, first: int | None, page: int | None
+) -> ItemView:
+    """Every scored row of every track, after the evaluation `first`."""
+    found = tallies(snapshot, Q(position=position))
+    if not found:
+        raise Unknown(f"{snapshot.revision} scores no item at position {position}.")
+    rows = [row for row in sorted(snapshot.rows, key=lambda row: not row.standing.ranked) if row.entry.scored]
+    if first:
+        evaluation = find_evaluation(viewer, first)
+        if (evaluation.revision, evaluation.protocol) != (snapshot.revision, snapshot.protocol):
+            raise Unknown(f"Evaluation {first} is not on this revision and protocol.")
+        others = (row for row in rows if row.entry.submission != evaluation.submission_id)
+        rows = [snapshot.row_of(evaluation.submission, evaluation), *others]
+    listed = page_of(rows, page)
+    runs = GoldResult.objects.filter(run__revision=snapshot.revision, run__protocol=snapshot.protocol)
+    gold = runs.filter(position=position).defer("data").order_by("run").last()
+    return ItemView(
+        found[0],
+        snapshot.protocol.kind.prompt_parts(found[0].item.prompt),
+        gold.excerpts if gold else [],
+        gold.error if gold else "",
+        Page(_attempts(snapshot, position, list(listed.rows)), listed.number, listed.count, listed.total),
+    )
+
+
+def _attempts(snapshot: Snapshot, position: int, rows: list[Row]) -> list[Attempt]:
+    own = Q(submission__revision=snapshot.revision, position=position)
+    saw = {snapshot.revision.label}
+    for pairing in Pairing.objects.filter(target=snapshot.revision).select_related("source"):
+        if (there := dict(pairing.positions).get(position)) is not None:
+            own |= Q(submission__revision=pairing.source, position=there)
+        if position in pairing.unchanged:
+            saw.add(pairing.source.label)
+    evaluations = {row.entry.submission: row.entry.scored.evaluation for row in rows if row.entry.scored}
+    answers = dict(Answer.objects.filter(own, submission__in=evaluations).values_list("submission", "value"))
+    stored = ItemResult.objects.filter(evaluation__in=evaluations.values(), position=position)
+    results = {each.evaluation_id: each.content() for each in stored}
+    return [
+        Attempt(
+            row,
+            answers.get(row.entry.submission),
+            results[evaluations[row.entry.submission]],
+            row.entry.made_for in saw,
+        )
+        for row in rows
+    ]

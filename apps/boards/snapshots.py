@@ -1,0 +1,101 @@
+"""One revision under one protocol at one time: what its boards, overview and items are all drawn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from apps.benchmarks.models import Benchmark, Protocol, Revision, Track
+from apps.benchmarks.queries import Unknown, find_revision
+from apps.boards.addresses import Where
+from apps.boards.entries import Entry, Setting
+from apps.boards.facts import entries_of, scored_of, setting_of
+from apps.boards.ranking import Ranking, Row, by_score, describe, rank, with_leader_tests
+from apps.boards.standing import Standing
+from apps.submissions.models import Evaluation, Submission
+from paribus.errors import quoted
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    revision: Revision
+    protocol: Protocol
+    at: datetime | None = None
+
+    @cached_property
+    def setting(self) -> Setting:
+        return setting_of(self.revision, self.protocol)
+
+    @cached_property
+    def tracks(self) -> list[Track]:
+        return list(Track.objects.filter(benchmark=self.revision.benchmark_id))
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The public ones."""
+        submissions = Submission.objects.filter(benchmark=self.revision.benchmark_id)
+        return [
+            each for each in entries_of(submissions, self.revision, self.protocol, self.at) if each.published
+        ]
+
+    @cached_property
+    def rankings(self) -> dict[str, Ranking]:
+        return {track.name: rank(self.entries, self.setting, track.name) for track in self.tracks}
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """Those of every track, in score order. A claim with no track is there once."""
+        rows = {row.entry.submission: row for ranking in self.rankings.values() for row in ranking.rows}
+        return sorted(rows.values(), key=by_score)
+
+    @cached_property
+    def comparable(self) -> list[Row]:
+        """The rows whose score, ours or claimed, is on this revision and in its primary metric."""
+        here = [row for row in self.rows if row.standing.ranked or row.standing is Standing.SELF_REPORTED]
+        return [row for row in here if row.metric == self.setting.primary_metric]
+
+    @cached_property
+    def units(self) -> Sequence[str | int]:
+        return [group or position for group, position in self.revision.items.values_list("group", "position")]
+
+    def board(self, track: Track) -> Ranking:
+        return with_leader_tests(self.rankings[track.name], self.units)
+
+    def higher_elsewhere(self, row: Row) -> int:
+        """How many comparable scores outside a row's own track are above it."""
+        others = [each for each in self.comparable if each.entry.track != row.entry.track]
+        return sum(round(each.score or 0, 2) > round(row.score or 0, 2) for each in others)
+
+    def row_of(self, submission: Submission, evaluation: Evaluation | None = None) -> Row:
+        """How any submission stands here, on a board or not, by its newest or a given evaluation."""
+        found = entries_of(Submission.objects.filter(pk=submission.pk), self.revision, self.protocol, self.at)
+        if not found:
+            raise Unknown(f"Submission {submission.pk} was not on {self.revision} at that time.")
+        return describe(
+            replace(found[0], scored=scored_of(evaluation)) if evaluation else found[0], self.setting
+        )
+
+
+def current(revision: Revision) -> Snapshot:
+    return Snapshot(revision, revision.protocol)
+
+
+def find_snapshot(benchmark: Benchmark, where: Where) -> Snapshot:
+    # A link to a past time must not move on to a revision that was added since.
+    then = (
+        benchmark.revisions.filter(added_at__lte=where.at).last() if where.at and not where.revision else None
+    )
+    revision = then or find_revision(benchmark, where.revision)
+    return Snapshot(revision, _find_protocol(revision, where.protocol), where.at)
+
+
+def _find_protocol(revision: Revision, name: str | None) -> Protocol:
+    if not name:
+        return revision.protocol
+    runs = revision.gold_runs.filter(protocol__hash__startswith=name).select_related("protocol")
+    matches = {run.protocol for run in runs}
+    if len(matches) != 1:
+        raise Unknown(
+            f"{revision} has no protocol {quoted(name, 70)}. Its current one is {revision.protocol_id}."
+        )
+    return matches.pop()

@@ -1,0 +1,49 @@
+"""A benchmark's revisions, and its scores by date."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from apps.benchmarks.models import Benchmark, Pairing, Revision
+from apps.boards.ranking import Row, describe
+from apps.boards.snapshots import Snapshot, current
+from apps.boards.standing import Standing
+from paribus.errors import counted
+
+
+@dataclass(frozen=True)
+class Step:
+    snapshot: Snapshot
+    change: str
+    """From the revision before it."""
+
+
+def timeline_of(benchmark: Benchmark) -> list[Step]:
+    revisions = list(benchmark.revisions.select_related("protocol"))
+    pairings = Pairing.objects.filter(target__benchmark=benchmark).defer("positions", "unchanged")
+    between = {(each.source_id, each.target_id): each for each in pairings}
+    return [
+        Step(current(revision), _change(before, revision, between[before.pk, revision.pk]) if before else "")
+        for before, revision in zip([None, *revisions], revisions, strict=False)
+    ]
+
+
+def history_of(steps: Sequence[Step]) -> list[Row]:
+    """Each public submission once, with its score on the revision that it was made for, oldest first."""
+    own = (Standing.VERIFIED, Standing.SELF_REPORTED)
+    rows = [
+        row
+        for step in steps
+        for row in (
+            describe(each, step.snapshot.setting) for each in step.snapshot.entries if not each.withdrawn
+        )
+        if row.standing in own or (row.standing is Standing.UNKNOWN_REVISION and step is steps[-1])
+    ]
+    return sorted(rows, key=lambda row: (row.entry.day, row.entry.submission))
+
+
+def _change(before: Revision, revision: Revision, pairing: Pairing) -> str:
+    gold = f"Gold alone changed on {counted(pairing.changed_gold, 'item')}. " if pairing.changed_gold else ""
+    if pairing.changed_prompts:
+        prompts = f"{pairing.changed_prompts:,} of {counted(revision.n, 'prompt')} changed or are new."
+        return f"{prompts} {gold}Predictions made for {before} are not ranked here."
+    return f"No prompt changed. {gold}Predictions made for {before} are regraded and ranked here."

@@ -1,0 +1,30 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from apps.benchmarks.models import Benchmark
+from apps.benchmarks.queries import find_benchmark
+from apps.boards.addresses import Paged, parse
+from apps.boards.charts.history import history_chart
+from apps.boards.paging import page_of
+from apps.boards.snapshots import current
+from apps.boards.timeline import history_of, timeline_of
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    benchmarks = Benchmark.objects.order_by("title").prefetch_related("revisions__protocol")
+    newest = [(each, current(list(each.revisions.all())[-1])) for each in benchmarks]
+    return render(request, "boards/home.html", {"benchmarks": newest})
+
+
+def benchmark(request: HttpRequest, slug: str) -> HttpResponse:
+    shown = find_benchmark(slug)
+    steps = timeline_of(shown)
+    newest, history = steps[-1].snapshot, history_of(steps)
+    context = {
+        "benchmark": shown,
+        "steps": steps,
+        "setting": newest.setting,
+        "chart": history_chart(history, newest.setting, [track.name for track in newest.tracks]),
+        "page": page_of(history[::-1], parse(Paged, request.GET).page or 1),
+    }
+    return render(request, "boards/benchmark.html", context)

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.utils import timezone
+from django.utils.http import urlencode
+
+from apps.benchmarks.models import Benchmark
+from apps.boards.snapshots import Snapshot
+from apps.boards.times import spell_instant
+
+
+def where_of(snapshot: Snapshot, *, pinned: bool = False) -> str:
+    """The query string that leads to this snapshot. A pinned one always will."""
+    at = snapshot.at or (timezone.now() if pinned else None)
+    is_current = snapshot.protocol.hash == snapshot.revision.protocol_id and not at
+    query = {
+        "revision": snapshot.revision.label,
+        "protocol": None if is_current else snapshot.protocol.hash[:16],
+    }
+    return urlencode(
+        {name: value for name, value in (query | {"at": at and spell_instant(at)}).items() if value}
+    )
+
+
+def frame(benchmark: Benchmark, snapshot: Snapshot) -> dict[str, Any]:
+    """What every page of a revision shows around its content."""
+    return {
+        "benchmark": benchmark,
+        "snapshot": snapshot,
+        "revision": snapshot.revision,
+        "setting": snapshot.setting,
+        "releases": snapshot.setting.releases.items(),
+        "newest": list(snapshot.setting.releases)[-1],
+        "where": where_of(snapshot),
+        "still_open": bool(snapshot.at and snapshot.at > timezone.now()),
+    }

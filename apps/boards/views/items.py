@@ -1,0 +1,31 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from apps.benchmarks.queries import find_benchmark
+from apps.boards.addresses import ItemAddress, ItemsAddress, parse
+from apps.boards.items import item_view, matching, tallies
+from apps.boards.paging import page_of
+from apps.boards.snapshots import find_snapshot
+from apps.boards.views.frame import frame
+
+
+def items(request: HttpRequest, slug: str) -> HttpResponse:
+    benchmark, address = find_benchmark(slug), parse(ItemsAddress, request.GET)
+    snapshot = find_snapshot(benchmark, address)
+    found = tallies(snapshot)
+    context = {
+        "address": address,
+        "page": page_of(matching(found, address), address.page or 1),
+        "systems": found[0].systems,
+        "unsolved": sum(each.unsolved for each in found),
+        "agreed": sum(each.agreed for each in found),
+    }
+    return render(request, "boards/items.html", frame(benchmark, snapshot) | context)
+
+
+def item(request: HttpRequest, slug: str, position: int) -> HttpResponse:
+    benchmark, address = find_benchmark(slug), parse(ItemAddress, request.GET)
+    snapshot = find_snapshot(benchmark, address)
+    shown = item_view(snapshot, position, request.user, address.evaluation, address.page or 1)
+    context = {"view": shown, "tally": shown.tally, "page": shown.attempts, "address": address}
+    return render(request, "boards/item.html", frame(benchmark, snapshot) | context)

@@ -1,0 +1,43 @@
+"""Short, readable views of results, for people who want to see why an answer is wrong."""
+
+import hashlib
+from collections.abc import Sequence
+
+from paribus.sql.rows import Row
+from paribus.text import made_plain
+from paribus.verdicts import Excerpt
+
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 5, 12, 80
+
+
+def excerpt(title: str, rows: Sequence[Row]) -> Excerpt:
+    shown = [
+        [*map(_literal, row[:_MOST_COLUMNS]), *"…" * (len(row) > _MOST_COLUMNS)] for row in rows[:_MOST_ROWS]
+    ]
+    return Excerpt(title=title, count=len(rows), rows=shown)
+
+
+def differing_rows(predicted: Sequence[Row], gold: Sequence[Row]) -> list[Excerpt]:
+    sides = (("Only in the answer", predicted, set(gold)), ("Only in gold", gold, set(predicted)))
+    found = [excerpt(title, [row for row in rows if row not in other]) for title, rows, other in sides]
+    return [each for each in found if each["count"]]
+
+
+def signature(rows: Sequence[Row]) -> str:
+    """The same for two results with the same set of rows."""
+    spelt = {
+        repr([int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row])
+        for row in rows
+    }
+    return hashlib.sha256("\n".join(sorted(spelt)).encode()).hexdigest()[:16]
+
+
+def _literal(cell: object) -> str:
+    """As SQL would spell it, so that 1, '1' and NULL can be told apart."""
+    if isinstance(cell, bytes):
+        text = f"x'{cell[:_MOST_CHARACTERS].hex()}'"
+    elif isinstance(cell, str):
+        text = f"'{made_plain(cell[:_MOST_CHARACTERS])}'"
+    else:
+        text = "NULL" if cell is None else str(cell)
+    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…"
