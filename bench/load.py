@@ -12,17 +12,28 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from paribus.home import cores
+from paribus.loading import load_revision
 from paribus.manifests import read_manifest
 from tests.support.processes import busy_processes, wait_for
 from tests.support.sites import Site
 
-Verdicts = list[tuple[str, float]]
-"""Every item's verdict and Soft-F1, file after file."""
+
+class Scored(NamedTuple):
+    verdict: str
+    soft_f1: float
+    wall_seconds: float
+    retried_alone: bool
+
+
+Verdicts = list[Scored]
+"""Every item, file after file."""
 
 _STORED = """
-SELECT verdict, measures FROM submissions_itemresult JOIN submissions_evaluation e ON e.id = evaluation_id
+SELECT verdict, measures, wall_seconds, retried_alone
+FROM submissions_itemresult JOIN submissions_evaluation e ON e.id = evaluation_id
 ORDER BY submission_id, position
 """
 
@@ -32,20 +43,19 @@ def offline(manifest: Path, files: Sequence[Path], site: Site, *, busy: int) -> 
         began = time.monotonic()
         lines = site.run("score", manifest, *files, "--json").splitlines()
         seconds = time.monotonic() - began
-    return [
-        (it["verdict"], it.get("soft_f1", 0)) for line in lines for it in json.loads(line)["items"]
-    ], seconds
+    items = [item for line in lines for item in json.loads(line)["items"]]
+    return [Scored(*(item.get(name, 0) for name in Scored._fields)) for item in items], seconds
 
 
 def hosted(
-    manifest: Path, files: Sequence[Path], site: Site, *, workers: int, busy: int = 0
+    manifest: Path, files: Sequence[Path], site: Site, *, workers: int, busy: int = 0, one_host: bool = False
 ) -> tuple[Verdicts, float]:
-    """Each worker has a slot of its own, so eight of them overload a small machine."""
+    """Unless they are on one host, each worker has a slot of its own, and eight overload the machine."""
     site.run("add-revision", manifest)
     _, token = site.add_user("bench")
     site.serve("--no-worker")
     for number in range(workers):
-        site.worker(f"host-{number}", PARIBUS_SLOTS="1")
+        site.worker() if one_host else site.worker(f"host-{number}", PARIBUS_SLOTS="1")
     wait_for(lambda: len(site.query("SELECT name FROM jobs_worker")) == workers, "the workers")
     named = read_manifest(manifest)
     with busy_processes(busy):
@@ -54,7 +64,10 @@ def hosted(
         for number in [upload(system=file.stem, file=file) for file in files]:
             site.ended(number, seconds=3600)
         seconds = time.monotonic() - began
-    return [(verdict, json.loads(own).get("soft_f1", 0)) for verdict, own in site.query(_STORED)], seconds
+    rows = site.query(_STORED)
+    return [
+        Scored(verdict, json.loads(own).get("soft_f1", 0), *cost) for verdict, own, *cost in rows
+    ], seconds
 
 
 CONDITIONS: dict[str, Callable[[Path, Sequence[Path], Site], tuple[Verdicts, float]]] = {
@@ -63,6 +76,7 @@ CONDITIONS: dict[str, Callable[[Path, Sequence[Path], Site], tuple[Verdicts, flo
     "site, 1 worker": partial(hosted, workers=1),
     "site, 2 workers": partial(hosted, workers=2),
     "site, 8 workers": partial(hosted, workers=8),
+    "site, 8 workers that share the slots": partial(hosted, workers=8, one_host=True),
     "site, 2 workers, beside 8 busy processes": partial(hosted, workers=2, busy=8),
 }
 
@@ -71,15 +85,19 @@ def main(manifest: Path, *files: Path) -> int:
     # Encoding an upload borrows Django's test client, which wants settings.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
     print(f"{len(files)} files on {cores()} cores, each condition in a new home")
-    print(f"{'Condition':42} {'Verdicts':>8} {'Correct':>8} {'Differ':>7} {'Time':>7}")
+    print(f"{'Condition':42} {'Verdicts':>8} {'Differ':>7} {'Retried':>8} {'Longest':>8} {'Time':>7}")
+    limit = load_revision(read_manifest(manifest)).protocol.limits["time_limit"]
     first, differing = None, 0
     for name, measure in CONDITIONS.items():
         with tempfile.TemporaryDirectory() as folder, closing(Site(Path(folder), quiet=True)) as site:
             verdicts, seconds = measure(manifest, files, site)
         first = first or (verdicts, seconds)
-        differ = sum(ours != theirs for ours, theirs in zip(verdicts, first[0], strict=True))
-        correct = sum(verdict == "correct" for verdict, _ in verdicts)
-        print(f"{name:42} {len(verdicts):8} {correct:8} {differ:7} {seconds / first[1]:6.1f}x", flush=True)
+        differ = sum(ours[:2] != theirs[:2] for ours, theirs in zip(verdicts, first[0], strict=True))
+        retried = sum(each.retried_alone for each in verdicts)
+        # Above 1, a limit on wall time would have changed a verdict.
+        longest = max(each.wall_seconds for each in verdicts if each.verdict != "timeout") / limit
+        figures = f"{len(verdicts):8} {differ:7} {retried:8} {longest:7.2f}x {seconds / first[1]:6.1f}x"
+        print(f"{name:42} {figures}", flush=True)
         differing += differ
     return int(differing > 0)
 

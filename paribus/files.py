@@ -15,6 +15,12 @@ def read_bytes(path: Path) -> bytes:
         raise Refusal(f"cannot be read: {error.strerror}.") from None
 
 
+def stamp(path: Path) -> str:
+    """Changes whenever the file is written to or replaced."""
+    status = path.stat()
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def decode(data: bytes) -> str:
     try:
         text = data.decode(json.detect_encoding(data))

@@ -77,8 +77,8 @@ def result_warnings(items: Sequence[Item], results: Mapping[int, Result], protoc
         warnings.append(f"Gold fails on {counted(len(ids), 'item')}, where no answer can score: {some(ids)}.")
     if ids := [item.id for item in items if results[item.position].unconfirmed]:
         warnings.append(
-            f"Unconfirmed timeouts on {counted(len(ids), 'item')}: {some(ids)}. They ran beside other "
-            f"work, and the protocol retries at most {protocol.limits['quiet_retries']:g} alone."
+            f"Unconfirmed timeouts on {counted(len(ids), 'item')}: {some(ids)}. Other programs were "
+            f"busy, or the protocol's {protocol.limits['quiet_retries']:g} retries alone were used up."
         )
     if ids := [item.id for item in items if results[item.position].near_limit(protocol)]:
         warnings.append(

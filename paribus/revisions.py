@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from paribus.hashing import digest
+from paribus.files import stamp
+from paribus.hashing import digest, file_sha256
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,13 @@ class Listing:
 class Database:
     sha256: str
     path: Path
+    stamp: str
+    """Of the file, from before it was hashed. A result counts only while this still holds."""
+
+    @classmethod
+    def read(cls, path: Path) -> "Database":
+        before = stamp(path)
+        return cls(file_sha256(path), path.absolute(), before)
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ class Result:
     @property
     def unconfirmed(self) -> bool:
         """Load only slows a query, so only a timeout can be the fault of its company."""
-        return self.verdict is Verdict.TIMEOUT and self.cost.had_company and not self.cost.retried_alone
+        return self.verdict is Verdict.TIMEOUT and self.cost.had_company
 
     def near_limit(self, protocol: Protocol) -> bool:
         limit = protocol.limits.get("time_limit")
@@ -94,4 +94,4 @@ def quiet_retries(results: Mapping[int, Result], protocol: Protocol) -> list[int
     """The positions whose timeouts are still to be retried alone, within the protocol's cap."""
     used = sum(result.cost.retried_alone for result in results.values())
     left = max(0, int(protocol.limits.get("quiet_retries", 0)) - used)
-    return sorted(position for position, result in results.items() if result.unconfirmed)[:left]
+    return sorted(at for at, it in results.items() if it.unconfirmed and not it.cost.retried_alone)[:left]

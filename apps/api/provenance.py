@@ -2,13 +2,13 @@ import datetime
 from dataclasses import asdict
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja import Router
 from pydantic import BaseModel, Field
 
 from apps.api.auth import READER, caller
 from apps.benchmarks.queries import Unknown, find_revision
+from apps.benchmarks.storage import open_stored
 from apps.boards import bundles, records
 from apps.boards.badges import badge
 from apps.boards.provenance import evaluations_of, provenance_of
@@ -114,7 +114,7 @@ def predictions(request: HttpRequest, id: int) -> FileResponse:
     found = find_submission(caller(request), id)
     if found.file is None:
         raise Unknown(f"Submission {id} is a claim, and has no file.")
-    file = default_storage.open(found.file.location)
+    file = open_stored(found.file)
     return FileResponse(
         file, as_attachment=True, filename=found.file_name, content_type="application/octet-stream"
     )

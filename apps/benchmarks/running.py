@@ -9,12 +9,12 @@ from apps.benchmarks.storage import local_copy
 from paribus.home import cores
 from paribus.kinds.base import Scorer
 from paribus.load.host import Host
-from paribus.revisions import Database, Item
+from paribus.revisions import Item
 
 
 def scorer_for(revision: Revision, protocol: Protocol, host: Host) -> Scorer:
     stored = revision.databases.select_related("file")
-    databases = {each.name: Database(each.file_id, local_copy(each.file)) for each in stored}
+    databases = {each.name: local_copy(each.file) for each in stored}
     return protocol.kind.scorer(protocol.rules, databases, host)
 
 

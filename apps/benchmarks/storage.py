@@ -1,11 +1,10 @@
 """Files by their hash: shared storage holds them, and each worker host keeps the databases it has used."""
 
+import fcntl
 import hashlib
 import io
 import logging
 import shutil
-import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,32 +15,69 @@ from django.core.files.storage import default_storage
 
 from apps.benchmarks.models import StoredFile
 from paribus.errors import HostFailure, Unavailable
-from paribus.hashing import file_sha256
+from paribus.files import stamp
+from paribus.revisions import Database
 
 logger = logging.getLogger(__name__)
-_fetching = threading.Lock()
-_checked: dict[Path, tuple[int, int, int]] = {}
+_checked: dict[Path, Database] = {}
 
 
 def store(file: io.BufferedReader | io.BytesIO) -> StoredFile:
+    """Storing a file again replaces a copy that is lost or damaged."""
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     known, size = StoredFile.objects.filter(sha256=sha256).first(), file.seek(0, 2)
     file.seek(0)
     with _storage_errors("The file could not be stored"):
-        if known and default_storage.exists(known.location):
+        if known and _is_intact(known):
             return known
-        location = default_storage.save(known.location if known else f"{sha256[:2]}/{sha256}", File(file))
+        location = default_storage.save(f"{sha256[:2]}/{sha256}", File(file))
+    StoredFile.objects.filter(sha256=sha256).update(location=location)
     return StoredFile.objects.get_or_create(sha256=sha256, defaults={"size": size, "location": location})[0]
 
 
-def local_copy(stored: StoredFile) -> Path:
+def open_stored(stored: StoredFile) -> "File[bytes]":
+    with _storage_errors(f"The file {stored.sha256[:12]} could not be read from PARIBUS_FILES"):
+        return default_storage.open(stored.location)
+
+
+def local_copy(stored: StoredFile) -> Database:
     """Fetched once for the host. Each process checks its hash, and does so again if it is touched."""
     path = Path(settings.HOME) / "databases" / stored.sha256
-    with _fetching:
-        if not (path.exists() and (_checked.get(path) == _stamp(path) or file_sha256(path) == stored.sha256)):
-            _fetch(stored, path)
-        _checked[path] = _stamp(path)
-    return path
+    path.parent.mkdir(exist_ok=True)
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        copy = _checked.get(path) if path.exists() else None
+        if path.exists() and not (copy and copy.stamp == stamp(path)):
+            copy = Database.read(path)
+        if not (copy and copy.sha256 == stored.sha256):
+            copy = _fetch(stored, path)
+        _checked[path] = copy
+    return copy
+
+
+def _is_intact(stored: StoredFile) -> bool:
+    if not default_storage.exists(stored.location):
+        return False
+    found = hashlib.sha256()
+    with default_storage.open(stored.location) as file:
+        for piece in file.chunks():
+            found.update(piece)
+    return found.hexdigest() == stored.sha256
+
+
+def _fetch(stored: StoredFile, path: Path) -> Database:
+    # One name for the draft, so that a killed fetch leaves nothing that the next does not reuse.
+    draft = path.with_suffix(".part")
+    with (
+        open_stored(stored) as source,
+        draft.open("wb") as target,
+        _storage_errors("A file could not be fetched"),
+    ):
+        shutil.copyfileobj(source, target)
+    copy = Database.read(draft.replace(path))
+    if copy.sha256 != stored.sha256:
+        raise HostFailure(f"The stored file {stored.sha256[:12]} no longer matches its hash.")
+    return copy
 
 
 @contextmanager
@@ -52,23 +88,3 @@ def _storage_errors(what: str) -> Iterator[None]:
     except Exception as error:
         logger.warning("%s: %s", what, error)
         raise Unavailable(f"{what} ({type(error).__name__}).") from error
-
-
-def _stamp(path: Path) -> tuple[int, int, int]:
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_ctime_ns
-
-
-def _fetch(stored: StoredFile, path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder) / path.name
-        with (
-            _storage_errors(f"The stored file {stored.sha256[:12]} could not be fetched"),
-            default_storage.open(stored.location) as source,
-            draft.open("wb") as copy,
-        ):
-            shutil.copyfileobj(source, copy)
-        if file_sha256(draft) != stored.sha256:
-            raise HostFailure(f"The stored file {stored.sha256[:12]} no longer matches its hash.")
-        draft.replace(path)

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 import tomli_w
-from django.core.files.storage import default_storage
 
 from apps.benchmarks.models import Protocol, Revision, StoredFile
+from apps.benchmarks.storage import open_stored
 from apps.submissions.models import Evaluation
 from paribus.hashing import digest
 
@@ -64,7 +64,7 @@ def stream(contents: Contents) -> Iterator[bytes]:
                 continue
             large = content.size > 2**30
             with (
-                default_storage.open(content.location) as source,
+                open_stored(content) as source,
                 archive.open(name, "w", force_zip64=large) as member,
             ):
                 for piece in source.chunks(2**20):

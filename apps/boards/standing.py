@@ -101,7 +101,7 @@ def flags(entry: Entry, setting: Setting) -> list[Flag]:
         )
         found.append(Flag("uncertain order", explanation))
     if count := entry.scored.unconfirmed_timeouts:
-        explanation = f"{counted(count, 'timeout')} ran beside other work, past the cap on retries alone."
+        explanation = f"{counted(count, 'answer')} timed out on a busy host, and might finish on an idle one."
         found.append(Flag("unconfirmed timeouts", explanation))
     return found
 

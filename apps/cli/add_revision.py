@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from apps.cli.startup import migrate
+from apps.cli.startup import migrate, say_where_state_is
 from paribus.errors import counted
 from paribus.kinds import KINDS
 from paribus.load.host import Host
@@ -22,6 +22,7 @@ def command(manifest: Path, dry_run: bool) -> None:
     """
     loaded = load_revision(read_manifest(manifest))
     migrate()
+    say_where_state_is()
     from apps.benchmarks.services import known_revision
     from apps.revalidation.publishing import publish
 

@@ -1,7 +1,7 @@
 import click
 
 from apps.cli.serve import address_options, listen, serve
-from apps.cli.startup import migrate
+from apps.cli.startup import migrate, say_where_state_is
 
 
 @click.command("demo", context_settings={"show_default": True})
@@ -10,12 +10,12 @@ def command(host: str, port: int) -> None:
     """Load an example benchmark, have the worker score it, and serve it."""
     listener = listen(host, port)
     migrate()
-    from django.conf import settings
+    say_where_state_is()
     from django.urls import reverse
 
     from apps.cli import examples
 
-    click.echo(f"Loading the examples into {settings.HOME}")
+    click.echo("Loading the examples")
     benchmark = examples.load()
     password = examples.new_password()
     click.echo("The worker is scoring them, which takes a few seconds")

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from apps.cli.startup import migrate
+from apps.cli.startup import migrate, say_where_state_is
 from paribus.errors import Refusal
 from paribus.load.host import Host
 
@@ -25,6 +25,7 @@ def command(host: str, port: int, no_worker: bool) -> None:
     """Run the site, a worker and the sweeper."""
     listener = listen(host, port)
     migrate()
+    say_where_state_is()
     serve(
         listener, lambda address: f"Paribus is serving at {address}/ (Ctrl-C stops it)", worker=not no_worker
     )

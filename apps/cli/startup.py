@@ -1,5 +1,8 @@
 import fcntl
 import os
+from urllib.parse import urlsplit
+
+import click
 
 from paribus.errors import HostFailure
 
@@ -25,6 +28,22 @@ def migrate() -> None:
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except OperationalError as error:
         raise HostFailure(f"The site's database cannot be used: {error}") from None
+
+
+def say_where_state_is() -> None:
+    """A host that lacks one of its settings quietly makes a site of its own, so each says what it uses."""
+    from django.conf import settings
+
+    database = settings.DATABASES["default"]
+    where = f"{database['NAME']} on PostgreSQL at {database['HOST']}" if database.get("HOST") else None
+    redis = settings.REDIS_URL and f"Redis at {urlsplit(settings.REDIS_URL).hostname}"
+    places = {"database": where, "broker": redis, "files": os.environ.get("PARIBUS_FILES")}
+    if any(places.values()):
+        click.echo(
+            "Using " + "; ".join(f"{name}: {place or settings.HOME}" for name, place in places.items())
+        )
+    else:
+        click.echo(f"Using {settings.HOME}")
 
 
 def needs_migrating() -> bool:

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import click
 
-from apps.cli.startup import needs_migrating, set_up
+from apps.cli.startup import needs_migrating, say_where_state_is, set_up
 from paribus.errors import HostFailure, Refusal, counted
 from paribus.load.host import Host
 
@@ -23,6 +23,7 @@ def command() -> None:
             )
     except OperationalError as error:
         raise HostFailure(f"The site's database cannot be used: {error}") from None
+    say_where_state_is()
     with closing(Host()) as host:
         click.echo(f"Paribus is working, with {counted(host.slots.count, 'slot')} (Ctrl-C stops it)")
     supervisor.supervise([supervisor.worker()], announce=lambda: True)

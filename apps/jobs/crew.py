@@ -37,6 +37,7 @@ class Crew:
         self._tasks = tasks
         self._host = host
         self._held: list[Chunk] = []
+        self._skipped: dict[int, tuple[float, str]] = {}
         self._claiming = threading.Lock()
         self._stopping = False
 
@@ -76,6 +77,7 @@ class Crew:
             "slots": slots.count,
             "slots_in_use": slots.in_use(),
             "load": os.getloadavg()[0],
+            "trouble": next(iter(self._skipping().values()), ""),
             "seen_at": Now(),
         }
         if not self._stopping and Worker.objects.update_or_create(name=self.name, defaults=facts)[1]:
@@ -94,7 +96,7 @@ class Crew:
             # A chunk that was set back may be what kills workers. It runs by itself, so it takes no other
             # chunk down with it, and an innocent one is not blamed twice.
             while not self._stopping and not any(chunk.setbacks for chunk in list(self._held)):
-                chunk = next_chunk(runtimes())
+                chunk = next_chunk(runtimes(), self._skipping())
                 if chunk is None or (chunk.setbacks and self._held):
                     break
                 if leases.claim(chunk, self.name):
@@ -109,24 +111,33 @@ class Crew:
             # Nothing can be written down. The lease ends by itself.
             raise
         except (Unavailable, OSError) as error:
-            logger.warning("%s waits: %s", chunk.job.title, error)
-            cause = (
-                f"The worker's host failed: {error.strerror}." if isinstance(error, OSError) else str(error)
-            )
-            leases.postpone(chunk, cause, settings.LEASE_SECONDS / 3)
+            cause = f"{error.strerror}." if isinstance(error, OSError) else str(error)
+            leases.put_back(chunk, self._leave_to_others(chunk, cause, error))
         except Exception as error:
-            expected = isinstance(error, HostFailure)
-            logger.error("%s: %s", chunk.job.title, error, exc_info=not expected)
-            cause = str(error) if expected else f"The worker met an unexpected {type(error).__name__}."
-            leases.set_back(chunk, cause, pause=settings.LEASE_SECONDS / 15 * 2**chunk.setbacks)
+            cause = str(error) if isinstance(error, HostFailure) else f"An unexpected {type(error).__name__}."
+            leases.set_back(chunk, self._leave_to_others(chunk, cause, error))
+
+    def _leave_to_others(self, chunk: Chunk, cause: str, error: Exception) -> str:
+        """The fault may be this host's, so it skips the job for a while, and any other worker may take it."""
+        logger.warning(
+            "%s: %s", chunk.job.title, error, exc_info=not isinstance(error, HostFailure | OSError)
+        )
+        self._skipped[chunk.job_id] = time.monotonic() + settings.LEASE_SECONDS / 3 * 2**chunk.setbacks, cause
+        return f"On the worker {self.name}: {cause}"
+
+    def _skipping(self) -> dict[int, str]:
+        return {job: cause for job, (until, cause) in list(self._skipped.items()) if until > time.monotonic()}
 
     def _do(self, chunk: Chunk) -> None:
         work = self._tasks[chunk.job.task](chunk, self._host)
-        results, began = {}, time.monotonic()
+        # Waiting for a slot is not the owner's doing, so this clock stands still for it.
+        results, began = {}, time.monotonic() - self._host.slots.waited()
         for position in chunk.positions:
             results[position] = work.do(position)
-            if chunk.alone or time.monotonic() - began > TURN_SECONDS:
-                leases.pass_turn(chunk, time.monotonic() - began)
+            spent = time.monotonic() - self._host.slots.waited() - began
+            if chunk.alone or spent > TURN_SECONDS:
+                leases.pass_turn(chunk, spent)
                 break
         if not leases.advance(chunk, len(results), lambda: work.save(results), work.conclude):
             logger.warning("%s: the lease was lost, so this worker's results are dropped.", chunk.job.title)
+        self._skipped.pop(chunk.job_id, None)

@@ -21,7 +21,7 @@ _FREE = {"lease": None, "lease_until": None, "worker": ""}
 def claim(chunk: Chunk, worker: str) -> bool:
     """False when another worker was first."""
     lease = uuid.uuid4()
-    free = Chunk.objects.filter(pk=chunk.pk, lease=None, setbacks=chunk.setbacks, not_before__lte=Now())
+    free = Chunk.objects.filter(pk=chunk.pk, lease=None, setbacks=chunk.setbacks)
     if not free.update(lease=lease, lease_until=in_seconds(settings.LEASE_SECONDS), worker=worker):
         return False
     # Between the choice and the claim, another worker may have done part of it.
@@ -76,21 +76,22 @@ def pass_turn(chunk: Chunk, seconds: float = 0) -> None:
 
 
 @transaction.atomic
-def postpone(chunk: Chunk, cause: str, seconds: float) -> None:
-    """Wait for something that is down. This never counts against the job."""
-    services.lock(chunk.job_id)
-    if _held(chunk).update(not_before=in_seconds(seconds), **_FREE):
-        Job.objects.filter(pk=chunk.job_id).update(cause=cause)
+def put_back(chunk: Chunk, cause: str) -> None:
+    """For want of something that this worker lacks. It never counts against the job."""
+    job = services.lock(chunk.job_id)
+    if _held(chunk).update(**_FREE):
+        begun = job.done or job.chunks.filter(lease__isnull=False).exists()
+        Job.objects.filter(pk=job.pk).update(cause=cause, state=job.state if begun else Job.State.QUEUED)
 
 
 @transaction.atomic
-def set_back(chunk: Chunk, cause: str, *, pause: float = 0, only_if_expired: bool = False) -> None:
+def set_back(chunk: Chunk, cause: str, *, only_if_expired: bool = False) -> None:
     """Count a failed attempt. The chunk is tried again, or its job ends as failed."""
     job = services.lock(chunk.job_id)
     same = Chunk.objects.filter(pk=chunk.pk, lease=chunk.lease)
     if only_if_expired:
         same = same.filter(lease_until__lte=Now())
-    if not same.update(setbacks=F("setbacks") + 1, not_before=in_seconds(pause), **_FREE):
+    if not same.update(setbacks=F("setbacks") + 1, **_FREE):
         return
     if chunk.setbacks + 1 >= MOST_SETBACKS:
         services.fail(job, f"Given up after {MOST_SETBACKS} attempts. {cause}")

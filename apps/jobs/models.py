@@ -1,7 +1,6 @@
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Now
 
 
 class Job(models.Model):
@@ -43,9 +42,8 @@ class Chunk(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="chunks")
     positions = models.JSONField()
     alone = models.BooleanField(default=False, help_text="A retry in the quiet lane.")
-    # Times here are the database's own, since the clocks of worker hosts may differ.
-    not_before = models.DateTimeField(db_default=Now())
     lease = models.UUIDField(null=True, unique=True)
+    # By the database's own clock, since those of worker hosts may differ.
     lease_until = models.DateTimeField(null=True, db_index=True)
     worker = models.CharField(max_length=300, blank=True)
     setbacks = models.PositiveSmallIntegerField(
@@ -78,4 +76,5 @@ class Worker(models.Model):
     slots = models.PositiveSmallIntegerField(help_text="It has a thread for each.")
     slots_in_use = models.PositiveSmallIntegerField()
     load = models.FloatField()
+    trouble = models.TextField(blank=True, help_text="Why it has lately had to put a job back.")
     seen_at = models.DateTimeField()

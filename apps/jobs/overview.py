@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from django.db.models import Count, F, Q, Sum
 
 from apps.jobs.models import Chunk, Job, Worker
+from apps.jobs.places import waiting_order
 from apps.jobs.queries import jobs_in_turn, live_workers
+from apps.jobs.waking import broker_answers
 
 MOST_LISTED = 15
 
@@ -30,6 +32,7 @@ class Overview:
     running: int
     items_left: int
     oldest_waiting: Job | None
+    broker_answers: bool
     unserved_runtimes: Sequence[str]
     next_jobs: Sequence[Job]
     failures: Sequence[Job]
@@ -48,6 +51,8 @@ def overview() -> Overview:
         items_left=Sum(F("total") - F("done"), default=0),
     )
     needed = set(unfinished.order_by().values_list("runtime", flat=True).distinct())
+    front = [*unfinished.exclude(queued).values_list("id", flat=True), *waiting_order()][:MOST_LISTED]
+    jobs = Job.objects.select_related("owner").in_bulk(front)
     failed = Job.objects.filter(state=Job.State.FAILED).select_related("owner").order_by("-finished_at")
     return Overview(
         workers=[
@@ -58,7 +63,8 @@ def overview() -> Overview:
         slots_in_use=sum(worker.slots_in_use for worker in slot_sets),
         oldest_waiting=unfinished.filter(queued).order_by("id").first(),
         unserved_runtimes=sorted(needed - {runtime for worker in live for runtime in worker.runtimes}),
-        next_jobs=list(unfinished.select_related("owner")[:MOST_LISTED]),
+        broker_answers=broker_answers(),
+        next_jobs=[jobs[number] for number in front],
         failures=list(failed[:MOST_LISTED]),
         **totals,
     )

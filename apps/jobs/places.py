@@ -1,18 +1,11 @@
 """Where a waiting job stands in the queue."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apps.jobs.models import Job
 from apps.jobs.queries import jobs_in_turn, live_workers
-
-
-@dataclass(frozen=True)
-class Waiting:
-    job: int
-    owner: int | None
-    priority: int
+from apps.jobs.waking import broker_answers
 
 
 @dataclass(frozen=True)
@@ -24,22 +17,21 @@ class Progress:
     note: str
 
 
-def place(job: int, queue: Sequence[Waiting]) -> int:
-    """`queue` is in the order of claiming. Each owner gets one job in for each of every other owner."""
+def waiting_order() -> list[int]:
+    """The jobs that have not begun. Each owner gets one in for each of every other owner."""
     turns: Counter[tuple[int, int | None]] = Counter()
     keys = {}
-    for index, each in enumerate(queue):
-        keys[each.job] = (each.priority, turns[each.priority, each.owner], index)
-        turns[each.priority, each.owner] += 1
-    return 1 + sum(key < keys[job] for key in keys.values()) if job in keys else 1
+    for job, owner, priority in (
+        jobs_in_turn().filter(state=Job.State.QUEUED).values_list("id", "owner", "priority")
+    ):
+        keys[job] = (priority, turns[priority, owner])
+        turns[priority, owner] += 1
+    return sorted(keys, key=keys.__getitem__)
 
 
 def progress_of(job: Job) -> Progress:
-    at = None
-    if job.state == Job.State.QUEUED:
-        waiting = jobs_in_turn().filter(state=Job.State.QUEUED, owner__isnull=False)
-        at = place(job.pk, [Waiting(*row) for row in waiting.values_list("id", "owner", "priority")])
-    return Progress(job.done, job.total, at, _note(job))
+    order = waiting_order() if job.state == Job.State.QUEUED else []
+    return Progress(job.done, job.total, order.index(job.pk) + 1 if job.pk in order else None, _note(job))
 
 
 def _note(job: Job) -> str:
@@ -48,6 +40,8 @@ def _note(job: Job) -> str:
         return "No worker is running. It will be scored when one starts."
     if not any(job.runtime in each for each in runtimes):
         return f"No running worker has {job.runtime}. It will be scored when one does."
+    if not Job.objects.filter(chunks__lease__isnull=False).exists() and not broker_answers():
+        return "The broker that wakes the workers is down. It will be scored when that is back."
     if job.after and job.after.state != Job.State.DONE:
         return f"It waits for the gold run ({job.after.done} of {job.after.total} items). {job.after.cause}"
     if job.cause:

@@ -18,13 +18,18 @@ def live_workers() -> QuerySet[Worker]:
 
 
 def ready_chunks() -> QuerySet[Chunk]:
-    """Those that a worker may claim now. An owner has one quiet retry at a time."""
-    in_the_lane = Chunk.objects.filter(alone=True, lease__isnull=False, job__owner=OuterRef("job__owner"))
+    """Those that a worker may claim now.
+
+    An owner has one quiet retry at a time. After it, their next waits for as long again, if the
+    work of another owner is running and so would be held up.
+    """
+    running, owner = Chunk.objects.filter(lease__isnull=False), OuterRef("job__owner")
+    own_retry = Exists(running.filter(alone=True, job__owner=owner))
+    owes_time = Q(job__owner__turn__due__gt=Now()) & Exists(running.exclude(job__owner=owner))
     return Chunk.objects.filter(
         Q(job__after=None) | Q(job__after__state=Job.State.DONE),
-        Q(alone=False) | ~Exists(in_the_lane),
+        Q(alone=False) | (~own_retry & ~owes_time),
         lease=None,
-        not_before__lte=Now(),
     )
 
 
@@ -34,9 +39,9 @@ def jobs_in_turn() -> QuerySet[Job]:
     return Job.objects.filter(state__in=Job.UNFINISHED).order_by("priority", due, "id")
 
 
-def next_chunk(runtimes: Collection[str]) -> Chunk | None:
+def next_chunk(runtimes: Collection[str], but_not_of: Collection[int] = ()) -> Chunk | None:
     jobs = jobs_in_turn().filter(Exists(ready_chunks().filter(job=OuterRef("pk"))), runtime__in=runtimes)
-    while job := jobs.first():
+    while job := jobs.exclude(pk__in=but_not_of).first():
         if chunk := ready_chunks().filter(job=job).select_related("job").order_by("id").first():
             return chunk
     return None

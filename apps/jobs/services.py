@@ -19,12 +19,16 @@ def enqueue(
     *,
     runtime: str,
     owner_id: int | None = None,
-    priority: Job.Priority = Job.Priority.FRESH,
+    priority: Job.Priority = Job.Priority.BULK,
     after: Job | None = None,
 ) -> Job:
     """Call it in the transaction that makes what the job is for, and then call `wake_on_commit`."""
     if owner_id:
         Turn.objects.get_or_create(owner_id=owner_id)
+    if after and priority == Job.Priority.FRESH:
+        # What an upload waits for is as urgent as the upload, and is done in its owner's turn.
+        waiting = Job.objects.filter(pk=after.pk, priority=Job.Priority.BULK, state__in=Job.UNFINISHED)
+        waiting.update(priority=priority, owner=owner_id)
     job = Job.objects.create(
         task=task,
         title=title,

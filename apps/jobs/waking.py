@@ -17,6 +17,15 @@ def producer() -> Any:
     return broker.celery_app("producer")
 
 
+def broker_answers() -> bool:
+    try:
+        with producer().connection_for_write() as connection:
+            connection.default_channel.queue_declare(broker.QUEUE)
+    except Exception:
+        return False
+    return True
+
+
 def wake_workers() -> None:
     """Wake as many idle worker threads as there is work for. If this fails, the sweeper does it later."""
     try:
@@ -27,4 +36,4 @@ def wake_workers() -> None:
                 for _ in range(count):
                     producer().send_task(WORK_TASK, connection=connection, retry=False, ignore_result=True)
     except Exception as error:
-        logger.warning("Could not wake a worker, so work waits for the sweeper: %s", error)
+        logger.warning("Could not wake a worker, so work waits for the broker: %s", error)

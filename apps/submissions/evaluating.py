@@ -47,7 +47,7 @@ def _queue(revision: Revision, submissions: Iterable[Submission]) -> int:
     for submission in submissions:
         job = enqueue(
             TASK,
-            f"Submission {submission.pk} on {revision.benchmark.slug} {revision.label}",
+            f"Submission {submission.pk} ({submission.system.name}) on {revision.benchmark.slug} {revision}",
             positions,
             runtime=protocol.rules.runtime,
             owner_id=submission.system.owner_id,

@@ -1,6 +1,7 @@
 """A host's store of completed, deterministic results. Deleting it loses nothing but time."""
 
 import fcntl
+import hashlib
 import logging
 import threading
 import time
@@ -18,11 +19,11 @@ PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS results (
     key TEXT NOT NULL UNIQUE, stored_at REAL NOT NULL, cpu_seconds REAL NOT NULL,
-    wall_seconds REAL NOT NULL, error TEXT NOT NULL, data BLOB NOT NULL
+    wall_seconds REAL NOT NULL, error TEXT NOT NULL, data BLOB NOT NULL, checksum BLOB NOT NULL
 );
 """
 _LOOK_UP = """
-SELECT cpu_seconds, wall_seconds, error, data FROM results
+SELECT cpu_seconds, wall_seconds, error, data, checksum FROM results
 WHERE key = ? AND stored_at >= ? AND cpu_seconds <= ?
 """
 _BYTES_USED = """
@@ -43,6 +44,11 @@ class Entry:
     data: bytes
 
 
+def _checksum(key: str, entry: Entry) -> bytes:
+    facts = (key, float(entry.cpu_seconds), float(entry.wall_seconds), entry.error)
+    return hashlib.sha256(repr(facts).encode() + entry.data).digest()
+
+
 class ResultCache:
     """A cache that cannot be read or written is reported once, and then acts as an empty one."""
 
@@ -57,7 +63,9 @@ class ResultCache:
     def get(self, key: str, *, stored_since: float, most_cpu_seconds: float) -> Entry | None:
         with self._guarded():
             found = self._connection().execute(_LOOK_UP, (key, stored_since, most_cpu_seconds)).get
-            return Entry(*found) if found else None
+            # SQLite does not notice a damaged value, and a wrong result would be a wrong verdict.
+            if found and _checksum(key, entry := Entry(*found[:-1])) == found[-1]:
+                return entry
         return None
 
     def put(self, key: str, entry: Entry) -> None:
@@ -66,7 +74,8 @@ class ResultCache:
             if len(entry.data) > self._most_bytes / 8:
                 db.execute("DELETE FROM results WHERE key = ?", (key,))
                 return
-            db.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)", (key, time.time(), *astuple(entry)))
+            row = (key, time.time(), *astuple(entry), _checksum(key, entry))
+            db.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             self._unchecked_bytes += len(entry.data) + 200
             if self._unchecked_bytes > self._most_bytes / 20:
                 self._unchecked_bytes = 0
@@ -99,7 +108,7 @@ class ResultCache:
         with self._lock:
             try:
                 yield
-            except (apsw.Error, OSError) as error:
+            except (apsw.Error, OSError, TypeError, ValueError) as error:
                 self._disconnect()
                 if not self._reported:
                     logger.warning(

@@ -7,6 +7,7 @@ it collects them all, so newcomers cannot starve it.
 
 import fcntl
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,36 +25,49 @@ class Slots:
     def __init__(self, folder: Path, count: int) -> None:
         self.count = count
         self.folder = folder
+        self._thread = threading.local()
         self._files = [folder / f"slot-{number}" for number in range(count)]
 
     @contextmanager
     def one(self) -> Iterator[Turn]:
-        with self._open(self.folder / "gate") as gate, ExitStack() as held:
-            fcntl.flock(gate, fcntl.LOCK_EX)
+        asked = time.monotonic()
+        with self._gate() as gate, ExitStack() as held:
             own = self._take_any(held)
             turn = Turn(had_company=any(self._is_held(file) for file in self._all_files() if file != own))
             # The gate counts who passes, which shows company that came and went during the turn.
             passed = _passed(gate) + 1
             os.pwrite(gate, passed.to_bytes(8), 0)
             fcntl.flock(gate, fcntl.LOCK_UN)
+            self._thread.waited = self.waited() + time.monotonic() - asked
             yield turn
             turn.had_company |= _passed(gate) != passed
 
     @contextmanager
     def all(self) -> Iterator[Turn]:
         """The quiet lane. The caller must not hold a slot."""
-        with self._open(self.folder / "gate") as gate, ExitStack() as held:
-            fcntl.flock(gate, fcntl.LOCK_EX)
+        with self._gate(), ExitStack() as held:
             for file in {*self._files, *self._all_files()}:
                 fcntl.flock(held.enter_context(self._open(file)), fcntl.LOCK_EX)
             yield Turn()
 
+    def waited(self) -> float:
+        """The seconds that the calling thread has spent waiting for slots, in all."""
+        return float(getattr(self._thread, "waited", 0))
+
     def in_use(self) -> int:
         return sum(self._is_held(file) for file in self._all_files())
 
+    @contextmanager
+    def _gate(self) -> Iterator[int]:
+        # Someone may have cleared away what looked like stale locks.
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self._open(self.folder / "gate") as gate:
+            fcntl.flock(gate, fcntl.LOCK_EX)
+            yield gate
+
     def _all_files(self) -> list[Path]:
         """Those of processes that were given more slots than this one, too."""
-        return [file for file in self.folder.iterdir() if file.name.startswith("slot-")]
+        return list(self.folder.glob("slot-*"))
 
     def _take_any(self, held: ExitStack) -> Path:
         pause = 0.0002

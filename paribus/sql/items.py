@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from paribus.errors import Refusal, naming, some
-from paribus.hashing import digest, file_sha256
+from paribus.hashing import digest
 from paribus.items_file import ItemsFile, Row
 from paribus.manifests import Manifest
 from paribus.revisions import Database, Item, Listing, Revision
@@ -96,10 +96,7 @@ def _databases(manifest: Manifest, names: Sequence[str], engine: type[Engine]) -
         )
         raise Refusal(f"{folder}: holds no database for {some(absent)}.{hint}")
     with ThreadPoolExecutor() as pool:
-        hashes = pool.map(file_sha256, paths.values())
-    return {
-        name: Database(sha256, paths[name].absolute()) for name, sha256 in zip(paths, hashes, strict=True)
-    }
+        return dict(zip(paths, pool.map(Database.read, paths.values()), strict=True))
 
 
 def _item(row: Row, listing: Listing, columns: _Columns, database: Database) -> Item:

@@ -2,10 +2,15 @@
 
 from typing import Literal, NamedTuple
 
+# How long after its limit a query is killed, if it has not stopped by itself.
+GRACE_SECONDS = 0.1
+
 
 class Query(NamedTuple):
     database: str
     """The path of a local copy."""
+    stamp: str
+    """Another one means another file at that path."""
     sql: str
     clock: str
     distinct: bool

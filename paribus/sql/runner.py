@@ -3,6 +3,7 @@
 import threading
 
 from paribus.errors import HostFailure
+from paribus.files import stamp
 from paribus.hashing import digest
 from paribus.load.cache import Entry
 from paribus.load.host import Host
@@ -32,6 +33,7 @@ class Runner:
         protocol = self._protocol
         query = Query(
             database=str(database.path),
+            stamp=database.stamp,
             sql=sql,
             clock=str(protocol.clock),
             distinct=MATCHES[protocol.options["match"]].distinct,
@@ -40,11 +42,15 @@ class Runner:
             result_mb=int(protocol.limits["result_mb"]),
         )
         # An entry's CPU time is held against the limit in force, so that limit is not in its key.
-        key = digest("result", [protocol.runtime, query._replace(database=database.sha256, time_limit=0)])
+        key = digest(
+            "result", [protocol.runtime, query._replace(database=database.sha256, stamp="", time_limit=0)]
+        )
         with self._in_flight.setdefault(key, threading.Lock()):
             if known := self._over_limit.get((key, time_limit, alone)) or self._cached(key, time_limit):
                 return known
             outcome, cost = self._execute(query, alone)
+            if not database.path.exists() or stamp(database.path) != database.stamp:
+                raise HostFailure(f"The database {database.path.name} changed while it was being read.")
             if outcome.status in ("timeout", "too_large"):
                 self._over_limit[key, time_limit, alone] = outcome, cost
             elif outcome.deterministic:

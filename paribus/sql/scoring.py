@@ -28,7 +28,8 @@ class SqlScorer(Scorer):
         outcome, cost = self._runner.run(database, item.gold, limit, alone=False)
         if outcome.status == "timeout" and cost.had_company:
             outcome, cost = self._runner.run(database, item.gold, limit, alone=True)
-            cost = replace(cost, retried_alone=True)
+            if outcome.status == "timeout" and cost.had_company:
+                return Gold(error=f"{outcome.detail} Other programs kept the host busy.", cost=cost)
         return (
             Gold(outcome.data, cost=cost) if outcome.status == "ok" else Gold(error=outcome.detail, cost=cost)
         )

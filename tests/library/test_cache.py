@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import paribus
+from paribus.errors import HostFailure
 from paribus.load.cache import Entry, ResultCache
 from paribus.sql.engines.sqlite import SqliteEngine
 from tests.support.benchmarks import ENDLESS, counting_to, score_pairs, verdicts
@@ -68,6 +69,22 @@ def test_the_oldest_entries_make_room(tmp_path):
         kept = [number for number in range(100) if cache.get(str(number), stored_since=0, most_cpu_seconds=1)]
     assert 5 <= len(kept) <= 10
     assert kept == list(range(kept[0], 100))
+
+
+def test_one_damaged_byte_in_the_cache_moves_no_verdict(tmp_path):
+    pairs = [("SELECT 'right'", "SELECT 'ri' || 'ght'")]
+    score_pairs(tmp_path, pairs)
+    cache = Path(os.environ["PARIBUS_HOME"]) / "cache.sqlite"
+    assert cache.read_bytes().count(b'[["right"]]') == 2
+    cache.write_bytes(cache.read_bytes().replace(b'[["right"]]', b'[["wight"]]', 1))
+    assert verdicts(score_pairs(tmp_path, pairs)) == ["correct"]
+
+
+def test_a_database_that_changes_under_a_query_gives_no_result(tmp_path, monkeypatch):
+    run = SqliteEngine.run
+    monkeypatch.setattr(SqliteEngine, "run", lambda self, it: os.utime(it.database, (1, 1)) or run(self, it))
+    with pytest.raises(HostFailure, match="changed while it was being read"):
+        score_pairs(tmp_path, [("SELECT 1", "SELECT 1")])
 
 
 def test_a_damaged_cache_costs_only_time(tmp_path, caplog):

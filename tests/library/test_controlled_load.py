@@ -98,6 +98,13 @@ def test_the_quiet_lane_waits_for_the_slots_of_a_process_that_was_given_more(tmp
     assert order == ["other", "quiet"]
 
 
+def test_a_lock_folder_that_was_deleted_is_made_again(tmp_path):
+    slots = Slots(tmp_path / "deleted", 2)
+    assert slots.in_use() == 0
+    with slots.one():
+        assert slots.in_use() == 1
+
+
 def scripted(monkeypatch, *outcomes):
     """The engine's next replies to the answer `SELECT 2 - 1`, after which it really runs."""
     left, run = list(outcomes), SqliteEngine.run
@@ -125,14 +132,18 @@ def test_a_timeout_with_no_company_is_final(tmp_path, monkeypatch):
     assert (item["verdict"], item["retried_alone"]) == ("timeout", False)
 
 
-def test_past_the_cap_timeouts_are_flagged(tmp_path, monkeypatch):
-    scripted(monkeypatch, *[Outcome("timeout", "", cpu_seconds=30, wall_seconds=90)] * 5)
+def test_past_the_cap_or_on_a_host_that_stays_busy_timeouts_are_flagged(tmp_path, monkeypatch):
+    scripted(
+        monkeypatch,
+        *[Outcome("timeout", "", cpu_seconds=30, wall_seconds=90)] * 4,
+        Outcome("timeout", "", 30, 30),
+    )
     manifest = write_benchmark(tmp_path, numbered(3), protocol={"quiet_retries": 2})
     report = paribus.score(
         manifest, write_json(tmp_path / "p.json", {at: f"SELECT 2 - 1, {at}" for at in range(3)})
     )
     assert [item["retried_alone"] for item in report["items"]] == [True, True, False]
-    assert report["warnings"][0].startswith("Unconfirmed timeouts on 1 item: '103'.")
+    assert report["warnings"][0].startswith("Unconfirmed timeouts on 2 items: '101', '103'.")
 
 
 def test_an_item_past_half_its_limit_is_near_it(tmp_path, monkeypatch):

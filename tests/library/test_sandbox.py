@@ -104,6 +104,16 @@ def test_an_ordinary_query_is_let_through(tmp_path, answer):
     assert verdicts(score_pairs(tmp_path, [("SELECT 3", answer)], **options)) == ["correct"]
 
 
+def test_memory_that_an_earlier_query_used_is_not_held_against_the_next(tmp_path):
+    large = {"shop": f"CREATE TABLE t AS {ROWS} SELECT zeroblob(900) b FROM c LIMIT 9000"}
+    pairs = [
+        ("SELECT 1", "SELECT max(b) IS NOT NULL FROM t"),
+        ("SELECT 1", "SELECT length(randomblob(64500000)) > 0"),
+    ]
+    items = score_pairs(tmp_path, pairs, databases=large, jobs=1, protocol={"memory_mb": 64})
+    assert verdicts(items) == ["correct", "correct"]
+
+
 def test_a_database_in_wal_mode_gains_no_files(tmp_path):
     databases = {"shop": f"PRAGMA journal_mode = WAL; {SHOP}"}
     assert verdicts(score_pairs(tmp_path, [("SELECT 3", "SELECT count(*) FROM t")], databases=databases)) == [
@@ -133,7 +143,9 @@ def children(tmp_path):
     write_benchmark(tmp_path, [])
     with closing(pool.ChildPool()) as own:
         database = str(tmp_path / "databases/shop/shop.sqlite")
-        yield lambda sql, limit=1: own.run(Query(database, sql, "2026-01-01T00:00:00Z", True, limit, 64, 1))
+        yield lambda sql, limit=1: own.run(
+            Query(database, "", sql, "2026-01-01T00:00:00Z", True, limit, 64, 1)
+        )
 
 
 def test_the_child_is_reused_idle_after_a_timeout_and_given_no_secrets(children, monkeypatch):

@@ -67,11 +67,15 @@ def test_the_worker_is_killed(any_site):
     assert not any(map(is_running, children))
 
 
-def test_the_query_children_are_killed(any_site):
+def test_a_query_child_is_killed_in_the_middle_of_a_query(any_site):
     token, server = prepare(any_site), any_site.serve()
-    number = halfway(any_site, token)
-    kill(any_site, *wait_for(lambda: descendants(server.pid, CHILD), "a query child"))
+    number = halfway(any_site, token, QUICK | {"69": counting_to(2e7)})
+    kill(any_site, *wait_for(lambda: hard_at_work(server), "the long query"))
     assert_scored_once(any_site, number)
+
+
+def hard_at_work(server):
+    return [child for child in descendants(server.pid, CHILD) if cpu_seconds(child) > 0.8]
 
 
 @pytest.mark.parametrize("whom", ["the supervisor alone", "every process"])
@@ -152,8 +156,8 @@ def test_a_job_that_keeps_killing_its_worker_fails_and_the_queue_moves_on(any_si
     doomed = any_site.upload(token, file={"0": counting_to(1e12)})
 
     def kill_whoever_runs_it():
-        if any(cpu_seconds(child) > 1 for child in descendants(server.pid, CHILD)):
-            for pid in descendants(server.pid, WORKER):
+        for pid in hard_at_work(server) and descendants(server.pid, WORKER):
+            with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         return any_site.get(f"/submissions/{doomed}")["cause"]
 
@@ -186,7 +190,9 @@ def test_an_upload_while_redis_is_down_costs_the_quota_once(on_services, redis):
     redis.stop()
     number = site.upload(token, file=QUICK)
     assert site.upload(token, file=QUICK) == number
-    assert site.get(f"/submissions/{number}")["status"] == "queued"
+    assert (
+        "The broker that wakes the workers is down" in site.get(f"/submissions/{number}")["progress"]["note"]
+    )
     redis.start()
     assert_scored_once(site, number)
     assert_scored_once(site, number, site.upload(token, system="second", file=QUICK))

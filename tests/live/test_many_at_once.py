@@ -2,6 +2,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.benchmarks import (
+    ENDLESS,
     answers,
     counting_to,
     half_limit_benchmark,
@@ -77,6 +78,26 @@ def test_an_upload_behind_30_of_another_owner_is_among_the_next_three(any_site):
     assert any_site.query(done).index((number,)) < len(before) + 3
 
 
+def test_one_owners_quiet_retries_do_not_hold_up_another_owner(site):
+    site.run(
+        "add-revision",
+        write_benchmark(site.folder / "v1", numbered(50), protocol={"time_limit": 2.5, "quiet_retries": 6}),
+    )
+    site.serve()
+    hog, other = tokens(site, 2)
+    # In two chunks, so that they run side by side and each has company.
+    site.upload(hog, file={str(at): f"{ENDLESS} -- {at}" for at in (0, 1, 2, 25, 26, 27)})
+
+    def retries_left():
+        return site.query("SELECT count(*) FROM jobs_chunk WHERE alone")[0][0]
+
+    assert wait_for(retries_left, "the quiet retries") >= 4
+    number = site.upload(other, file={str(at): f"SELECT {at} + 101" for at in range(20)})
+    before = retries_left()
+    assert site.ended(number)["evaluation"]["correct"] == 20
+    assert before - retries_left() <= 2 < before
+
+
 def test_two_hosts_share_one_evaluation(on_services):
     site = on_services
     site.run(
@@ -92,7 +113,8 @@ def test_two_hosts_share_one_evaluation(on_services):
     (first,), (second,) = site.query("SELECT items FROM submissions_hostshare")
     assert first + second == 100
     assert all(
-        len(list((site.folder / host / "databases").iterdir())) == 1 for host in ("first-host", "second-host")
+        len(list((site.folder / host / "databases").glob("?" * 64))) == 1
+        for host in ("first-host", "second-host")
     )
 
 

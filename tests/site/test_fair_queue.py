@@ -54,6 +54,15 @@ def test_fresh_uploads_go_before_rescoring(shop, add_revision, owner, crew):
     assert scored_in_order()[3:] == [(number, "v2") for number in (fresh, *old)]
 
 
+def test_a_gold_run_is_bulk_work_until_an_upload_waits_for_it(shop, add_revision, owner, crew):
+    add_revision(numbered(60), benchmark="unused")
+    add_revision(numbered(5), benchmark="wanted")
+    number = owner.upload(answers(numbered(5), 5), slug="wanted")
+    crew.work_once()
+    crew.work_once()
+    assert owner.status(number)["status"] == "scored"
+
+
 def test_one_owners_timeouts_do_not_hold_the_quiet_lane(shop, owner, outsider, crew, crowded_timeouts):
     slow = owner.upload({str(at): f"SELECT {at} -- slow" for at in range(10)})
     while not Chunk.objects.filter(alone=True).exists():
@@ -79,6 +88,6 @@ def test_timeouts_past_the_cap_flag_the_row(add_revision, owner, crew, board, cl
     crew.drain()
     assert board()["ranked"][0]["flags"] == ["unconfirmed timeouts"]
     page = client.get(f"/submissions/{number}").text
-    assert (page.count("<b>Retried alone."), page.count("Not retried alone.")) == (2, 1)
+    assert (page.count("<b>Retried alone, but"), page.count("Not retried alone.")) == (2, 1)
     assert "scored 3 items" in page
     assert "its load peaked at" in page

@@ -1,6 +1,9 @@
 """Work survives its worker, and is saved once."""
 
 import shutil
+import sqlite3
+import sys
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -18,13 +21,15 @@ from apps.jobs.sweeper import sweep
 from apps.submissions.models import Evaluation, ItemResult
 from apps.submissions.scoring import EvaluationWork
 from paribus.kinds import runtimes
+from paribus.load.host import Host
 from tests.support.benchmarks import answers, numbered
 from worker.tasks import TASKS
+
+COUNTING_ROWS = [numbered(1)[0] | {"SQL": "SELECT count(*) FROM t"}]
 
 
 def let_time_pass():
     past = timezone.now() - timedelta(seconds=1)
-    Chunk.objects.update(not_before=past)
     Chunk.objects.filter(lease__isnull=False).update(lease_until=past)
 
 
@@ -144,31 +149,49 @@ def test_a_worker_claims_only_what_it_can_run(shop, owner, crew, host, monkeypat
 @pytest.fixture
 def stored_database(add_revision, tmp_path, settings):
     settings.HOME = tmp_path
-    add_revision([numbered(1)[0] | {"SQL": "SELECT count(*) FROM t"}])
+    add_revision(COUNTING_ROWS)
     return default_storage.path(Database.objects.get().file.location)
 
 
-def test_work_waits_for_absent_storage_however_long(stored_database, owner, crew, tmp_path):
+def test_work_waits_for_absent_storage_however_long(stored_database, owner, crew, host, tmp_path):
     number = owner.upload({"101": "SELECT 3"})
     shutil.move(stored_database, tmp_path / "away")
     for _ in range(2 * leases.MOST_SETBACKS):
-        crew.drain()
-        let_time_pass()
-    assert "could not be fetched" in Job.objects.get(task="gold_run").cause
+        Crew(TASKS, host, "broken").drain()
+    assert "On the worker broken: The file" in Job.objects.get(task="gold_run").cause
     shutil.move(tmp_path / "away", stored_database)
     crew.drain()
     assert (owner.status(number)["evaluation"]["correct"], Evaluation.objects.count()) == (1, 1)
 
 
-def test_a_stored_database_that_has_changed_is_never_scored_against(stored_database, owner, crew):
+def test_a_stored_database_that_has_changed_is_never_scored_against(
+    stored_database, add_revision, owner, crew, host
+):
     number = owner.upload({"101": "SELECT 3"})
     with open(stored_database, "ab") as file:  # noqa: PTH123
         file.write(b"x")
     for _ in range(leases.MOST_SETBACKS):
-        crew.drain()
-        let_time_pass()
+        Crew(TASKS, host, "broken").drain()
     sweep()
     assert "no longer matches its hash" in owner.status(number)["cause"]
+    add_revision(COUNTING_ROWS)
+    crew.drain()
+    assert owner.status(number)["evaluation"]["correct"] == 1
+
+
+def test_a_worker_that_cannot_run_queries_leaves_the_work_to_others(
+    sixty, owner, maintainer, crew, monkeypatch
+):
+    numbers = [owner.upload(answers(sixty, right)) for right in range(3)]
+    with monkeypatch.context() as faulty, closing(Host()) as host:
+        faulty.setattr(sys, "executable", shutil.which("false"))
+        for _ in range(2 * leases.MOST_SETBACKS):
+            broken = Crew(TASKS, host, "broken")
+            broken.drain()
+        broken.report()
+    assert "It has put a job back: A query child could not start" in maintainer.browser.get("/status").text
+    crew.drain()
+    assert [owner.status(number)["evaluation"]["correct"] for number in numbers] == [0, 1, 2]
 
 
 def test_a_host_fetches_a_database_once_unless_its_copy_is_changed(stored_database, owner, crew, monkeypatch):
@@ -177,8 +200,8 @@ def test_a_host_fetches_a_database_once_unless_its_copy_is_changed(stored_databa
     owner.upload({"101": "SELECT 3"})
     crew.drain()
     assert len(fetched) == 1
-    (copy,) = (settings.HOME / "databases").iterdir()
-    copy.write_bytes(b"damaged")
-    number = owner.upload({"101": "SELECT count(n) FROM t"})
+    with closing(sqlite3.connect(settings.HOME / "databases" / Database.objects.get().file_id)) as copy:
+        copy.executescript("DELETE FROM boxes")
+    number = owner.upload({"101": "SELECT count(n) + (SELECT count(*) FROM boxes) - 2 FROM t"})
     crew.drain()
     assert (len(fetched), owner.status(number)["evaluation"]["correct"]) == (2, 1)

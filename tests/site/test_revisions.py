@@ -106,4 +106,4 @@ def test_adding_again_puts_back_a_file_that_storage_lost(shop, add_revision):
     location = Revision.objects.get().databases.get().file.location
     default_storage.delete(location)
     add_revision(shop)
-    assert default_storage.exists(location)
+    assert default_storage.exists(Revision.objects.get().databases.get().file.location)

@@ -31,5 +31,5 @@ def test_it_shows_workers_slots_the_queue_and_failures(shop, owner, maintainer, 
         Crew(TASKS, host, "on the same host").report()
     page = text(maintainer)
     assert "Workers 2 Slots in use 1 of 2 Jobs waiting 2" in page
-    assert f"Oldest waiting job 0 minutes Submission {oldest} on shop v1" in page
-    assert f"Submission {failed} on shop v1 owner The disk is full." in page
+    assert re.search(f"Oldest waiting job [0-9:]+ UTC Submission {oldest} .S. on shop v1", page)
+    assert f"Submission {failed} (S) on shop v1 owner The disk is full." in page

@@ -14,7 +14,7 @@ from collections.abc import Iterable
 import apsw
 
 from paribus.sql import rows
-from paribus.sql.queries import Outcome, Query, Status, timed_out
+from paribus.sql.queries import GRACE_SECONDS, Outcome, Query, Status, timed_out
 from paribus.sql.sandbox.connection import FrozenClock, ReadOnlyConnection
 
 # What a cell is charged besides its length: about what Python needs to hold it.
@@ -39,17 +39,21 @@ def main() -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_read_until_closed, args=(requests,), daemon=True).start()
 
-    clock, connection = FrozenClock(), None
+    clock, connection, opened_for = FrozenClock(), None, None
     _reply(Outcome("ok"))
     while True:
         query = Query(*json.loads(requests.get()))
         _cap_memory(query)
         clock.set(query.clock)
-        if connection is None or connection.opened_for != (query.database, query.memory_mb):
+        wanted = (query.database, query.stamp, query.memory_mb)
+        outcome = _run(connection, query) if connection and opened_for == wanted else None
+        # The pages that earlier queries left in memory must not decide this one's verdict.
+        if outcome is None or outcome.detail == _too_much_memory(query):
             if connection:
                 connection.apsw.close()
-            connection = ReadOnlyConnection(query.database, query.memory_mb)
-        _reply(_run(connection, query))
+            connection, opened_for = ReadOnlyConnection(query.database, query.memory_mb), wanted
+            outcome = _run(connection, query)
+        _reply(outcome)
 
 
 def _read_until_closed(requests: queue.SimpleQueue[bytes]) -> None:
@@ -84,7 +88,7 @@ def _run(connection: ReadOnlyConnection, query: Query) -> Outcome:
         lambda: time.process_time() - started > query.time_limit, _STEPS_BETWEEN_CHECKS
     )
     # The handler is not called inside one slow function. This timer then kills the process.
-    signal.setitimer(signal.ITIMER_PROF, query.time_limit + 0.1)
+    signal.setitimer(signal.ITIMER_PROF, query.time_limit + GRACE_SECONDS)
     status, detail, found = _fetch(connection.apsw, query)
     signal.setitimer(signal.ITIMER_PROF, 0)
     cpu_seconds, wall_seconds = time.process_time() - started, time.monotonic() - started_wall
@@ -96,6 +100,10 @@ def _run(connection: ReadOnlyConnection, query: Query) -> Outcome:
         # Escapes can make text six times as long, and the parent has no cap of its own.
         status, detail, data = "too_large", _too_many_bytes(query), b""
     return Outcome(status, detail, cpu_seconds, wall_seconds, not connection.saw_random, data)
+
+
+def _too_much_memory(query: Query) -> str:
+    return f"The query needs more than {query.memory_mb} MB of memory, or a value over 1 GB."
 
 
 def _too_many_bytes(query: Query) -> str:
@@ -111,11 +119,7 @@ def _fetch(connection: apsw.Connection, query: Query) -> tuple[Status, str, Iter
     except _ResultTooLarge:
         return "too_large", _too_many_bytes(query), ()
     except (MemoryError, apsw.NoMemError, apsw.TooBigError):
-        return (
-            "too_large",
-            f"The query needs more than {query.memory_mb} MB of memory, or a value over 1 GB.",
-            (),
-        )
+        return "too_large", _too_much_memory(query), ()
     except (apsw.AuthError, apsw.ExecTraceAbort, apsw.ReadOnlyError):
         return "error", "Only a query that reads the database is allowed.", ()
     except (apsw.Error, ValueError) as error:

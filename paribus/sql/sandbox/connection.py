@@ -41,7 +41,6 @@ class FrozenClock(apsw.VFS):
 
 class ReadOnlyConnection:
     def __init__(self, path: str, memory_mb: int) -> None:
-        self.opened_for = (path, memory_mb)
         self.saw_random = False
         self.apsw = open_immutable(Path(path), FrozenClock.NAME)
         self.apsw.pragma("temp_store", "memory")

@@ -11,8 +11,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from paribus.errors import HostFailure
-from paribus.sql.queries import Outcome, Query, timed_out
+from paribus.errors import HostFailure, Unavailable
+from paribus.sql.queries import GRACE_SECONDS, Outcome, Query, timed_out
 
 # A query that has had this much wall time, and still has CPU time left, is on a stalled host.
 WALL_FACTOR = 20
@@ -51,7 +51,7 @@ class Child:
 
     def run(self, query: Query) -> Outcome:
         if not self._started and self._receive(LEAST_WALL_SECONDS) is None:
-            raise self._failure()
+            raise Unavailable(f"A query child could not start ({self._last_words()}).")
         self._started = True
         began = time.monotonic()
         with suppress(BrokenPipeError):
@@ -60,8 +60,8 @@ class Child:
         if outcome := self._receive(max(WALL_FACTOR * query.time_limit, LEAST_WALL_SECONDS)):
             return outcome
         if self._process.wait() == -signal.SIGPROF:
-            return timed_out(query, query.time_limit, time.monotonic() - began)
-        raise self._failure()
+            return timed_out(query, query.time_limit + GRACE_SECONDS, time.monotonic() - began)
+        raise HostFailure(f"A query child ended unexpectedly ({self._last_words()}).")
 
     def kill(self) -> None:
         self._process.kill()
@@ -87,12 +87,11 @@ class Child:
         header, data, _ = reply.split(b"\n")
         return Outcome._make([*json.loads(header), data])
 
-    def _failure(self) -> HostFailure:
+    def _last_words(self) -> str | None:
         assert self._process.stderr
         said = self._process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
         status = self._process.wait()
-        cause = said or (signal.strsignal(-status) if status < 0 else f"exit status {status}")
-        return HostFailure(f"A query child ended unexpectedly ({cause}).")
+        return said or (signal.strsignal(-status) if status < 0 else f"exit status {status}")
 
 
 class ChildPool:
