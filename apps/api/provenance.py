@@ -1,4 +1,3 @@
-import datetime
 from dataclasses import asdict
 from typing import Any
 
@@ -45,7 +44,7 @@ class VerdictReply(BaseModel):
 class ProvenanceReply(records.SnapshotRecord):
     id: int
     entry: records.EntryRecord
-    scored_at: datetime.datetime
+    scored_at: records.Instant
     conditions: dict[str, Any]
     source_url: str
     file_name: str

@@ -1,7 +1,7 @@
 """Two submissions side by side, on whatever they have in common."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db.models import QuerySet
@@ -16,6 +16,7 @@ from apps.submissions.models import ItemResult, Submission
 from apps.submissions.queries import Viewer, answers_at, find_submission, unchanged_for
 from paribus.comparison import Change, Comparison, compare
 from paribus.revisions import Item
+from paribus.summaries import summarise
 from paribus.verdicts import Result, Verdict
 
 
@@ -71,6 +72,8 @@ def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Co
     if not (items and _both_scored(sides)):
         return Compared(sides, names, obstacles, differing)
 
+    if len(items) < revision.n:
+        sides = (_on_only(sides[0], items), _on_only(sides[1], items))
     first, second = (
         {
             position: Verdict(verdict)
@@ -98,6 +101,16 @@ def _on_one_revision(a: Submission, b: Submission, address: ComparisonAddress) -
     snapshots += [Snapshot(revision, revision.protocol, address.at) for revision in own[-1:]]
     choices = [(Side(a, each, each.row_of(a)), Side(b, each, each.row_of(b))) for each in snapshots]
     return next(filter(_both_scored, choices), choices[0])
+
+
+def _on_only(side: Side, items: Sequence[Item]) -> Side:
+    """So that the two scores shown are on the items that are compared."""
+    results = {each.position: each.content() for each in _results(side)}
+    summary, metric = summarise(items, results, side.snapshot.protocol.rules), side.row.metric
+    row = replace(
+        side.row, summary=summary, score=summary.metrics[metric], interval=summary.intervals[metric]
+    )
+    return replace(side, row=row)
 
 
 def _both_scored(sides: tuple[Side, Side]) -> bool:

@@ -86,5 +86,10 @@ class Setting:
     def secondary_headings(self) -> dict[str, str]:
         return {name: heading for name, heading in self.headings.items() if name != self.primary_metric}
 
+    def newest_on(self, day: datetime.date) -> str | None:
+        return next(
+            (label for label, released in reversed(list(self.releases.items())) if released <= day), None
+        )
+
     def heading(self, metric: str) -> str:
         return self.headings.get(metric, metric)

@@ -1,16 +1,21 @@
 """Rows and boards as plain data, which the API and the exports share."""
 
 import datetime
+from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PlainSerializer
 
 from apps.boards.boards import Board
 from apps.boards.ranking import Row
 from apps.boards.selection import Slice
 from apps.boards.snapshots import Snapshot
 from apps.boards.standing import Standing
+from apps.boards.times import spell_instant
 from paribus.statistics.intervals import Interval
 from paribus.summaries import Summary, rounded
+
+# Django's encoder would cut it to milliseconds, and so name another instant.
+Instant = Annotated[datetime.datetime, PlainSerializer(spell_instant, return_type=str)]
 
 
 class Figures(BaseModel):
@@ -29,7 +34,7 @@ class EntryRecord(Figures):
     track: str | None
     made_for: str | None = Field(description="The declared revision.")
     date: datetime.date | None = Field(description="As declared.")
-    uploaded_at: datetime.datetime
+    uploaded_at: Instant
     metric: str
     standing: Standing
     reason: str
@@ -68,7 +73,7 @@ class SnapshotRecord(BaseModel):
     revision: str
     fingerprint: str
     protocol: str
-    at: datetime.datetime | None
+    at: Instant | None
 
 
 class BoardRecord(SnapshotRecord):

@@ -142,9 +142,5 @@ def _date_against_releases(entry: Entry, setting: Setting) -> str:
     else:
         when = f"{span} after" if days else "the day that"
         text = f"Dated {entry.date}, {when} {setting.revision} was released."
-    newest = [label for label, released in setting.releases.items() if released <= entry.date][-1:]
-    return (
-        f"{text} The newest revision then was {newest[0]}."
-        if newest not in ([], [setting.revision])
-        else text
-    )
+    newest = setting.newest_on(entry.date)
+    return text if newest in (None, setting.revision) else f"{text} The newest revision then was {newest}."

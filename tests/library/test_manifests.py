@@ -89,7 +89,11 @@ def test_a_maintainers_own_columns_in_json_lines(tmp_path):
     row = {"key": "k1", "ask": "q", "db": "shop", "answer": "SELECT 1", "topic": "sums", "pair": 4}
     (tmp_path / "items.jsonl").write_text(json.dumps(row) + "\r\n\r\n")
     columns = 'id = "key"\nprompt = "ask"\ndatabase = "db"\ngold = "answer"\ntags = ["topic"]\ngroup = "pair"'
-    manifest.write_text(manifest.read_text().replace("items.json", "items.jsonl") + f"\n[columns]\n{columns}")
+    manifest.write_text(
+        manifest.read_text()
+        .replace("items.json", "items.jsonl")
+        .replace("[columns]", f"[columns]\n{columns}")
+    )
     (item,) = load_revision(read_manifest(manifest)).revision.items
     assert (item.id, item.gold, item.tags, item.group) == (
         "k1",

@@ -9,12 +9,16 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from apps.accounts.services import add_user, issue_token
+from apps.benchmarks.running import positions_of
 from apps.jobs.crew import Crew
+from apps.jobs.services import enqueue
 from apps.revalidation.publishing import publish
+from apps.submissions.models import Evaluation
 from paribus.load.host import Host
 from paribus.loading import load_revision
 from paribus.manifests import read_manifest
 from tests.support.benchmarks import numbered, write_benchmark
+from tests.support.documents import Document
 from worker.tasks import TASKS
 
 
@@ -103,10 +107,37 @@ def crew(host):
 
 
 @pytest.fixture
-def board(client):
-    def read(slug="shop", **query):
-        response = client.get(f"/api/v1/benchmarks/{slug}/board", query)
+def board(api):
+    return lambda slug="shop", **query: api(f"/benchmarks/{slug}/board", **query)
+
+
+@pytest.fixture
+def api(client):
+    def read(path, **query):
+        response = client.get(f"/api/v1{path}", query)
         assert response.status_code == 200, response.content
         return response.json()
 
     return read
+
+
+@pytest.fixture
+def read(client):
+    def page(path, **query):
+        response = client.get(path, query)
+        assert response.status_code == 200, response.content
+        return Document(response.text)
+
+    return page
+
+
+@pytest.fixture
+def rescore(crew):
+    def again(submission):
+        earlier = Evaluation.objects.filter(submission=submission).first()
+        job = enqueue("evaluation", "Again", positions_of(earlier.revision), runtime=earlier.job.runtime)
+        same = {name: getattr(earlier, name) for name in ("submission", "revision", "protocol", "gold_run")}
+        Evaluation.objects.create(job=job, **same)
+        crew.drain()
+
+    return again

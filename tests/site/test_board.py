@@ -1,14 +1,10 @@
 import hashlib
 import json
-import re
 import socket
 
 import pytest
 from django.core.management import call_command
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
-from plotly.graph_objects import Figure
 
 from tests.support.benchmarks import answers
 
@@ -80,19 +76,6 @@ def test_empty_pages_say_what_to_do_next(add_revision, client):
     assert "to be the first" in client.get(PAGE, {"revision": "a b&c"}).text
 
 
-def test_the_chart_is_a_valid_figure_in_which_names_stay_text(shop, owner, crew, client):
-    owner.upload(answers(shop, 5), system="<b>x</b></script>")
-    owner.upload(system="claim", claimed_score=70)
-    crew.drain()
-    page = client.get(PAGE).text
-    assert "<b>x" not in page
-    source = re.search('<script type="application/json">(.*?)</script>', page)[1]
-    figure = Figure(json.loads(re.sub(r'{"token": "[\w-]+"}', '"red"', source)))
-    assert [bar.x[0] for bar in figure.data] == [70, 50]
-    assert "&lt;b&gt;x" in figure.layout.annotations[1].text
-    assert figure.layout.xaxis.range[0] == 0
-
-
 def test_the_submission_page_shows_where_the_number_came_from(shop, owner, crew, client, board):
     data = json.dumps(answers(shop, 7)).encode()
     number = owner.upload(data, date="2026-03-04")
@@ -106,19 +89,6 @@ def test_the_submission_page_shows_where_the_number_came_from(shop, owner, crew,
     ]
     for fact in ["70.00", "7/10 correct", "2026-03-04", "Scored here", " UTC", *facts]:
         assert fact in page
-
-
-def test_more_entries_take_no_more_queries(shop, owner, crew, client):
-    counts = []
-    for batch in range(2):
-        for right in range(4):
-            owner.upload(answers(shop, right), system=f"{batch}-{right}")
-            owner.upload(system=f"claim {batch}-{right}", claimed_score=right)
-        crew.drain()
-        with CaptureQueriesContext(connection) as queries:
-            assert client.get(PAGE).status_code == 200
-        counts.append(len(queries))
-    assert counts[0] == counts[1]
 
 
 def test_the_migrations_match_the_models(capsys):

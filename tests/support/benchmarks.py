@@ -36,7 +36,7 @@ def answers(items, right):
     return {str(it["question_id"]): it["SQL"] if at < right else "SELECT 'no'" for at, it in enumerate(items)}
 
 
-def write_benchmark(folder, items, /, *, databases=None, protocol=None, **keys):
+def write_benchmark(folder, items, /, *, databases=None, protocol=None, columns=None, **keys):
     folder.mkdir(parents=True, exist_ok=True)
     for name, script in (databases or {"shop": SHOP}).items():
         path = folder / "databases" / name / f"{name}.sqlite"
@@ -47,7 +47,7 @@ def write_benchmark(folder, items, /, *, databases=None, protocol=None, **keys):
     write_json(folder / "items.json", items)
     keys = {"benchmark": "shop", "kind": "sql", "revision": "v1", "released": "2026-01-10"} | keys
     keys = {"items": "items.json", "databases": "databases"} | keys
-    lines = [*_toml(keys), "[protocol]", *_toml(protocol or {})]
+    lines = [*_toml(keys), "[columns]", *_toml(columns or {}), "[protocol]", *_toml(protocol or {})]
     (folder / "benchmark.toml").write_text("\n".join(lines))
     return folder / "benchmark.toml"
 

@@ -15,10 +15,8 @@ def change_chart(comparison: Comparison) -> Chart:
     ]
     reach = max(1, *gained, *lost)
     labels = [f"<b>+{counts.gained} −{counts.lost}</b> {text(name)}" for name, counts in shown]
-    x_axis = axis("Items lost and gained", range=[-reach, reach], zeroline=True, dtick=max(1, reach // 3))
+    x_axis = axis("Items lost and gained", range=[-max(1, *lost), max(1, *gained)], dtick=max(1, reach // 3))
     layout = labelled_rows(labels, x_axis, legend=True, barmode="overlay")
-    for annotation in layout["annotations"]:
-        annotation |= {"x": 0.5, "xanchor": "center"}
     return Chart(
         "Gains and losses",
         "Items that B gains and loses against A, by slice.",

@@ -17,18 +17,25 @@ def history_chart(rows: Sequence[Row], setting: Setting, tracks: Sequence[str]) 
         return None
     boards: dict[tuple[str | None, str | None], list[Row]] = defaultdict(list)
     for row in rows:
-        if not row.entry.is_claim:
+        if not row.entry.is_claim and _in_its_period(row, setting):
             boards[row.entry.made_for, row.entry.track].append(row)
     data = [_best_so_far(own) for own in boards.values()]
     for number, track in enumerate(tracks):
         marker = {"symbol": _SYMBOLS[number % len(_SYMBOLS)], "color": colour("series-1")}
         data.append(
-            _points([it for it in rows if it.entry.track == track and not it.entry.is_claim], track, marker)
+            _points(
+                [it for it in rows if it.entry.track == track and not it.entry.is_claim],
+                track,
+                marker,
+                setting,
+            )
         )
     claims = [row for row in rows if row.entry.is_claim]
     for name, symbol, known in (("self-reported", "circle-open", True), ("on unknown data", "x-open", False)):
         marker = {"symbol": symbol, "color": colour("series-2"), "line": {"width": 1.5}}
-        data.append(_points([row for row in claims if bool(row.entry.made_for) == known], name, marker))
+        data.append(
+            _points([row for row in claims if bool(row.entry.made_for) == known], name, marker, setting)
+        )
 
     rule = {
         "type": "line",
@@ -58,11 +65,16 @@ def history_chart(rows: Sequence[Row], setting: Setting, tracks: Sequence[str]) 
         ],
     }
     caption = (
-        "Each score is on the revision it was made for, and dashed lines mark releases. "
+        "Dashed lines mark releases. A score is on the revision before it, unless another is named. "
         "A step line follows the best score of one revision and track: scores on two revisions cannot be "
         "compared."
     )
     return Chart("Score by date", caption, {"data": [each for each in data if each["x"]], "layout": layout})
+
+
+def _in_its_period(row: Row, setting: Setting) -> bool:
+    """Whether its revision was the newest on its date, so that it lies between the right two marks."""
+    return setting.newest_on(row.entry.day) == row.entry.made_for
 
 
 def _best_so_far(rows: Sequence[Row]) -> Plot:
@@ -77,10 +89,13 @@ def _best_so_far(rows: Sequence[Row]) -> Plot:
     }
 
 
-def _points(rows: Sequence[Row], name: str, marker: Plot) -> Plot:
+def _points(rows: Sequence[Row], name: str, marker: Plot, setting: Setting) -> Plot:
     return {
         "type": "scatter",
-        "mode": "markers",
+        "mode": "markers+text",
+        "text": ["" if _in_its_period(row, setting) else text(row.entry.made_for or "") for row in rows],
+        "textposition": "bottom center",
+        "textfont": {"size": 10, "color": colour("muted")},
         "name": text(name),
         "x": [str(row.entry.day) for row in rows],
         "y": [row.score for row in rows],

@@ -1,0 +1,115 @@
+"""Every page of the demo: light and dark, wide and at 375 px, by keyboard, and without JavaScript."""
+
+import re
+from contextlib import closing
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.sites import Site
+
+NAME = '<b>=1+1</b> 模型, "é" & 50%_'
+BENCHMARK = "/benchmarks/example-sql"
+CHARTS = {
+    "/": 0,
+    BENCHMARK: 1,
+    f"{BENCHMARK}/board": 3,
+    f"{BENCHMARK}/board?track=system&slice=difficulty:challenging&at=2999-01-01": 3,
+    f"{BENCHMARK}/overview": 1,
+    f"{BENCHMARK}/items": 0,
+    f"{BENCHMARK}/items/6": 0,
+    "/comparison?a=7&b=9": 1,
+    "/comparison?a=1&b=9&show=neither": 1,
+    "/submissions/8": 0,
+    "/evaluations/3": 0,
+    f"{BENCHMARK}/upload": 0,
+    "/status": 0,
+    "/accounts/password/change/": 0,
+}
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with closing(Site(tmp_path_factory.mktemp("demo"))) as site:
+        printed = site.serve(command="demo").log.read_text()
+        site.account = re.search(r"Sign in as (\S+) with the password (\S+)", printed).groups()
+        file = {str(at): "SELECT 1" for at in range(48)}
+        site.ended(
+            site.upload(site.add_user("owner")[1], "example-sql", system=NAME, revision="2026-09", file=file)
+        )
+        yield site
+
+
+def sign_in(page, site):
+    page.goto(f"{site.url}/accounts/login/")
+    page.get_by_label("Username").fill(site.account[0])
+    page.get_by_label("Password").fill(site.account[1])
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+def assert_accessible(page):
+    found = Axe().run(page).response["violations"]
+    serious = [(it["id"], it["nodes"][0]["html"]) for it in found if it["impact"] in ("serious", "critical")]
+    assert serious == [], page.url
+
+
+def test_in_both_themes_and_widths(demo, page):
+    page.goto(f"{demo.url}/accounts/login/")
+    assert_accessible(page)
+    sign_in(page, demo)
+    for path, charts in CHARTS.items():
+        page.set_viewport_size({"width": 1200, "height": 800})
+        assert page.goto(demo.url + path).status == 200
+        expect(page.locator(".js-plotly-plot")).to_have_count(charts)
+        page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
+        for scheme, width in (("light", 1200), ("dark", 375)):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 800})
+            expect(page.locator("html")).to_have_js_property("scrollWidth", width, timeout=20_000)
+            assert_accessible(page)
+
+
+def test_a_name_stays_text_where_plotly_draws_it(demo, page):
+    page.goto(f"{demo.url}{BENCHMARK}/board")
+    for chart in ("scores", "system-by-slice", "verdict-mix"):
+        expect(page.locator(f"#{chart} svg text", has_text=NAME)).to_have_count(1)
+    expect(page.locator(".modebar")).to_have_count(0)
+
+
+def test_without_javascript_tables_stand_in_for_charts(demo, chromium):
+    page = chromium.new_page(java_script_enabled=False, viewport={"width": 375, "height": 800})
+    sign_in(page, demo)
+    for path in CHARTS:
+        assert page.goto(demo.url + path).status == 200
+        expect(page.locator("h1")).to_be_visible()
+        expect(page.locator(".canvas:visible, .chart table:not(:visible)")).to_have_count(0)
+    page.goto(f"{demo.url}{BENCHMARK}/board")
+    expect(page.locator(".chart table:visible")).to_have_count(2)
+    page.get_by_text("Search, filter").click()
+    page.get_by_label("Size up to").fill("14")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator("#ranked-table .rank")).to_have_text([re.compile("4$"), re.compile("5$")])
+
+
+def test_by_keyboard_from_the_home_page_to_an_item(demo, page):
+    def tab_to(text):
+        for _ in range(150):
+            page.keyboard.press("Tab")
+            focused = page.locator(":focus")
+            if focused.count() and re.fullmatch(text, focused.inner_text()):
+                expect(focused).to_have_css("outline-style", "solid")
+                with page.expect_navigation():
+                    return page.keyboard.press("Enter")
+        pytest.fail(f"Tab never reaches {text} on {page.url}")
+
+    page.goto(demo.url)
+    tab_to("Ferries and Seeds.*")
+    tab_to("system")
+    tab_to("Compare")
+    expect(page.locator("#reading")).to_contain_text("Example Skua Search")
+    tab_to(r"Item \d+")
+    expect(page.locator("#gold")).to_contain_text("SELECT")
+    tab_to("Example Skua Search")
+    expect(page.locator("#command")).to_contain_text("paribus score")

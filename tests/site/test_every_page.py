@@ -1,0 +1,120 @@
+"""What must hold on all pages alike."""
+
+import csv
+import html
+import io
+import json
+from xml.etree import ElementTree
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from markdown_it import MarkdownIt
+from plotly.graph_objects import Figure
+
+from tests.support.benchmarks import answers, numbered
+from tests.support.documents import Document
+
+NAME = '<b>=1+1</b> 模型, "é" & 50%_'
+BOARD = "/benchmarks/shop/board"
+
+
+def pages(a, b, evaluation):
+    named = ["/", "/benchmarks/shop", BOARD, "/benchmarks/shop/overview", "/benchmarks/shop/items/0"]
+    return [*named, f"/comparison?a={a}&b={b}", f"/submissions/{a}", f"/evaluations/{evaluation}"]
+
+
+@pytest.fixture
+def awkward(add_revision, owner, crew):
+    items = [item | {"question": f"{NAME} {at}", "difficulty": NAME} for at, item in enumerate(numbered(4))]
+    add_revision(items, title=NAME, revision=NAME)
+    conditions = json.dumps({NAME: NAME})
+    a = owner.upload(
+        answers(items, 3) | {"104": f"SELECT '{NAME}'"}, system=NAME, revision=NAME, conditions=conditions
+    )
+    b = owner.upload(answers(items, 0), system="=1+1|[x](y) \\ ~{", revision=NAME)
+    crew.drain()
+    return a, b, owner.status(a)["evaluation"]["id"]
+
+
+def test_names_stay_text_in_pages_under_a_policy_that_allows_no_inline_script(awkward, client):
+    for path in [*pages(*awkward), "/benchmarks/shop/items", "/benchmarks/shop/items/3"]:
+        response = client.get(path)
+        page = Document(response.text)
+        assert NAME in page.text(), path
+        assert "=1+1" not in page.texts("b"), path
+        policy = dict(part.split(maxsplit=1) for part in response["Content-Security-Policy"].split("; "))
+        assert policy.get("script-src", policy["default-src"]) == "'self'"
+        assert not page.soup.select("script:not([src], [type='application/json'])")
+
+
+def test_names_stay_text_in_charts_which_are_valid_figures(awkward, read):
+    charts = [(BOARD, "scores"), (BOARD, "system-by-slice"), (BOARD, "verdict-mix")]
+    charts += [
+        ("/benchmarks/shop", "score-by-date"),
+        ("/comparison?a={}&b={}".format(*awkward), "gains-and-losses"),
+    ]
+    for path, name in charts:
+        figure = Figure(read(path).figure(name))
+        spelt = json.dumps([figure.to_plotly_json()[part] for part in ("data", "layout")], ensure_ascii=False)
+        assert "&lt;b&gt;=1+1&lt;/b&gt; 模型" in spelt, name
+        assert "<b>=1+1" not in spelt, name
+    scores = Figure(read(BOARD).figure("scores"))
+    assert ([bar.x[0] for bar in scores.data], scores.layout.xaxis.range[0]) == ([75, 0], 0)
+    assert read(BOARD).rows("#verdict-mix")[0] == [f"{NAME} (owner)", "3", "1"]
+
+
+def test_names_stay_text_in_badges_and_exports(awkward, client):
+    badge = ElementTree.fromstring(client.get(f"/api/v1/submissions/{awkward[0]}/badge.svg").content)
+    label, value = (each.text for each in badge.iterfind(".//{*}text"))
+    assert (label, value) == (f"{NAME} (owner) · {NAME} {NAME} · single-call", "EX 75.00, scored")
+
+    def export(format):
+        response = client.get(f"/api/v1{BOARD}.{format}")
+        assert (
+            response["Content-Disposition"] == f'attachment; filename="shop-b11b-e-50_-single-call.{format}"'
+        )
+        return response.content.decode("utf-8-sig")
+
+    assert [row["system"] for row in json.loads(export("json"))["ranked"]] == [NAME, "=1+1|[x](y) \\ ~{"]
+    assert [row["system"] for row in csv.DictReader(io.StringIO(export("csv")))] == [
+        NAME,
+        "'=1+1|[x](y) \\ ~{",
+    ]
+    rendered = MarkdownIt("commonmark").enable("table").render(export("md"))
+    assert [row[1] for row in Document(rendered).rows("table")] == [
+        f"{NAME} (owner)",
+        "=1+1|[x](y) \\ ~{ (owner)",
+    ]
+    assert html.escape(NAME) in rendered.partition("<table>")[0]
+    latex = r"\textless{}b\textgreater{}=1+1\textless{}/b\textgreater{} 模型,"
+    latex += r" \textquotedbl{}é\textquotedbl{} \& 50\%\_"
+    assert f"1 & {latex} (owner) & 75.00" in export("tex")
+    assert r"=1+1\textbar{}{[}x{]}(y) \textbackslash{} \textasciitilde{}\{ (owner)" in export("tex")
+
+
+def test_more_entries_take_no_more_queries(shop, add_revision, owner, outsider, crew, client):
+    add_revision([shop[0] | {"SQL": "SELECT 0"}, *shop[1:]], revision="v2", released="2026-02-01")
+    a, b = (
+        owner.upload(answers(shop, 9), system="a"),
+        owner.upload(answers(shop, 0), system="b", revision="v2"),
+    )
+    crew.drain()
+    paths = [*pages(a, b, owner.status(a)["evaluation"]["id"]), "/benchmarks/shop/items"]
+    paths += [f"/api/v1{path}" for path in paths if path != "/"] + [
+        f"/api/v1{BOARD}.csv",
+        "/api/v1/benchmarks/shop/history",
+    ]
+
+    def count(path):
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(path).status_code == 200
+        return len(queries)
+
+    few = {path: count(path) for path in paths}
+    for right in range(8):
+        fields = {"revision": f"v{1 + right % 2}", "track": "system" if right % 3 else "single-call"}
+        outsider.upload(answers(shop, right), system=f"s{right}", **fields)
+        owner.upload(system=f"claim {right}", claimed_score=right, **fields)
+    crew.drain()
+    assert {path: count(path) for path in paths} == few
