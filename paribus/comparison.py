@@ -1,16 +1,19 @@
 """The paired comparison of two sets of verdicts on the same items."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from paribus.errors import counted
+from paribus.kinds import KINDS
+from paribus.protocols import Protocol
 from paribus.revisions import Item
 from paribus.statistics.intervals import Interval, difference_interval
 from paribus.statistics.paired import LEVEL, PairedTest
 from paribus.summaries import sliced
-from paribus.verdicts import Verdict
+from paribus.verdicts import Result, Verdict
 
 Change = Literal["gained", "lost", "both", "neither"]
 
@@ -60,6 +63,9 @@ class FailureChange:
 @dataclass(frozen=True)
 class Comparison:
     counts: Counts
+    metric: str
+    """The heading of the primary metric, which the difference, its interval and the test are about."""
+    difference: float
     p_value: float
     interval: Interval
     grouped: bool
@@ -74,22 +80,25 @@ class Comparison:
 
     def reading(self, first: str, second: str) -> str:
         counts, (low, high) = self.counts, self.interval
-        if not counts.gained + counts.lost:
-            return f"{first} and {second} are correct on exactly the same items."
-        if counts.gained == counts.lost:
-            own = counted(counts.lost, "item")
-            return f"{first} and {second} are level: each solves {own} that the other misses."
-        if counts.lost > counts.gained:
+        if abs(self.difference) < 1e-9:
+            changed = f"{counted(counts.gained, 'item')} gained and {counts.lost:,} lost"
+            return f"{first} and {second} are level on {self.metric}, with {changed}."
+        if self.difference < 0:
             first, second, low, high = second, first, -high, -low
-        lead = f"{second} leads {first} by {abs(counts.difference or 0):.2f} points"
-        evidence = f"(95% interval {low:.1f} to {high:.1f}, p = {self.p_value:.3g})"
+        lead = f"{second} leads {first} by {abs(self.difference):.2f} points of {self.metric}"
+        bounds = f"{low:.1f} to {high:.1f}".replace("-", "−")
+        evidence = f"(95% interval {bounds}, p = {self.p_value:.3g})"
         if self.significant:
             return f"{lead}, which is more than chance would explain {evidence}."
         return f"{lead}, but chance alone could explain that {evidence}."
 
 
-def compare(items: Sequence[Item], first: Mapping[int, Verdict], second: Mapping[int, Verdict]) -> Comparison:
-    """From `first` to `second`, on one or more items."""
+def compare(items: Sequence[Item], results: Sequence[Mapping[int, Result]], protocol: Protocol) -> Comparison:
+    """From the first of two sets of results to the second, on one or more items."""
+    kind, metric = KINDS[protocol.scorer], protocol.primary_metric
+    old, new = (kind.shares(metric, items, [own[item.position] for item in items]) for own in results)
+    differences = [theirs - ours for ours, theirs in zip(old, new, strict=True)]
+    first, second = ({position: result.verdict for position, result in own.items()} for own in results)
     before, after = ([own[item.position] is Verdict.CORRECT for item in items] for own in (first, second))
     changes = {item.position: _change(*pair) for item, *pair in zip(items, before, after, strict=True)}
     groups = [item.unit for item in items]
@@ -104,8 +113,10 @@ def compare(items: Sequence[Item], first: Mapping[int, Verdict], second: Mapping
 
     return Comparison(
         counts=count(items),
-        p_value=PairedTest(groups).p_value(before, after),
-        interval=difference_interval([new - old for old, new in zip(before, after, strict=True)], groups),
+        metric=kind.metrics[metric],
+        difference=100 * math.fsum(differences) / len(items),
+        p_value=PairedTest(groups).p_value(old, new),
+        interval=difference_interval(differences, groups),
         grouped=len(set(groups)) < len(items),
         changes=changes,
         failures=[

@@ -1,9 +1,22 @@
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+
+from paribus.text import made_plain
 
 
 class Refusal(Exception):
     """Input that cannot be used. The message names the cause and, where there is one, the fix."""
+
+
+class Ambiguous(Refusal):
+    """A file that can be read in several ways, and the option that settles it."""
+
+    def __init__(self, doubt: str, option: str, choices: Sequence[str]) -> None:
+        flag = f"--{option.replace('_', '-')}"
+        ways = " or ".join(f"{flag} {shlex.quote(made_plain(each))}" for each in choices[:4])
+        super().__init__(f"{doubt} Say which with {ways} ({option} in an upload).")
+        self.doubt, self.option, self.choices = doubt, option, choices
 
 
 class HostFailure(Exception):
@@ -20,7 +33,8 @@ def naming(source: object) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise Refusal(f"{source}: {refusal}") from None
+        refusal.args = (f"{source}: {refusal}",)
+        raise
 
 
 def quoted(text: object, width: int = 60) -> str:

@@ -1,12 +1,14 @@
 """The maintainer's items file, as rows with named columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from paribus.errors import Refusal, quoted, some
-from paribus.files import decode, parse_json, read_bytes
+from paribus.files import read_bytes
+from paribus.layouts import read_rows
+from paribus.layouts.rows import SPACING, VALUE, as_label, columns_of, folded
 from paribus.text import is_plain
 
 
@@ -16,13 +18,11 @@ class Row:
     values: Mapping[str, Any]
 
     def label(self, column: str | None) -> str | None:
-        """An id or a tag as text. 7, 7.0 and " 7" are one label: re-saving moves between them."""
         value = None if column is None else self.values.get(column)
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        if isinstance(value, list | dict) or not is_plain(str(value).strip()):
+        label = as_label(value)
+        if isinstance(value, list | dict) or not is_plain(label or ""):
             raise self.refuse(column, "is not a plain name or number")
-        return None if value is None else str(value).strip() or None
+        return label
 
     def required_label(self, column: str) -> str:
         label = self.label(column)
@@ -43,17 +43,25 @@ class Row:
 
 
 class ItemsFile:
-    def __init__(self, path: Path) -> None:
-        self.rows = [Row(position, values) for position, values in enumerate(_records(path))]
-        self._columns = list(dict.fromkeys(column for row in self.rows for column in row.values))
+    def __init__(self, path: Path, expected: Iterable[str]) -> None:
+        """The `expected` column names tell a table's headings from its title rows."""
+        rows = [row for row in read_rows(read_bytes(path), {*map(folded, expected)})[1] if SPACING not in row]
+        if not rows:
+            raise Refusal("the file has no items.")
+        if VALUE in rows[0]:
+            raise Refusal(
+                "an items file needs named columns: JSON records, JSON Lines, or a table with headings."
+            )
+        self.rows = [Row(position, values) for position, values in enumerate(rows)]
+        self._columns = columns_of(rows)
 
     def find(self, names: Sequence[str]) -> str | None:
-        """The first of `names` that is a column. An exact match wins over another case."""
+        """The first of `names` that is a column. An exact match wins over another spelling."""
         for name in names:
             if name in self._columns:
                 return name
         for name in names:
-            alike = [column for column in self._columns if column.strip().casefold() == name.casefold()]
+            alike = [column for column in self._columns if folded(column) == folded(name)]
             if len(alike) > 1:
                 raise Refusal(f"{some(alike)} could each be the column {name}. Name one under [columns].")
             if alike:
@@ -72,17 +80,3 @@ class ItemsFile:
     def optional(self, role: str, declared: str | None, defaults: Sequence[str] = ()) -> str | None:
         """A column that may be absent, unless the manifest names it."""
         return self.require(role, [declared]) if declared else self.find(defaults)
-
-
-def _records(path: Path) -> list[dict[str, Any]]:
-    text = decode(read_bytes(path))
-    if path.suffix.lower() == ".jsonl":
-        lines = enumerate(text.split("\n"), start=1)
-        records = [parse_json(line, line=number) for number, line in lines if line.strip()]
-    else:
-        records = parse_json(text)
-    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-        raise Refusal("an items file is a JSON list with one object for each item, or JSON Lines (.jsonl).")
-    if not records:
-        raise Refusal("the file has no items.")
-    return records

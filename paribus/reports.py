@@ -1,6 +1,6 @@
 """The outcome of scoring one file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,12 @@ class Report:
     lined_up: str
     results: Mapping[int, Result]
     file_warnings: Sequence[str]
+    seen: Collection[int]
+    """The positions whose prompt is the one that the file was written for."""
+
+    @property
+    def seen_items(self) -> list[Item]:
+        return [item for item in self.revision.items if item.position in self.seen]
 
     @property
     def summary(self) -> Summary:

@@ -11,3 +11,7 @@ def is_plain(text: str) -> bool:
 
 def made_plain(text: str) -> str:
     return _UNFIT.sub("\ufffd", text)
+
+
+def plain_lines(text: str) -> str:
+    return "\n".join(made_plain(line.expandtabs(4)) for line in text.splitlines())

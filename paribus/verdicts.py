@@ -69,6 +69,8 @@ class Result:
     """How a wrong answer differs from gold."""
     signature: str = ""
     """The same for wrong answers that agree with each other."""
+    hint: str = ""
+    """Why a wrong answer came close."""
 
     @property
     def unconfirmed(self) -> bool:

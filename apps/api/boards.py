@@ -11,10 +11,11 @@ from apps.api.strictness import refuse_stray
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import find_benchmark
 from apps.boards import records
-from apps.boards.addresses import BoardAddress, OverviewAddress
+from apps.boards.addresses import BoardAddress, OverviewAddress, Paged
 from apps.boards.boards import find_board
 from apps.boards.exports import FORMATS
 from apps.boards.overview import overview_of
+from apps.boards.paging import page_of
 from apps.boards.selection import Slice
 from apps.boards.snapshots import find_snapshot
 from apps.boards.timeline import history_of, timeline_of
@@ -81,9 +82,11 @@ def benchmark(request: HttpRequest, slug: str) -> TimelineReply:
 
 
 @router.get("/benchmarks/{slug}/history", response=list[records.EntryRecord])
-def history(request: HttpRequest, slug: str) -> list[records.EntryRecord]:
-    """Each public submission with its score on the revision that it was made for, oldest first."""
-    return [records.entry_record(row) for row in history_of(timeline_of(find_benchmark(slug)))]
+def history(request: HttpRequest, slug: str, address: Query[Paged]) -> list[records.EntryRecord]:
+    """Each score that stands, on the revision that it was made for, oldest first."""
+    refuse_stray(request.GET, Paged)
+    rows = history_of(timeline_of(find_benchmark(slug)))
+    return [*map(records.entry_record, page_of(rows, address.page).rows)]
 
 
 @router.get("/benchmarks/{slug}/board", response=records.BoardRecord)

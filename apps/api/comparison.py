@@ -47,6 +47,9 @@ class ComparedItemReply(BaseModel):
 
 
 class ResultReply(CountsReply):
+    metric: str = Field(
+        description="What difference, p_value and interval are about. Slices count correct items."
+    )
     p_value: float = Field(description="The exact McNemar test, by group where items are grouped.")
     interval: tuple[float, float]
     reading: str
@@ -67,6 +70,7 @@ class ComparisonReply(records.SnapshotRecord):
     b: records.EntryRecord
     comparable: bool
     reasons: list[str] = Field(description="Why they are not.")
+    notes: list[str]
     differing_conditions: list[ConditionReply]
     result: ResultReply | None = Field(
         description="Where they are not comparable, on the unchanged items, if any."
@@ -83,6 +87,7 @@ def comparison(request: HttpRequest, address: Query[ComparisonAddress]) -> Compa
         a=records.entry_record(found.sides[0].row),
         b=records.entry_record(found.sides[1].row),
         comparable=not found.obstacles,
+        notes=found.notes,
         reasons=found.obstacles,
         differing_conditions=[ConditionReply(name=name, a=a, b=b) for name, a, b in found.differing],
         result=_result(found),
@@ -103,7 +108,8 @@ def _result(found: Compared) -> ResultReply | None:
         for each in found.items.rows
     ]
     return ResultReply(
-        **_counts(result.counts),
+        **_counts(result.counts, result.difference),
+        metric=found.sides[0].snapshot.setting.primary_metric,
         p_value=result.p_value,
         interval=(round(result.interval[0], 2), round(result.interval[1], 2)),
         reading=result.reading(*found.names),
@@ -111,12 +117,13 @@ def _result(found: Compared) -> ResultReply | None:
             it.failure: FailureReply.model_validate(it, from_attributes=True) for it in result.failures
         },
         slices=[
-            SliceReply(name=f"{each.tag}:{each.value}", **_counts(each.counts)) for each in result.slices
+            SliceReply(name=f"{each.tag}:{each.value}", **_counts(each.counts, each.counts.difference))
+            for each in result.slices
         ],
         pages=found.items.count,
         items=items,
     )
 
 
-def _counts(counts: Counts) -> dict[str, Any]:
-    return asdict(counts) | {"n": counts.n, "difference": counts.difference and round(counts.difference, 2)}
+def _counts(counts: Counts, difference: float | None) -> dict[str, Any]:
+    return asdict(counts) | {"n": counts.n, "difference": difference and round(difference, 2)}

@@ -27,6 +27,7 @@ class AnswerReply(BaseModel):
     answer: Any
     verdict: Verdict
     detail: str
+    hint: str
     excerpts: list[ExcerptReply] = Field(description="How a wrong answer differs from gold.")
 
 
@@ -63,7 +64,9 @@ class ItemReply(records.SnapshotRecord, TallyReply):
 
 def answer_reply(answer: Any, result: Result) -> AnswerReply:
     excerpts = [ExcerptReply(**each) for each in result.excerpts]
-    return AnswerReply(answer=answer, verdict=result.verdict, detail=result.detail, excerpts=excerpts)
+    return AnswerReply(
+        answer=answer, verdict=result.verdict, detail=result.detail, hint=result.hint, excerpts=excerpts
+    )
 
 
 @router.get("/benchmarks/{slug}/items", response=ItemsReply)

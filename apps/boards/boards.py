@@ -24,6 +24,11 @@ class Board:
     page: Page[Row]
 
     @property
+    def top(self) -> Row | None:
+        """The leader, or else the highest claim."""
+        return next((row for row in self.whole.rows if row.rank or row.would_place), None)
+
+    @property
     def ranked(self) -> list[Row]:
         return [row for row in self.page.rows if row.rank]
 

@@ -1,6 +1,6 @@
 """Two submissions side by side, on whatever they have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,8 +16,9 @@ from apps.submissions.models import ItemResult, Submission
 from apps.submissions.queries import Viewer, answers_at, find_submission, unchanged_for
 from paribus.comparison import Change, Comparison, compare
 from paribus.revisions import Item
+from paribus.slips import slips
 from paribus.summaries import summarise
-from paribus.verdicts import Result, Verdict
+from paribus.verdicts import Result
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Compared:
     """Why they cannot be compared, or only on the unchanged items."""
     differing: list[tuple[str, str | None, str | None]]
     """Each declared condition that differs, and its two values."""
+    notes: list[str] = field(default_factory=list)
     comparison: Comparison | None = None
     items: Page[ComparedItem] = field(default_factory=lambda: Page([], 1, 1, 0))
 
@@ -69,24 +71,41 @@ def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Co
     revision = sides[0].snapshot.revision
     seen = [own for each in (a, b) if (own := unchanged_for(each, revision)) is not None]
     items = [each.content() for each in revision.items.all() if all(each.position in own for own in seen)]
+    notes = []
+    if address.revision not in (None, revision.label, revision.fingerprint):
+        notes.append(f"They were not both scored on {address.revision}, so this is on {revision}.")
     if not (items and _both_scored(sides)):
-        return Compared(sides, names, obstacles, differing)
+        return Compared(sides, names, obstacles, differing, notes)
 
-    if len(items) < revision.n:
-        sides = (_on_only(sides[0], items), _on_only(sides[1], items))
-    first, second = (
-        {
-            position: Verdict(verdict)
-            for position, verdict in _results(side).values_list("position", "verdict")
-        }
-        for side in sides
-    )
-    comparison = compare(items, first, second)
+    results = [{each.position: each.content() for each in _results(side)} for side in sides]
+    comparison = compare(items, results, sides[0].snapshot.protocol.rules)
+    sides = (_on_only(sides[0], items, results[0]), _on_only(sides[1], items, results[1]))
+    answers = [answers_at(each, revision, [item.position for item in items]) for each in (a, b)]
+    for change, given, side in zip(("gained", "lost"), answers, "AB", strict=True):
+        moved = {at: answer for at, answer in given.items() if comparison.changes[at] == change}
+        for repair, slipped in slips(sides[0].snapshot.protocol.kind, moved):
+            notes.append(f"On {len(slipped):,} of the {change} items, {side}'s answer is {repair.fault}.")
     shown = [address.show] if address.show else ["gained", "lost"]
     listed = page_of(
         [item for change in shown for item in items if comparison.changes[item.position] == change], page
     )
-    return Compared(sides, names, obstacles, differing, comparison, _with_answers(listed, sides, comparison))
+    rows = [
+        ComparedItem(
+            item,
+            comparison.changes[item.position],
+            [(own.get(item.position), got[item.position]) for own, got in zip(answers, results, strict=True)],
+        )
+        for item in listed.rows
+    ]
+    return Compared(
+        sides,
+        names,
+        obstacles,
+        differing,
+        notes,
+        comparison,
+        Page(rows, listed.number, listed.count, listed.total),
+    )
 
 
 def _on_its_own(submission: Submission) -> Side:
@@ -97,15 +116,17 @@ def _on_its_own(submission: Submission) -> Side:
 def _on_one_revision(a: Submission, b: Submission, address: ComparisonAddress) -> tuple[Side, Side]:
     """The revision asked for, unless only the later of their own has scored them both."""
     own = sorted((each.revision for each in (a, b) if each.revision), key=lambda it: (it.released, it.pk))
-    snapshots = [find_snapshot(a.benchmark, address)] if address.revision or not own else []
-    snapshots += [Snapshot(revision, revision.protocol, address.at) for revision in own[-1:]]
+    asked = address.model_copy(update={"revision": address.revision or (own[-1].label if own else None)})
+    snapshots = [
+        find_snapshot(a.benchmark, asked),
+        *(Snapshot(it, it.protocol, address.at) for it in own[-1:]),
+    ]
     choices = [(Side(a, each, each.row_of(a)), Side(b, each, each.row_of(b))) for each in snapshots]
     return next(filter(_both_scored, choices), choices[0])
 
 
-def _on_only(side: Side, items: Sequence[Item]) -> Side:
+def _on_only(side: Side, items: Sequence[Item], results: Mapping[int, Result]) -> Side:
     """So that the two scores shown are on the items that are compared."""
-    results = {each.position: each.content() for each in _results(side)}
     summary, metric = summarise(items, results, side.snapshot.protocol.rules), side.row.metric
     row = replace(
         side.row, summary=summary, score=summary.metrics[metric], interval=summary.intervals[metric]
@@ -120,23 +141,6 @@ def _both_scored(sides: tuple[Side, Side]) -> bool:
 def _results(side: Side) -> QuerySet[ItemResult]:
     assert side.row.entry.scored
     return ItemResult.objects.filter(evaluation=side.row.entry.scored.evaluation)
-
-
-def _with_answers(listed: Page[Item], sides: Sequence[Side], comparison: Comparison) -> Page[ComparedItem]:
-    positions = [item.position for item in listed.rows]
-    answers = [answers_at(side.submission, side.snapshot.revision, positions) for side in sides]
-    results = [
-        {it.position: it.content() for it in _results(side).filter(position__in=positions)} for side in sides
-    ]
-    rows = [
-        ComparedItem(
-            item,
-            comparison.changes[at],
-            [(own.get(at), got[at]) for own, got in zip(answers, results, strict=True)],
-        )
-        for item, at in zip(listed.rows, positions, strict=True)
-    ]
-    return Page(rows, listed.number, listed.count, listed.total)
 
 
 def _differing(a: Submission, b: Submission) -> list[tuple[str, str | None, str | None]]:

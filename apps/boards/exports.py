@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from django.utils import timezone
+
 from apps.boards import spelling
 from apps.boards.boards import Board
 from apps.boards.records import RankedRecord, UnrankedRecord, board_record
@@ -43,7 +45,7 @@ def as_csv(board: Board) -> str:
     shared |= {
         "protocol": record.protocol,
         "track": record.track,
-        "at": spell_instant(record.at) if record.at else "",
+        "at": _as_of(board),
     }
     columns = [
         "rank",
@@ -57,13 +59,23 @@ def as_csv(board: Board) -> str:
         "correct",
     ]
     columns += ["n", *metrics, *(["slice", "slice_score", "slice_correct", "slice_n"] if board.slice else [])]
-    columns += ["level_with_leader", "would_place", "attempts", "flags", "reason", "made_for", "date"]
+    columns += [
+        "level_with_leader",
+        "would_place",
+        "would_place_of",
+        "attempts",
+        "flags",
+        "reason",
+        "made_for",
+        "date",
+        "uploaded_at",
+    ]
     text = io.StringIO()
     writer = csv.DictWriter(text, [*columns, "submission", "evaluation", *shared], extrasaction="ignore")
     writer.writeheader()
     rows: list[RankedRecord | UnrankedRecord] = [*record.ranked, *record.unranked]
     for row in rows:
-        cells = dict(row) | row.metrics | shared | {"flags": "; ".join(row.flags), "slice": None}
+        cells = row.model_dump() | row.metrics | shared | {"flags": "; ".join(row.flags), "slice": None}
         cells |= dict(zip(("interval_low", "interval_high"), row.interval or (), strict=False))
         if board.slice and isinstance(row, RankedRecord) and row.slice:
             cells |= {"slice": board.slice.name} | {f"slice_{name}": value for name, value in row.slice}
@@ -74,7 +86,7 @@ def as_csv(board: Board) -> str:
 
 def as_markdown(board: Board) -> str:
     def text(words: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$#!@:]", r"\\\g<0>", words)
+        return re.sub(r"[\\`*_\[\]<>|&~$#!@]|:(?=[^\s\d])", r"\\\g<0>", words)
 
     heading, *rows = ([text(cell) for cell in row] for row in _table(board))
     rule = ["---" if name in ("System", "Standing") else "---:" for name in heading]
@@ -107,23 +119,30 @@ def _cell(value: object) -> object:
     return spelling.score(value) if isinstance(value, float) else value
 
 
+def _as_of(board: Board) -> str:
+    return spell_instant(board.snapshot.at or timezone.now())
+
+
 def _caption(board: Board) -> str:
-    snapshot = board.snapshot
-    when = f", as of {spell_instant(snapshot.at)}" if snapshot.at else ""
+    snapshot, whole = board.snapshot, board.whole.rows
     text = (
         f"{board.benchmark.title}, revision {snapshot.revision} ({snapshot.revision.fingerprint[:12]}), "
-        f"protocol {snapshot.protocol.hash[:12]}, track {board.track.name}{when}. "
+        f"protocol {snapshot.protocol.hash[:12]}, track {board.track.name}, as of {_as_of(board)}. "
         "Rows with no rank are not comparable."
     )
+    if len(board.page.rows) < len(whole):
+        text += f" This is a selection: {len(board.page.rows):,} of the board's {len(whole):,} rows."
     if any(row.level_with_leader for row in board.ranked):
         text += " A paired test cannot tell a row marked ≈ from the leader."
+    if board.top and (higher := snapshot.higher_elsewhere(board.top)):
+        text += f" Scores above {spelling.score(board.top.score)} outside this track: {higher:,}."
     return text
 
 
 def _table(board: Board) -> Iterator[list[str]]:
     """For print: the headings, then the rows."""
     setting, among = board.snapshot.setting, board.slice
-    extra = [f"{among.name} ({among.n} items)"] if among else []
+    extra = [f"{setting.primary_heading} on the {among.n} items of {among.name}"] if among else []
     yield ["Rank", "System", setting.primary_heading, "95% interval", "Correct", *extra, "Standing"]
     for row in board.page.rows:
         entry, on_slice = row.entry, among.of(row) if among else None
@@ -131,6 +150,9 @@ def _table(board: Board) -> Iterator[list[str]]:
             row.metric != setting.primary_metric
         )
         origin = [f"made for {entry.made_for}"] if entry.made_for not in (None, setting.revision) else []
+        origin += ["claimed"] * entry.is_claim + ["unchanged items only"] * bool(
+            row.summary and entry.changed_prompts
+        )
         yield [
             f"{'≈ ' * row.level_with_leader}{row.rank or ''}",
             entry.name,

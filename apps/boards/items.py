@@ -103,7 +103,9 @@ def item_view(
     """Every scored row of every track, after the evaluation `first`."""
     found = tallies(snapshot, Q(position=position))
     if not found:
-        raise Unknown(f"{snapshot.revision} scores no item at position {position}.")
+        raise Unknown(
+            f"{snapshot.revision} scores no item at position {position}. To find an id, search its items."
+        )
     rows = [row for row in sorted(snapshot.rows, key=lambda row: not row.standing.ranked) if row.entry.scored]
     if first:
         evaluation = find_evaluation(viewer, first)

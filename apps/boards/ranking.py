@@ -135,9 +135,10 @@ def _row_of_system(own: Sequence[Entry], setting: Setting) -> Row | None:
     if not live:
         return None
     ranked = [entry for entry in live if standing(entry, setting).ranked]
-    # An upload for another revision does not push aside a claim on this one.
-    here = [entry for entry in live if entry.made_for == setting.revision]
-    shown = max(ranked or here or live, key=lambda entry: (entry.published_at, entry.submission))
+    # What says more about this board is not pushed aside by something newer that says less.
+    here = [entry for entry in live if entry.made_for == setting.revision and entry.track]
+    scored = [entry for entry in live if entry.scored]
+    shown = max(ranked or here or scored or live, key=lambda entry: (entry.published_at, entry.submission))
     # Withdrawn tries count too, or a system could hide how many it took.
     attempts = sum(
         entry.is_claim == shown.is_claim

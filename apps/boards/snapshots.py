@@ -63,7 +63,7 @@ class Snapshot:
 
     def higher_elsewhere(self, row: Row) -> int:
         """How many comparable scores outside a row's own track are above it."""
-        others = [each for each in self.comparable if each.entry.track != row.entry.track]
+        others = [each for each in self.comparable if each.entry.track not in (row.entry.track, None)]
         return sum(round(each.score or 0, 2) > round(row.score or 0, 2) for each in others)
 
     def row_of(self, submission: Submission, evaluation: Evaluation | None = None) -> Row:

@@ -127,6 +127,8 @@ def _changed_prompts(entry: Entry, setting: Setting) -> str:
     text = f"Made for {entry.made_for}, where {share} were different or absent."
     if entry.scored and (unchanged := entry.scored.unchanged).n:
         text += f" The score is on the {unchanged.n:,} unchanged items: {unchanged.correct:,} correct."
+    elif not entry.pending:
+        text += " It has no score here."
     return text
 
 

@@ -3,11 +3,12 @@ from collections.abc import Callable
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 
 from apps.jobs.crew import DATABASE_DOWN
 from paribus.errors import Refusal, Unavailable
-from paribus.predictions import check_size
+from paribus.files import check_size
 
 logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
@@ -19,9 +20,11 @@ _POLICY = (
 )
 
 
-def content_security_policy(view: View) -> View:
+def common_headers(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = view(request)
+        # A page that updates itself gets a part of itself from its own address.
+        patch_vary_headers(response, ["HX-Request"])
         response.setdefault("Content-Security-Policy", _POLICY)
         return response
 

@@ -19,8 +19,7 @@ from apps.submissions.quota import quota_exceeded
 from apps.submissions.uploads import Upload, check_declarations, one_line
 from paribus.errors import Refusal, naming
 from paribus.kinds import KINDS
-from paribus.predictions import read_records
-from paribus.predictions.alignment import align
+from paribus.predictions import line_up
 from paribus.text import made_plain
 
 
@@ -54,8 +53,9 @@ def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
     if upload.file and revision:
         file_name = made_plain(upload.file.name)[-255:]
         with naming(file_name):
-            records = read_records(upload.file.data)
-            alignment = align(records, content_of(revision), KINDS[benchmark.kind], upload.pair_by)
+            alignment = line_up(
+                upload.file.data, content_of(revision), KINDS[benchmark.kind], pair_by=upload.pair_by
+            )
         identity |= {"file_id": hashlib.sha256(upload.file.data).hexdigest(), "way": alignment.way}
         found = {
             "file_name": file_name,
@@ -82,7 +82,9 @@ def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
             Answer.objects.bulk_create(rows, batch_size=1000)
         details = {"size_billions": upload.size_billions, "open_weights": upload.open_weights}
         given = {name: value for name, value in details.items() if value is not None}
-        System.objects.filter(pk=submission.system_id).update(**given)
+        # A private upload must not show through on the public rows of its system.
+        if not (upload.private and Event.objects.filter(submission__system=submission.system_id).exists()):
+            System.objects.filter(pk=submission.system_id).update(**given)
         if not upload.private:
             _publish(submission, user)
         queue_submission(submission)

@@ -12,7 +12,7 @@ from django.core.validators import URLValidator
 from django.utils import timezone
 
 from paribus.errors import Refusal, naming, quoted
-from paribus.files import parse_json
+from paribus.files import parse_json_values
 from paribus.text import is_plain
 
 TUNED = "tuned_on_benchmark"
@@ -46,8 +46,8 @@ def parse_conditions(text: str | None) -> Mapping[str, Any]:
     if not (text and text.strip()):
         return {}
     with naming("conditions"):
-        conditions = parse_json(text)
-        if not isinstance(conditions, dict):
+        conditions, *more = parse_json_values(text)
+        if more or not isinstance(conditions, dict):
             raise Refusal('must be a JSON object, such as {"temperature": 0}.')
     return conditions
 

@@ -10,6 +10,12 @@ from paribus.errors import HostFailure, Refusal
 # A command is imported only when it is run, so scoring never loads Django.
 COMMANDS = {
     "score": "paribus.commands.score",
+    "explain": "paribus.commands.explain",
+    "compare": "paribus.commands.compare",
+    "submit": "paribus.commands.remote",
+    "publish": "paribus.commands.remote",
+    "withdraw": "paribus.commands.remote",
+    "cancel": "paribus.commands.remote",
     "demo": "apps.cli.demo",
     "serve": "apps.cli.serve",
     "worker": "apps.cli.worker",
@@ -31,8 +37,8 @@ class _Commands(click.Group):
         site = str(package / "_site" if (package / "_site").is_dir() else package.parent)
         if COMMANDS[cmd_name].startswith("apps.") and sys.path[0] != site:
             sys.path.insert(0, site)
-        command: click.Command = importlib.import_module(COMMANDS[cmd_name]).command
-        return command
+        found = vars(importlib.import_module(COMMANDS[cmd_name])).values()
+        return next(each for each in found if isinstance(each, click.Command) and each.name == cmd_name)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

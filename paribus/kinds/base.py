@@ -1,6 +1,6 @@
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from paribus.load.host import Host
 from paribus.manifests import Manifest
@@ -8,6 +8,13 @@ from paribus.protocols import Protocol
 from paribus.revisions import Database, Item, Revision
 from paribus.tables import Table
 from paribus.verdicts import Excerpt, Gold, Result
+
+
+class Repair(NamedTuple):
+    fault: str
+    """Completes "41 answers are"."""
+    remedy: str
+    apply: Callable[[str], str]
 
 
 class Scorer(ABC):
@@ -35,6 +42,7 @@ class Kind(ABC):
     """Each metric's name, and its heading in a table."""
     accuracy_metric: str
     """The metric that is the share of `correct` verdicts."""
+    repairs: Sequence[Repair] = ()
 
     @abstractmethod
     def protocol(self, settings: Table) -> Protocol:
@@ -60,6 +68,10 @@ class Kind(ABC):
     @abstractmethod
     def prompt_parts(self, prompt: Any) -> dict[str, str]:
         """A prompt as headings and their text, the question first."""
+
+    def resembles_an_answer(self, text: str) -> bool:
+        """Helps to find the answer among the columns of a file."""
+        return False
 
     def misfit(self, items: Sequence[Item], answers: Mapping[int, Any]) -> str:
         """Why the answers cannot have been meant for these items, where their text shows that."""

@@ -1,5 +1,6 @@
 """Text-to-SQL: an answer is right when it returns gold's rows."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +14,7 @@ from paribus.sql.engines import ENGINES
 from paribus.sql.items import read_revision
 from paribus.sql.matching import MATCHES
 from paribus.sql.misfit import misfit
+from paribus.sql.repairs import REPAIRS
 from paribus.sql.runner import Runner
 from paribus.sql.scoring import SqlScorer
 from paribus.tables import Table
@@ -20,12 +22,14 @@ from paribus.verdicts import Result
 
 # Raise it with any change that can move a verdict.
 VERSION = 1
+_QUERY = re.compile(r"\bselect\b|^\W*values\b", re.IGNORECASE)
 _DAY = 86_400
 
 
 class SqlKind(Kind):
     metrics = {"ex": "EX", "soft_f1": "Soft-F1"}
     accuracy_metric = "ex"
+    repairs = REPAIRS
 
     def protocol(self, settings: Table) -> Protocol:
         engine = settings.choice("engine", ENGINES, "sqlite")
@@ -65,6 +69,9 @@ class SqlKind(Kind):
 
     def prompt_parts(self, prompt: Any) -> dict[str, str]:
         return {name.capitalize(): prompt[name] for name in ("question", "evidence") if prompt[name]}
+
+    def resembles_an_answer(self, text: str) -> bool:
+        return bool(_QUERY.search(text[:2000]))
 
     def misfit(self, items: Sequence[Item], answers: Mapping[int, Any]) -> str:
         return misfit(items, answers)

@@ -1,32 +1,29 @@
-"""Predictions files. A new layout is one module and one line in this table."""
+"""From a predictions file to the answers for a revision's items."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
-from paribus.errors import Refusal, quoted
-from paribus.files import decode
-from paribus.predictions import keyed
-from paribus.predictions.records import Record
-
-MOST_BYTES = 100 * 2**20
-
-# A reader returns None for text that is not in its layout.
-LAYOUTS: dict[str, Callable[[str], list[Record] | None]] = {
-    'one JSON object of answers, such as {"0": "SELECT 1"}, keyed by position or by question id': keyed.read,
-}
+from paribus.errors import Refusal
+from paribus.kinds.base import Kind
+from paribus.layouts import read_rows
+from paribus.layouts.rows import SPACING
+from paribus.predictions.alignment import Alignment, align
+from paribus.predictions.columns import KNOWN_NAMES, choose_columns
+from paribus.predictions.records import records_of
+from paribus.revisions import Revision
 
 
-def check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise Refusal(f"the file is larger than the limit of {MOST_BYTES // 2**20} MB.")
-
-
-def read_records(data: bytes) -> list[Record]:
-    check_size(len(data))
-    text = decode(data)
-    for read in LAYOUTS.values():
-        records = read(text)
-        if records == []:
-            raise Refusal("the file holds no predictions.")
-        if records:
-            return records
-    raise Refusal(f"the file starts with {quoted(text.lstrip(), 30)}. It must be {', or '.join(LAYOUTS)}.")
+def line_up(
+    data: bytes,
+    revision: Revision,
+    kind: Kind,
+    *,
+    pair_by: str | None = None,
+    answer_column: str | None = None,
+) -> Alignment:
+    layout, rows = read_rows(data, KNOWN_NAMES)
+    filled = [row for row in rows if SPACING not in row]
+    if not any(filled):
+        raise Refusal("the file holds no predictions.")
+    columns = choose_columns(filled, revision, kind, answer_column)
+    alignment = align(records_of(rows, columns), revision, kind, pair_by)
+    return replace(alignment, layout=layout, answer_column=columns.named_answer)

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from paribus.errors import Refusal, counted, quoted, some
+from paribus.errors import Ambiguous, Refusal, counted, quoted, some
 from paribus.kinds.base import Kind
 from paribus.predictions.records import Record
-from paribus.predictions.ways import WAYS, Reading, likely_ways, read_as
+from paribus.predictions.ways import WAYS, Reading, describe, plain, readings
 from paribus.revisions import Revision, pair_items
 
 
@@ -19,22 +19,28 @@ class Alignment:
     warnings: Sequence[str]
     uncertain: bool
     """The file goes by position, and does not have the shape of the items file."""
+    layout: str = ""
+    answer_column: str = ""
+
+    @property
+    def description(self) -> str:
+        return describe(self.way, self.answer_column)
 
 
 def align(records: Sequence[Record], revision: Revision, kind: Kind, way: str | None = None) -> Alignment:
     if way is not None and way not in WAYS:
         raise Refusal(f"pair_by must be one of {', '.join(WAYS)}, not {quoted(way)}.")
-    reading = _only_reading(records, revision, [way] if way else likely_ways(records, revision))
+    reading = _only_reading(records, revision, way)
     answers = _answers(reading, revision)
     if not way and (misfit := kind.misfit(revision.items, answers)):
         raise Refusal(
             f"the file does not match this revision. Read {WAYS[reading.way]}, {misfit}. "
-            f"To score it all the same, say {_options([reading])}."
+            f"To score it all the same, say --pair-by {reading.way} (pair_by in an upload)."
         )
 
     warnings = []
     if reading.unknown:
-        noun = "unknown id" if reading.way == "id" else "unknown position"
+        noun = f"unknown {reading.way if reading.way in ('id', 'question') else 'position'}"
         warnings.append(f"Ignored {counted(len(reading.unknown), noun)}: {some(reading.unknown)}.")
     if absent := [item.id for item in revision.items if item.position not in answers]:
         warnings.append(
@@ -50,38 +56,46 @@ def carry_over(answers: Mapping[int, Any], source: Revision, target: Revision) -
     return {position: answers[item.position] for position, item in pairs.items() if item.position in answers}
 
 
-def _only_reading(records: Sequence[Record], revision: Revision, ways: Sequence[str]) -> Reading:
-    readings = [read_as(way, records, revision) for way in ways]
-    faults = [_fault(reading, len(records), revision) for reading in readings]
-    possible = [reading for reading, fault in zip(readings, faults, strict=True) if not fault]
-    if not possible:
-        raise Refusal(f"the file does not match this revision. {' '.join(faults)}")
-    if any(other.paired != possible[0].paired for other in possible):
-        raise Refusal(
-            f"the keys can be lined up {' or '.join(WAYS[each.way] for each in possible)}, and these pair "
-            f"them differently. Say which with {_options(possible)}."
-        )
-    return possible[0]
+def _only_reading(records: Sequence[Record], revision: Revision, way: str | None) -> Reading:
+    faults = []
+    for rivals in readings(records, revision, way):
+        own = [_fault(reading, revision) for reading in rivals]
+        faults += own
+        if possible := [reading for reading, fault in zip(rivals, own, strict=True) if not fault]:
+            if any(other.paired != possible[0].paired for other in possible):
+                ways = " or ".join(WAYS[each.way] for each in possible)
+                doubt = f"the keys can be lined up {ways}, and these pair them differently."
+                raise Ambiguous(doubt, "pair_by", [each.way for each in possible])
+            return possible[0]
+    if not faults:
+        raise Refusal(f"the file has nothing by which to line it up {WAYS[str(way)]}.")
+    raise Refusal(f"the file does not match this revision. {' '.join(list(dict.fromkeys(faults))[:4])}")
 
 
-def _options(readings: Sequence[Reading]) -> str:
-    return " or ".join(f"--pair-by {each.way}" for each in readings) + " (pair_by in an upload)"
-
-
-def _fault(reading: Reading, count: int, revision: Revision) -> str:
+def _fault(reading: Reading, revision: Revision) -> str:
     """Why a way is out, or nothing."""
     start = f"Read {WAYS[reading.way]},"
-    if 10 * len(reading.unknown) > count:
-        share = f"{len(reading.unknown):,} of its {counted(count, 'key')}"
+    if 10 * len(reading.unknown) > reading.count:
+        share = f"{len(reading.unknown):,} of its {counted(reading.count, 'key')}"
         return f"{start} no item is named by {share} ({some(reading.unknown, 3)})."
     for position, records in reading.paired.items():
-        expected = revision.listings[position].database
-        for record in records:
+        item = revision.listings[position]
+        for key, record in records:
             # Scripts fill the gaps in a file with a blank answer on some default database.
-            if record.answer and record.database and record.database.casefold() != str(expected).casefold():
+            if (
+                record.answer
+                and record.database
+                and record.database.casefold() != str(item.database).casefold()
+            ):
                 return (
-                    f"{start} the answer under {quoted(record.key)} is for the database "
-                    f"{quoted(record.database)}, but that item uses {quoted(expected)}."
+                    f"{start} the answer under {quoted(key)} is for the database "
+                    f"{quoted(record.database)}, but that item uses {quoted(item.database)}."
+                )
+            # Some add the evidence to the question.
+            if record.question and plain(item.question) not in plain(record.question):
+                return (
+                    f"{start} the answer under {quoted(key)} is to {quoted(record.question, 120)}, "
+                    f"but that item asks {quoted(item.question, 120)}."
                 )
     return ""
 
@@ -95,15 +109,15 @@ def _answers(reading: Reading, revision: Revision) -> dict[int, Any]:
             f"lined up {WAYS[reading.way]}, the file answers none of the "
             f"{counted(len(revision.items), 'item')} that this revision scores."
         )
-    for first, *others in scored.values():
-        if any(other.answer != first.answer for other in others):
-            raise Refusal(f"the key {quoted(first.key)} is there more than once, with different answers.")
-    return {position: own[0].answer for position, own in scored.items()}
+    for (key, first), *others in scored.values():
+        if any(other.answer != first.answer for _, other in others):
+            raise Refusal(f"the key {quoted(key)} is there more than once, with different answers.")
+    return {position: own[0][1].answer for position, own in scored.items()}
 
 
 def _doubt(reading: Reading, revision: Revision) -> str:
     """Nothing in a position shows a shift, so a file that could hide one says so."""
-    if reading.way == "id":
+    if reading.way in ("id", "order", "question"):
         return ""
     order = (
         [it.position for it in revision.items] if reading.way == "subset" else range(len(revision.listings))

@@ -24,7 +24,9 @@ def differing_rows(predicted: Sequence[Row], gold: Sequence[Row]) -> list[Excerp
 
 
 def signature(rows: Sequence[Row]) -> str:
-    """The same for two results with the same set of rows."""
+    """The same for equal sets of rows. Returning none is too common to mean agreement."""
+    if not rows:
+        return ""
     spelt = {
         repr([int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row])
         for row in rows

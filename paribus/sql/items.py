@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from paribus.errors import Refusal, naming, some
 from paribus.hashing import digest
 from paribus.items_file import ItemsFile, Row
+from paribus.layouts.rows import KEY
 from paribus.manifests import Manifest
 from paribus.revisions import Database, Item, Listing, Revision
 from paribus.sql.engines.base import Engine
 from paribus.sql.tokens import is_blank, tokens
 from paribus.tables import Table
+
+_USUAL_COLUMNS = ("question_id", "id", "question", "evidence", "db_id", "SQL", "query", "difficulty")
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class _Columns:
 
 def read_revision(manifest: Manifest, engine: type[Engine]) -> tuple[Revision, dict[str, Database]]:
     with naming(manifest.items):
-        file = ItemsFile(manifest.items)
+        file = ItemsFile(manifest.items, [*_USUAL_COLUMNS, *map(str, manifest.columns.values())])
         columns = _columns(file, Table(manifest.columns, "columns"))
         listings = [
             Listing(
@@ -60,7 +63,7 @@ def _columns(file: ItemsFile, declared: Table) -> _Columns:
     if tag_names is None:
         tag_names = ["difficulty"] if file.find(["difficulty"]) else []
     return _Columns(
-        id=file.optional("id", named["id"], ["question_id", "id"]),
+        id=file.optional("id", named["id"], ["question_id", "id", KEY]),
         question=required("prompt", "question"),
         evidence=file.optional("evidence", named["evidence"], ["evidence"]),
         database=required("database", "db_id"),

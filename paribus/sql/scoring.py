@@ -10,6 +10,7 @@ from paribus.protocols import Protocol
 from paribus.revisions import Database, Item
 from paribus.sql import rows
 from paribus.sql.excerpts import differing_rows, excerpt, signature
+from paribus.sql.hints import near_miss, tie_under_limit
 from paribus.sql.matching import MATCHES, soft_f1
 from paribus.sql.runner import Runner
 from paribus.sql.tokens import is_blank
@@ -60,11 +61,17 @@ class SqlScorer(Scorer):
         wrong = Result(
             Verdict.WRONG, detail=self._difference(predicted, expected), measures=measures, cost=cost
         )
-        if explain:
-            return replace(
-                wrong, excerpts=differing_rows(predicted, expected), signature=signature(predicted)
-            )
-        return wrong
+        if not explain:
+            return wrong
+
+        def run(sql: str) -> set[rows.Row] | None:
+            found, _ = self._runner.run(database, sql, self._limits["time_limit"], alone=False)
+            return set(rows.decode(found.data)) if found.status == "ok" else None
+
+        hint = near_miss(predicted, expected) or tie_under_limit(item.gold, predicted, expected, run)
+        return replace(
+            wrong, excerpts=differing_rows(predicted, expected), signature=signature(predicted), hint=hint
+        )
 
     def excerpts(self, gold: Gold) -> list[Excerpt]:
         return [] if gold.error else [excerpt("Gold returns", rows.decode(gold.data))]

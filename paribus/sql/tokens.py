@@ -23,6 +23,10 @@ def is_blank(sql: str) -> bool:
     return all(not match[1] or match[1] == ";" or match[1].isspace() for match in _TOKEN.finditer(sql))
 
 
+def first_statement(sql: str) -> str:
+    return sql[: next((match.start() for match in _TOKEN.finditer(sql) if match[1] == ";"), len(sql))]
+
+
 def has_several_statements(sql: str) -> bool:
     """Whether anything but comments follows the first statement, which the official scorers refuse."""
     if ";" not in sql:

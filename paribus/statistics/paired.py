@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 LEVEL = 0.05
+_MOST_ENUMERATED = 16
 
 
 @lru_cache(maxsize=4096)
@@ -35,7 +36,12 @@ class PairedTest:
             return mcnemar(int((totals > 0).sum()), int((totals < 0).sum()))
         if (sizes == sizes.round()).all():
             return _exact(sizes.astype(np.intp), int(sizes[totals > 0].sum()))
-        # Partial credit has too many sums to count, so their normal approximation stands in.
+        if len(sizes) <= _MOST_ENUMERATED:
+            sums = np.zeros(1)
+            for size in sizes:
+                sums = np.concatenate([sums + size, sums - size])
+            return float(np.mean(np.abs(sums) >= abs(totals.sum()) - 1e-9))
+        # Partial credit on many items has too many sums to count, so their normal approximation stands in.
         return math.erfc(abs(totals.sum()) / math.sqrt(2 * (totals**2).sum()))
 
 

@@ -5,10 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paribus import Refusal
+from paribus import Refusal, predictions
 from paribus.kinds import KINDS
-from paribus.predictions import read_records
-from paribus.predictions.alignment import align
 from paribus.revisions import Item, Listing, Revision
 
 MARK = "\t----- bird -----\t"
@@ -25,9 +23,8 @@ def revision(ids, databases=None, scored=None):
 
 
 def line_up(file, to, way=None):
-    return align(
-        read_records(file if isinstance(file, bytes) else json.dumps(file).encode()), to, KINDS["sql"], way
-    )
+    data = file if isinstance(file, bytes) else json.dumps(file).encode()
+    return predictions.line_up(data, to, KINDS["sql"], pair_by=way)
 
 
 @given(
@@ -130,10 +127,10 @@ def test_a_repeated_key():
     [
         (b"", "the file is empty"),
         (b"\xef\xbb\xbf \r\n", "the file is empty"),
-        (b'{"model": "m", "results": [{}, {}, {}]}', "'results' holds a list"),
+        (b'{"model": "m", "results": [{}, {}, {}]}', "holds no predictions"),
         (b"{}", "holds no predictions"),
         (b'{"7": "caf\xe9"}', "not UTF-8"),
-        (b"<!DOCTYPE html><title>404</title>", "starts with '<!DOCTYPE html>"),
+        (b"<!DOCTYPE html><title>404</title>", "a web page"),
         (b"{'7': 'x'}", "not valid JSON at line 1, column 2"),
         (b'{"7":' * 200_000, "nested too deeply"),
         (b'{"8": "x"}', "answers none of the 1 item"),

@@ -44,7 +44,7 @@ def test_a_bad_manifest(tmp_path, keys, cause):
     ("items", "cause"),
     [
         ([], "has no items"),
-        ({"0": "SELECT 1"}, "a JSON list with one object for each item"),
+        ({"0": "SELECT 1"}, "needs named columns"),
         ([{"db_id": "shop", "question": "q"}], "no column is named 'SQL' or 'query'"),
         (
             [question(1, "SELECT 1"), question(None, "SELECT 1")],

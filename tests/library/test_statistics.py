@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from paribus.statistics.intervals import difference_interval, score_interval
+from paribus.statistics.intervals import difference_interval, score_interval, wilson_interval
 from paribus.statistics.paired import PairedTest, holm, mcnemar
 
 
@@ -26,11 +26,26 @@ def test_the_interval_of_a_score_is_scipys_wilson_interval(counts):
     )
 
 
-@pytest.mark.parametrize("correct", [0, 7, 20])
-def test_items_that_always_agree_with_their_group_count_as_one(correct):
-    thrice = [each for each in outcomes(correct, 20) for _ in range(3)]
-    grouped = score_interval(thrice, [at // 3 for at in range(60)])
-    assert grouped == pytest.approx(score_interval(outcomes(correct, 20), range(20)))
+@pytest.mark.parametrize(("correct", "groups"), [(0, 20), (7, 20), (3, 6), (3, 5)])
+def test_items_that_always_agree_with_their_group_count_as_one_with_students_t(correct, groups):
+    thrice = [each for each in outcomes(correct, groups) for _ in range(3)]
+    worth = (groups - 1) * (stats.norm.ppf(0.975) / stats.t.ppf(0.975, groups - 1)) ** 2
+    found = score_interval(thrice, [at // 3 for at in range(3 * groups)])
+    assert found == pytest.approx(wilson_interval(correct / groups, worth), abs=0.02)
+
+
+def test_five_groups_are_enough_for_honest_coverage():
+    generator, groups, covered = random.Random(1), [at // 30 for at in range(150)], 0
+    for _ in range(400):
+        rates = [generator.betavariate(2, 2) for _ in range(5)]
+        low, high = score_interval([generator.random() < rates[group] for group in groups], groups)
+        covered += low <= 50 <= high
+    assert covered / 400 > 0.92
+    assert difference_interval([1, 0, 0], "aaa") == (-100, 100)
+
+
+def test_a_few_differences_of_partial_credit_are_counted_exactly():
+    assert PairedTest(range(5)).p_value([0] * 5, [0.5, 0.4, 0.6, 0.45, 0.55]) == 2 / 32
 
 
 @given(st.integers(0, 700), st.integers(0, 700))

@@ -3,6 +3,7 @@ import pytest
 from apps.revalidation.publishing import publish
 from paribus.loading import load_revision
 from paribus.manifests import read_manifest
+from paribus.statistics.intervals import wilson_interval
 from tests.support.benchmarks import answers, numbered
 
 
@@ -25,7 +26,10 @@ def test_the_real_comparisons(bird, owner, crew, api, read):
 
     page = read("/comparison", a=numbers[0], b=numbers[1])
     assert page.texts("#counts b") == ["42", "3", "59", "36"]
-    assert "leads gpt-4-turbo (owner) by 27.86 points, which is more than chance" in page.text("#reading")
+    assert "leads gpt-4-turbo (owner) by 27.86 points of EX, which is more than chance" in page.text(
+        "#reading"
+    )
+    assert "of the gained items, A's answer is in Markdown fences" in page.text(".notice")
     assert "p = 8.65e-10" in page.text("#reading")
     assert "chance alone could explain that" in read("/comparison", a=numbers[3], b=numbers[2]).text(
         "#reading"
@@ -87,6 +91,7 @@ def test_across_revisions_only_the_unchanged_items_compare(shop, add_revision, o
     for asked in ({}, {"revision": "v1"}, {"revision": "v2"}):
         reply = api("/comparison", a=old, b=new, **asked)
         assert (reply["revision"], reply["comparable"]) == ("v2", False)
+        assert len(reply["notes"]) == (asked == {"revision": "v1"})
         assert "4 of these 10 prompts were different" in reply["reasons"][0]
         assert (reply["result"]["n"], reply["result"]["lost"], reply["result"]["both"]) == (6, 5, 1)
     page = read("/comparison", a=old, b=new)
@@ -123,4 +128,21 @@ def test_grouped_items_widen_intervals_and_weaken_tests(tmp_path, add_revision, 
             other["level_with_leader"],
             best["interval"],
         )
-    assert found == {"plain": (2 / 2**8, False, [50.5, 89.82]), "grouped": (2 / 2**2, True, [30.06, 95.44])}
+    assert found == {
+        "plain": (2 / 2**8, False, [50.5, 89.82]),
+        "grouped": (2 / 2**2, True, pytest.approx(wilson_interval(0.75, 3 * (1.96 / 3.182) ** 2), abs=0.02)),
+    }
+
+
+def test_a_comparison_is_about_the_metric_that_ranks(add_revision, owner, crew, api, client):
+    items = [item | {"SQL": "VALUES (1), (2)"} for item in numbered(8)]
+    add_revision(items, protocol={"primary_metric": "soft_f1"})
+    a, b = (
+        owner.upload(dict.fromkeys(range(8), sql), system=name)
+        for name, sql in (("a", "VALUES (2), (1)"), ("b", "VALUES (1)"))
+    )
+    crew.drain()
+    result = api("/comparison", a=a, b=b)["result"]
+    assert (result["lost"], result["difference"]) == (8, 66.67)
+    assert result["reading"].startswith("b (owner) leads a (owner) by 66.67 points of Soft-F1")
+    assert client.get("/api/v1/comparison", {"a": a, "b": b, "protocol": "xyz"}).status_code == 404

@@ -14,11 +14,11 @@ ITEMS = [
 def systems(add_revision, owner, crew):
     add_revision(ITEMS)
     files = {
-        "a": {"101": "SELECT name, n FROM t", "102": "VALUES (1), (2)", "103": "SELECT 1"},
+        "a": {"101": "SELECT name, n FROM t", "102": "VALUES (1), (2)", "103": "SELECT 1 WHERE 0"},
         "b": {
             "101": "VALUES ('a', 1), ('b', '1'), ('z', NULL)",
             "102": "VALUES (2.0), (1), (1)",
-            "103": "SELECT 2",
+            "103": "SELECT 2, 3 WHERE 0",
         },
         "c": {"101": "SELECT name, n FROM t", "102": "SELECT 5", "103": None},
     }

@@ -132,7 +132,7 @@ def test_the_timeline_says_what_changed_and_no_line_crosses_a_release(
     assert [shape.x0 for shape in figure.layout.shapes] == ["2026-01-10", "2026-03-01", "2026-05-01"]
     lines = [(trace.x, trace.y) for trace in figure.data if trace.mode == "lines"]
     assert lines == [(("2026-01-20", "2026-02-20"), (30, 30)), (("2026-03-10",), (50,))]
-    assert figure.data[-1].text == ("", "", "", "v1")
+    assert (figure.data[-1].name, figure.data[-1].y) == ("on another revision than its date's", (90,))
     assert [row[2] for row in page.rows("#history-table")] == ["90.00", "50.00", "20.00", "30.00"]
 
 

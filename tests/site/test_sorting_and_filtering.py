@@ -152,6 +152,15 @@ def test_a_bad_filter_is_refused_by_name(client, query):
         assert (response.status_code, query.partition("=")[0] in response.text) == (400, True)
 
 
+def test_an_export_says_when_it_was_made_what_it_leaves_out_and_what_is_claimed(field, client, read):
+    text = client.get(f"/api/v1{PAGE}.md", {"q": "claim"}).text
+    assert "This is a selection: 1 of the board's 4 rows." in text
+    assert "| 99.00 | n/a | n/a | Self-reported, claimed |" in text
+    assert all(row["at"] and row["uploaded_at"] for row in exported(client))
+    assert "was not on this site until" in read(PAGE, at="2020-01-01").text(".notice")
+    assert "HX-Request" in client.get(PAGE)["Vary"]
+
+
 def test_a_permanent_link_outlasts_uploads_and_revisions(field, add_revision, owner, crew, read):
     before = read(PAGE, open_weights="yes")
     link = urlsplit(before.link("#permanent"))

@@ -78,6 +78,15 @@ def test_an_upload_for_a_later_revision_leaves_a_claim_on_this_one_in_view():
     assert [row.standing for row in rank(own, SETTING, "single-call").unranked] == ["self_reported"]
 
 
+def test_a_newer_claim_that_says_less_pushes_nothing_aside():
+    for kept in (claim(1, 60), upload(1, 6, made_for="v1", changed_prompts=2)):
+        own = [
+            replace(each, system="one")
+            for each in (kept, claim(2, 99, track=None), claim(3, 99, made_for="v1"))
+        ]
+        assert [row.score for row in rank(own, SETTING, "single-call").unranked] == [60]
+
+
 def test_a_system_shows_its_newest_ranked_submission_not_its_best():
     tries = [upload(1, 9), upload(2, 4), upload(3, 8, withdrawn=True), upload(4, None, pending=True)]
     tries += [upload(5, 10, published=False), upload(6, 10, track="system")]

@@ -79,6 +79,13 @@ def test_the_wrong_kind_of_request_is_told_so(shop, owner):
     assert "'revison'" in owner.api.get("/api/v1/benchmarks/shop/board?revison=v1").json()["detail"]
 
 
+def test_a_private_upload_changes_nothing_that_is_public(shop, owner, board):
+    owner.upload(claimed_score=5, size_billions=7)
+    before = board()
+    owner.upload(answers(shop, 1), size_billions=405, private="true")
+    assert board() == before
+
+
 def test_an_upload_needs_a_sign_in_or_a_token(shop, owner, client):
     fields = {"system": "S", "claimed_score": 5}
     assert client.post(URL, fields).status_code == 401

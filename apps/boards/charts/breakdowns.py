@@ -1,5 +1,6 @@
 """What lies behind the ranked scores of a board."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from apps.boards import spelling
@@ -31,7 +32,12 @@ def slice_chart(ranked: Sequence[Row], slices: Sequence[Slice], heading: str) ->
         [summary.metrics.get(row.metric) if (summary := it.of(row)) else None for it in slices]
         for row in rows
     ]
-    names = [f"{each.value} ({each.n}{', few' * (each.few and each.n > 0)})" for each in slices]
+    shared = Counter(each.value for each in slices)
+    names = [
+        f"{each.name if shared[each.value] > 1 else each.value} "
+        f"({each.n}{', few' * (each.few and each.n > 0)})"
+        for each in slices
+    ]
     heatmap = {
         "type": "heatmap",
         "z": [line[:_MOST_SLICES] for line in scores],
@@ -57,7 +63,7 @@ def slice_chart(ranked: Sequence[Row], slices: Sequence[Slice], heading: str) ->
     caption = (
         f"{heading} of the first {len(rows)} ranked rows on each slice, with its number of items. "
         f"Under {FEW_ITEMS} items, a slice is too small to rank by."
-    )
+    ) + f" The chart has the first {_MOST_SLICES} slices, and the table all." * (len(slices) > _MOST_SLICES)
     lines = [
         Line(row.entry.name, [*map(spelling.score, own)], source_of(row))
         for row, own in zip(rows, scores, strict=True)

@@ -6,7 +6,10 @@ _MOST_SLICES = 24
 
 def change_chart(comparison: Comparison) -> Chart:
     """The page's table of slices holds the numbers."""
-    named = [("All items", comparison.counts), *((each.value, each.counts) for each in comparison.slices)]
+    named = [
+        ("All items", comparison.counts),
+        *((f"{each.tag}: {each.value}", each.counts) for each in comparison.slices),
+    ]
     shown = [(name, counts) for name, counts in named if counts.n][:_MOST_SLICES]
     gained, lost = [counts.gained for _, counts in shown], [counts.lost for _, counts in shown]
     data = [
@@ -19,6 +22,6 @@ def change_chart(comparison: Comparison) -> Chart:
     layout = labelled_rows(labels, x_axis, legend=True, barmode="overlay")
     return Chart(
         "Gains and losses",
-        "Items that B gains and loses against A, by slice.",
+        f"Items that B gains and loses against A, on at most {_MOST_SLICES} slices.",
         {"data": data, "layout": layout},
     )

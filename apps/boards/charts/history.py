@@ -16,26 +16,21 @@ def history_chart(rows: Sequence[Row], setting: Setting, tracks: Sequence[str]) 
     if not rows:
         return None
     boards: dict[tuple[str | None, str | None], list[Row]] = defaultdict(list)
-    for row in rows:
-        if not row.entry.is_claim and _in_its_period(row, setting):
-            boards[row.entry.made_for, row.entry.track].append(row)
+    timely = [row for row in rows if not row.entry.is_claim and _in_its_period(row, setting)]
+    for row in timely:
+        boards[row.entry.made_for, row.entry.track].append(row)
     data = [_best_so_far(own) for own in boards.values()]
     for number, track in enumerate(tracks):
         marker = {"symbol": _SYMBOLS[number % len(_SYMBOLS)], "color": colour("series-1")}
-        data.append(
-            _points(
-                [it for it in rows if it.entry.track == track and not it.entry.is_claim],
-                track,
-                marker,
-                setting,
-            )
-        )
+        data.append(_points([it for it in timely if it.entry.track == track], track, marker))
+    late = [row for row in rows if not (row.entry.is_claim or _in_its_period(row, setting))]
+    data.append(
+        _points(late, "on another revision than its date's", {"symbol": "cross", "color": colour("edge")})
+    )
     claims = [row for row in rows if row.entry.is_claim]
     for name, symbol, known in (("self-reported", "circle-open", True), ("on unknown data", "x-open", False)):
         marker = {"symbol": symbol, "color": colour("series-2"), "line": {"width": 1.5}}
-        data.append(
-            _points([row for row in claims if bool(row.entry.made_for) == known], name, marker, setting)
-        )
+        data.append(_points([row for row in claims if bool(row.entry.made_for) == known], name, marker))
 
     rule = {
         "type": "line",
@@ -65,7 +60,7 @@ def history_chart(rows: Sequence[Row], setting: Setting, tracks: Sequence[str]) 
         ],
     }
     caption = (
-        "Dashed lines mark releases. A score is on the revision before it, unless another is named. "
+        "Dashed lines mark releases. The table names the revision of each score. "
         "A step line follows the best score of one revision and track: scores on two revisions cannot be "
         "compared."
     )
@@ -89,13 +84,10 @@ def _best_so_far(rows: Sequence[Row]) -> Plot:
     }
 
 
-def _points(rows: Sequence[Row], name: str, marker: Plot, setting: Setting) -> Plot:
+def _points(rows: Sequence[Row], name: str, marker: Plot) -> Plot:
     return {
         "type": "scatter",
-        "mode": "markers+text",
-        "text": ["" if _in_its_period(row, setting) else text(row.entry.made_for or "") for row in rows],
-        "textposition": "bottom center",
-        "textfont": {"size": 10, "color": colour("muted")},
+        "mode": "markers",
         "name": text(name),
         "x": [str(row.entry.day) for row in rows],
         "y": [row.score for row in rows],

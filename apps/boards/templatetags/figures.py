@@ -8,7 +8,7 @@ from apps.boards import links, spelling, times
 from apps.boards.ranking import Row
 from apps.boards.selection import FEW_ITEMS, Slice
 from paribus.summaries import Summary
-from paribus.text import made_plain
+from paribus.text import plain_lines
 
 register = template.Library()
 for function in (spelling.score, spelling.signed, spelling.interval, spelling.ordinal):
@@ -42,5 +42,4 @@ def few(count: int) -> bool:
 def as_text(value: object) -> str:
     """An answer, a prompt or gold, which may be any JSON value and hold any character."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    lines = "\n".join(made_plain(line.expandtabs(4)) for line in text[:20_000].splitlines())
-    return lines + " …" * (len(text) > 20_000)
+    return plain_lines(text[:20_000]) + " …" * (len(text) > 20_000)

@@ -19,19 +19,17 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
     snapshot, heading = shown.snapshot, shown.snapshot.setting.primary_heading
     filters = {name: value for name in BoardFilters.model_fields if (value := request.GET.get(name))}
     view = urlencode({"track": shown.track.name} | filters | ({"sort": address.sort} if address.sort else {}))
-    top = next((row for row in shown.whole.rows if row.rank or row.would_place), None)
     context = frame(benchmark, snapshot) | {
         "board": shown,
         "page": shown.page,
         "address": address,
-        "filtered": bool(filters),
+        "filtered": len(filters),
         "standings": list(Standing),
-        "view": f"{where_of(snapshot)}&{view}",
+        "view": f"{where_of(snapshot, pinned=True)}&{view}",
         "permanent": f"{request.build_absolute_uri(request.path)}?{where_of(snapshot, pinned=True)}&{view}",
         "pending": sum(entry.pending and entry.track == shown.track.name for entry in snapshot.entries),
         "level": [row for row in shown.whole.ranked if row.level_with_leader],
-        "higher_elsewhere": top and snapshot.higher_elsewhere(top),
-        "top": top,
+        "higher_elsewhere": shown.top and snapshot.higher_elsewhere(shown.top),
         "unranked": [row for row in shown.unranked if row.standing is not Standing.UNKNOWN_REVISION],
         "on_unknown_data": [row for row in shown.unranked if row.standing is Standing.UNKNOWN_REVISION],
         "scores": score_chart(

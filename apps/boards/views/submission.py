@@ -79,7 +79,7 @@ def _render(
             ],
             "slices": [
                 ("All", scored.summary),
-                *((each["value"], each["summary"]) for each in scored.slices),
+                *((f"{each['tag']}: {each['value']}", each["summary"]) for each in scored.slices),
             ],
             "command": bundles.command_for(scored),
             "bundle_size": bundles.size_of(bundles.contents_of(scored)),

@@ -40,6 +40,7 @@ class ItemResult(models.Model):
     measures = ExactJSONField()
     excerpts = ExactJSONField()
     signature = models.CharField(max_length=16, blank=True)
+    hint = models.TextField(blank=True)
     cpu_seconds = models.FloatField()
     wall_seconds = models.FloatField()
     cached = models.BooleanField()
@@ -58,7 +59,14 @@ class ItemResult(models.Model):
     def content(self) -> Result:
         cost = Cost(self.cpu_seconds, self.wall_seconds, self.cached, self.had_company, self.retried_alone)
         return Result(
-            Verdict(self.verdict), self.score, self.detail, self.measures, cost, self.excerpts, self.signature
+            Verdict(self.verdict),
+            self.score,
+            self.detail,
+            self.measures,
+            cost,
+            self.excerpts,
+            self.signature,
+            self.hint,
         )
 
 

@@ -1,0 +1,65 @@
+"""A site's API, from the outside."""
+
+import time
+from typing import Any
+
+import click
+
+from paribus.commands.options import Command
+from paribus.errors import HostFailure, Refusal, quoted
+from paribus.text import made_plain
+
+_PATIENCE_SECONDS = 120
+
+
+def site_options(command: Command) -> Command:
+    known: dict[str, Any] = {"show_envvar": True, "show_default": True}
+    site = click.option(
+        "--site", envvar="PARIBUS_SITE", default="http://127.0.0.1:8000", metavar="URL", **known
+    )
+    token = click.option(
+        "--token", envvar="PARIBUS_TOKEN", default="", show_envvar=True, help="Your API token."
+    )
+    return site(token(command))
+
+
+class Client:
+    def __init__(self, site: str, token: str) -> None:
+        if not site.startswith(("http://", "https://")):
+            raise Refusal(f"--site must start with http:// or https://, not {quoted(site)}.")
+        self.site = site.rstrip("/")
+        if not (token.strip() and token.isascii()):
+            raise Refusal(f"Set PARIBUS_TOKEN or --token to an API token. Make one at {self.site}/accounts/")
+        self._headers = {"Authorization": f"Bearer {token.strip()}"}
+
+    def call(self, method: str, path: str, *, patient: bool = False, **options: Any) -> dict[str, Any]:
+        """A patient call waits out a restart of the site."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS * patient
+        while True:
+            try:
+                return self._once(method, path, options)
+            except HostFailure:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(2)
+
+    def _once(self, method: str, path: str, options: dict[str, Any]) -> dict[str, Any]:
+        import requests
+
+        try:
+            url = f"{self.site}/api/v1{path}"
+            response = requests.request(
+                method, url, headers=self._headers, timeout=120, allow_redirects=False, **options
+            )
+        except requests.RequestException as error:
+            raise HostFailure(f"{self.site} cannot be reached ({type(error).__name__}).") from None
+        fault = HostFailure if response.status_code >= 500 else Refusal
+        try:
+            reply: dict[str, Any] = dict(response.json())
+        except (ValueError, TypeError):
+            raise fault(
+                f"{self.site} did not reply as a Paribus site does (status {response.status_code})."
+            ) from None
+        if not response.ok:
+            raise fault(made_plain(str(reply.get("detail"))))
+        return reply

@@ -1,0 +1,37 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from paribus.commands.options import PATH, scoring_options
+from paribus.errors import counted
+from paribus.offline import Explanation, Request, explain_item
+from paribus.text import plain_lines
+from paribus.verdicts import MEANINGS
+
+
+@click.command("explain")
+@click.argument("benchmark", type=PATH)
+@click.argument("file", metavar="PREDICTIONS", type=PATH)
+@click.argument("item", metavar="ID")
+@scoring_options
+def command(file: Path, item: str, **options: Any) -> None:
+    """Say why one item got its verdict."""
+    found = explain_item(Request(predictions=[file], **options), item)
+    click.echo(plain_lines("\n\n".join(map(_text, found))))
+
+
+def _text(found: Explanation) -> str:
+    result, item = found.result, found.item
+    parts = {**found.prompt, "Gold": item.gold, "Answer": found.answer or "(none)"}
+    lines = [f"Item {item.id} ({', '.join(item.tags.values())}): {result.verdict}"]
+    lines += [result.detail or MEANINGS[result.verdict], *([f"Hint: {result.hint}"] if result.hint else [])]
+    for heading, value in parts.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        lines += ["", heading, *(f"  {line}" for line in text.splitlines())]
+    for excerpt in result.excerpts:
+        more = excerpt["count"] - len(excerpt["rows"])
+        lines += ["", f"{excerpt['title']}: {counted(excerpt['count'], 'row')}"]
+        lines += [f"  {', '.join(row)}" for row in excerpt["rows"]] + [f"  and {more:,} more"] * (more > 0)
+    return "\n".join([*lines, *(f"\nWarning: {warning}" for warning in found.warnings)])

@@ -1,0 +1,90 @@
+"""Why a wrong answer came close. A hint never changes a verdict."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice, product
+
+from paribus.errors import counted
+from paribus.sql.rows import Row
+from paribus.sql.tokens import tokens
+
+_MOST_ROWS = 20_000
+_MOST_ARRANGEMENTS = 200
+
+
+def near_miss(predicted: Sequence[Row], gold: Sequence[Row]) -> str:
+    if not (predicted and gold) or len(predicted) + len(gold) > _MOST_ROWS:
+        return ""
+    extra = len(predicted[0]) - len(gold[0])
+    if extra == 0 and _projects_onto(predicted, gold):
+        return "The rows are right, but the columns are in another order."
+    if extra > 0 and _projects_onto(predicted, gold):
+        return f"It would be right without {counted(extra, 'extra column')}."
+    if extra < 0 and _projects_onto(gold, predicted):
+        return f"Its columns are right, but gold has {-extra} more."
+    if _alike(predicted, gold, _as_number):
+        return "The values differ only in type, such as the text '1' against the number 1."
+    for digits in (9, 6, 5, 4, 3, 2, 1, 0):
+        if _is_rounding(predicted, gold, digits):
+            return f"The values differ only in rounding: they agree to {counted(digits, 'decimal')}."
+    return ""
+
+
+def tie_under_limit(
+    gold_sql: str, predicted: Sequence[Row], gold: Sequence[Row], run: Callable[[str], set[Row] | None]
+) -> str:
+    """Gold is run with its ties broken upwards, then downwards, then with no limit."""
+    words, depth, places = tokens(gold_sql), 0, {}
+    for index, word in enumerate(words):
+        depth += (word == "(") - (word == ")")
+        if depth == 0:
+            places[word.casefold()] = index
+    if not (
+        predicted and len(predicted) == len(gold) and 0 <= places.get("order", -1) < places.get("limit", -1)
+    ):
+        return ""
+    body, limit = " ".join(words[: places["limit"]]), " ".join(words[places["limit"] :])
+    columns = range(1, len(gold[0]) + 1)
+    up, down = (
+        run(body + "".join(f", {at} {way}" for at in columns) + f" {limit}") for way in ("ASC", "DESC")
+    )
+    if up is None or down is None or up == down:
+        return ""
+    if set(predicted) in (up, down):
+        return "Gold has a tie under its LIMIT, and this answer is another of the tied results."
+    among = set(predicted) <= (run(body) or set())
+    return (
+        "Gold has a tie under its LIMIT, and this answer may be another of the tied results." if among else ""
+    )
+
+
+def _projects_onto(wide: Sequence[Row], narrow: Sequence[Row]) -> bool:
+    """Whether some of the columns of `wide`, in some order, give the rows of `narrow`."""
+    offered, wanted = [set(column) for column in zip(*wide, strict=True)], set(narrow)
+    choices = [
+        [at for at, own in enumerate(offered) if own == set(column)] for column in zip(*narrow, strict=True)
+    ]
+    return any(
+        len(set(picked)) == len(picked) and {tuple(row[at] for at in picked) for row in wide} == wanted
+        for picked in islice(product(*choices), _MOST_ARRANGEMENTS)
+    )
+
+
+def _alike(predicted: Sequence[Row], gold: Sequence[Row], change: Callable[[object], object]) -> bool:
+    return {tuple(map(change, row)) for row in predicted} == {tuple(map(change, row)) for row in gold}
+
+
+def _is_rounding(predicted: Sequence[Row], gold: Sequence[Row], digits: int) -> bool:
+    """One side must be rounded already, unless they agree very closely: 0.31 is not 0.34 rounded."""
+
+    def rounded(cell: object) -> object:
+        return round(cell, digits) if isinstance(cell, float) else cell
+
+    one_is = any(all(rounded(cell) == cell for row in side for cell in row) for side in (predicted, gold))
+    return (one_is or digits >= 6) and _alike(predicted, gold, rounded)
+
+
+def _as_number(cell: object) -> object:
+    try:
+        return float(cell) if isinstance(cell, str) else cell
+    except ValueError:
+        return cell
