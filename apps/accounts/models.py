@@ -4,6 +4,8 @@ from django.db.models.functions import Lower
 
 
 class User(AbstractUser):
+    notices_since = models.DateTimeField(null=True, blank=True, help_text="When they asked for email.")
+
     class Meta:
         constraints = [models.UniqueConstraint(Lower("username"), name="one_user_for_a_name_in_any_case")]
 
@@ -16,5 +18,15 @@ class Token(models.Model):
     """Only its hash is kept, so a token is shown once."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=60, blank=True)
     sha256 = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Invitation(models.Model):
+    """A link that lets one person sign up."""
+
+    sha256 = models.CharField(max_length=64, unique=True)
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
+    used = models.BooleanField(default=False)

@@ -1,10 +1,13 @@
-from allauth.account import views
-from django.urls import path
+from django.urls import include, path
+
+from apps.accounts import views
 
 urlpatterns = [
-    path("login/", views.login, name="account_login"),
-    path("logout/", views.logout, name="account_logout"),
-    path("inactive/", views.account_inactive, name="account_inactive"),
-    path("password/change/", views.password_change, name="account_change_password"),
-    path("password/set/", views.password_set, name="account_set_password"),
+    path("", views.account, name="account"),
+    path("tokens", views.add_token, name="add_token"),
+    path("tokens/<int:number>/revoke", views.revoke_token, name="revoke_token"),
+    path("notices", views.choose_notices, name="choose_notices"),
+    path("invitations", views.invite, name="invite"),
+    path("invitations/<str:code>", views.invitation, name="invitation"),
+    path("", include("allauth.urls")),
 ]

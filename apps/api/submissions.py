@@ -1,6 +1,6 @@
 import datetime
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from django.http import HttpRequest
 from ninja import File, Form, Router, Schema, Status, UploadedFile
@@ -11,8 +11,10 @@ from apps.api.auth import READER, Bearer, caller
 from apps.api.strictness import refuse_stray
 from apps.benchmarks.queries import find_benchmark
 from apps.boards.records import EntryRecord, entry_record
-from apps.boards.status import State, status_of
+from apps.boards.status import State, rank_and_prospect, status_of
 from apps.submissions import uploads
+from apps.submissions.actions import act
+from apps.submissions.conditions import parse_conditions
 from apps.submissions.queries import find_submission
 from apps.submissions.services import submit
 from paribus.errors import Refusal
@@ -33,6 +35,9 @@ class UploadFields(Schema):
     source_url: str | None = None
     private: bool = False
     pair_by: str | None = Field(None, description=f"Where a file is ambiguous: {', '.join(WAYS)}.")
+    answer_column: str | None = Field(None, description="Where several columns could be the answer.")
+    owner: str | None = Field(None, description="Of a system that you co-own.")
+    replaces: int | None = Field(None, description="Your claim, which this file replaces once it is public.")
     size_billions: float | None = Field(
         None, description="Of the system. It replaces what was declared before."
     )
@@ -44,6 +49,7 @@ class UploadFields(Schema):
         "claimed_score",
         "date",
         "pair_by",
+        "replaces",
         "size_billions",
         "open_weights",
         mode="before",
@@ -85,6 +91,9 @@ class StatusReply(Schema):
     conditions: dict[str, Any]
     source_url: str
     private: bool
+    withdrawn: bool
+    rank: int | None = Field(description="On its own board.")
+    would_place: int | None = Field(description="For a claim, or if it were published.")
     evaluation: EvaluationReply | None
     progress: ProgressReply | None
     cause: str | None = Field(description="Why it failed.")
@@ -100,7 +109,7 @@ def upload(
     assert isinstance(user, User)
     _refuse_stray_parts(request)
     values: dict[str, Any] = fields.model_dump() | {
-        "conditions": uploads.parse_conditions(fields.conditions),
+        "conditions": parse_conditions(fields.conditions),
         "file": None if file is None else uploads.File(file.name or "", file.read()),
     }
     submission, existing, notes = submit(user, find_benchmark(slug), uploads.Upload(**values))
@@ -115,6 +124,7 @@ def status(request: HttpRequest, id: int) -> dict[str, Any]:
     """How far a submission has got, and the evaluation that its own board shows."""
     submission = find_submission(caller(request), id)
     now = status_of(submission)
+    rank, would_place = rank_and_prospect(submission, now.row)
     reply = {
         "id": submission.pk,
         "status": now.state,
@@ -123,6 +133,9 @@ def status(request: HttpRequest, id: int) -> dict[str, Any]:
         "conditions": submission.conditions,
         "source_url": submission.source_url,
         "private": not now.row.entry.published,
+        "withdrawn": now.row.entry.withdrawn,
+        "rank": rank,
+        "would_place": would_place,
         "evaluation": None,
         "progress": now.progress and asdict(now.progress),
         "cause": now.cause or None,
@@ -138,6 +151,17 @@ def status(request: HttpRequest, id: int) -> dict[str, Any]:
             "protocol": evaluation.protocol_id,
         }
     return reply
+
+
+@router.post("/submissions/{int:id}/{action}", auth=Bearer(), response=StatusReply)
+def take_action(
+    request: HttpRequest, id: int, action: Literal["publish", "withdraw", "cancel"]
+) -> dict[str, Any]:
+    """For the system's owner and co-owners. Only a submission that is not scored yet can be cancelled."""
+    user = caller(request)
+    assert isinstance(user, User)
+    act(user, find_submission(user, id), action)
+    return status(request, id)
 
 
 def _refuse_stray_parts(request: HttpRequest) -> None:

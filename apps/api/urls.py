@@ -2,18 +2,18 @@ from django.core.exceptions import SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from django.urls import path
-from django.utils import timezone
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
 import paribus
 from apps.api import boards, comparison, items, provenance, submissions
 from apps.boards.addresses import describe_faults
-from apps.submissions.quota import QuotaSpent
+from apps.submissions.rate import TooOften
+from apps.submissions.systems import NotYours
 from paribus.errors import Refusal
 
 api = NinjaAPI(title="Paribus", version=paribus.__version__, urls_namespace="api")
-for module in (submissions, boards, comparison, items, provenance):
+for module in (provenance, submissions, boards, comparison, items):
     api.add_router("", module.router)
 
 
@@ -23,13 +23,14 @@ def _refuse(request: HttpRequest, cause: str, status: int) -> HttpResponse:
 
 @api.exception_handler(Refusal)
 def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
-    return _refuse(request, str(error), 404 if isinstance(error, Http404) else 400)
+    status = 404 if isinstance(error, Http404) else 403 if isinstance(error, NotYours) else 400
+    return _refuse(request, str(error), status)
 
 
-@api.exception_handler(QuotaSpent)
-def quota_spent(request: HttpRequest, error: QuotaSpent) -> HttpResponse:
+@api.exception_handler(TooOften)
+def too_often(request: HttpRequest, error: TooOften) -> HttpResponse:
     response = _refuse(request, str(error), 429)
-    response["Retry-After"] = int((error.quota.resets_at - timezone.now()).total_seconds()) + 1
+    response["Retry-After"] = error.seconds
     return response
 
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -13,18 +14,21 @@ from apps.benchmarks.models import Protocol, Revision, StoredFile
 from apps.benchmarks.storage import open_stored
 from apps.submissions.models import Evaluation
 from paribus.hashing import digest
+from paribus.text import made_plain
 
 Contents = dict[str, StoredFile | str]
 
 
 def command_for(evaluation: Evaluation) -> str:
-    """Every name in it is ours, so none of a user's text reaches a shell."""
+    """The files' names are ours, and a column's is quoted, so a user's text cannot act in a shell."""
     submission = evaluation.submission
     words = [
         "paribus score revision",
         _plain_name("predictions", submission.file_name),
         f"--pair-by {submission.way}",
     ]
+    if submission.answer_column:
+        words.append(shlex.quote(f"--answer-column={made_plain(submission.answer_column)}"))
     if submission.revision_id != evaluation.revision_id:
         words.append("--written-for written-for")
     return " ".join([*words, "--no-cache"])

@@ -39,6 +39,9 @@ class Entry:
     claimed_score: float | None = None
     claimed_metric: str = ""
     uncertain_order: bool = False
+    matches_gold: bool = False
+    twin: int | None = None
+    """An earlier public submission of another system, with nearly the same answers."""
     changed_prompts: int = 0
     """How many of the viewed revision's prompts differ in the declared one, or are absent from it."""
     scored: Scored | None = None

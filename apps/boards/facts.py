@@ -11,8 +11,8 @@ from django.utils import timezone
 from apps.benchmarks.models import Pairing, Protocol, Revision
 from apps.boards.entries import Entry, Scored, Setting
 from apps.jobs.models import Job
+from apps.submissions.conditions import TUNED
 from apps.submissions.models import Evaluation, Event, Submission
-from apps.submissions.uploads import TUNED
 from paribus.summaries import Summary
 
 
@@ -30,7 +30,9 @@ def entries_of(
     submissions = submissions.filter(uploaded_at__lte=at) if revision.added_at <= at else submissions.none()
     # Submissions are read first: what belongs to one was committed with it or after it.
     listed = list(
-        submissions.select_related("system__owner", "revision", "track").defer("warnings", "revision__slices")
+        submissions.select_related("system__owner", "revision", "track").defer(
+            "warnings", "digests", "revision__slices"
+        )
     )
     changed = dict(Pairing.objects.filter(target=revision).values_list("source", "changed_prompts"))
     events, evaluations = defaultdict(list), defaultdict(list)
@@ -39,14 +41,19 @@ def entries_of(
     here = Evaluation.objects.filter(submission__in=submissions, revision=revision, protocol=protocol)
     for evaluation in here.filter(job__created_at__lte=at).select_related("job").order_by("id"):
         evaluations[evaluation.submission_id].append(evaluation)
+    published = Event.objects.filter(
+        submission__benchmark=revision.benchmark_id, action=Event.Action.PUBLISH, at__lte=at
+    )
+    public = set(published.values_list("submission", flat=True))
     return [
-        _entry(each, changed.get(each.revision_id or 0, 0), events[each.pk], evaluations[each.pk], at)
+        _entry(each, public, changed.get(each.revision_id or 0, 0), events[each.pk], evaluations[each.pk], at)
         for each in listed
     ]
 
 
 def _entry(
     submission: Submission,
+    public: set[int],
     changed: int,
     events: Sequence[Event],
     evaluations: Sequence[Evaluation],
@@ -54,9 +61,7 @@ def _entry(
 ) -> Entry:
     scored = [each for each in evaluations if each.scored_at and each.scored_at <= at]
     jobs = [each.job for each in evaluations if each not in scored]
-    failed = [
-        job for job in jobs if job.state == Job.State.FAILED and job.finished_at and job.finished_at <= at
-    ]
+    failed = [job for job in jobs if job.state in Job.ABANDONED and job.finished_at and job.finished_at <= at]
     shown = [event.action for event in events if event.action != Event.Action.EXCLUDE]
     exclusions = [event.reason for event in events if event.action == Event.Action.EXCLUDE]
     return Entry(
@@ -73,6 +78,8 @@ def _entry(
         is_claim=submission.is_claim,
         claimed_score=submission.claimed_score,
         claimed_metric=submission.claimed_metric,
+        matches_gold=submission.matches_gold,
+        twin=next((number for number in submission.twins if number in public), None),
         uncertain_order=submission.uncertain_order,
         changed_prompts=changed,
         scored=scored_of(scored[-1]) if scored else None,

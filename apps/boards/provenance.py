@@ -56,6 +56,7 @@ def declared(submission: Submission) -> list[tuple[str, str]]:
     system = submission.system
     facts = {"Revision": submission.revision, "Track": submission.track}
     facts_of_system = {
+        "Affiliation": system.affiliation,
         "Size": system.size_billions and f"{system.size_billions:g} billion parameters",
         "Open weights": {True: "yes", False: "no", None: None}[system.open_weights],
     }

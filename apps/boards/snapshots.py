@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
+from django.utils import timezone
+
 from apps.benchmarks.models import Benchmark, Protocol, Revision, Track
 from apps.benchmarks.queries import Unknown, find_revision
 from apps.boards.addresses import Where
@@ -65,6 +67,15 @@ class Snapshot:
         """How many comparable scores outside a row's own track are above it."""
         others = [each for each in self.comparable if each.entry.track not in (row.entry.track, None)]
         return sum(round(each.score or 0, 2) > round(row.score or 0, 2) for each in others)
+
+    def place_of(self, row: Row) -> Row | None:
+        """The row that a private or withdrawn submission would get if it were published now."""
+        if row.entry.track is None:
+            return None
+        entry = replace(row.entry, published_at=timezone.now(), withdrawn=False)
+        others = [each for each in self.entries if each.submission != entry.submission]
+        found = rank([*others, entry], self.setting, row.entry.track).row_of(entry.system, entry.owner)
+        return found if found and found.entry.submission == entry.submission else None
 
     def row_of(self, submission: Submission, evaluation: Evaluation | None = None) -> Row:
         """How any submission stands here, on a board or not, by its newest or a given evaluation."""

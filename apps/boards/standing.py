@@ -65,7 +65,7 @@ def reason(entry: Entry, setting: Setting) -> str:
         case Standing.BLOCKED if entry.pending:
             return "Pending: it is being scored."
         case Standing.BLOCKED if entry.failed:
-            return "We failed to score it."
+            return "Its scoring failed, or was cancelled."
         case Standing.BLOCKED:
             return (
                 f"Made for {entry.made_for}, and not scored here. An upload is scored on its own revision "
@@ -95,6 +95,13 @@ def flags(entry: Entry, setting: Setting) -> list[Flag]:
                 "partial", f"The file leaves out {counted(entry.scored.absent, 'item')}, counted as missing."
             )
         )
+    if entry.matches_gold:
+        found.append(Flag("matches gold", "Nearly all its answers are the gold, word for word."))
+    if entry.twin:
+        explanation = (
+            f"Nearly all its answers are those of submission {entry.twin}, an earlier one of another system."
+        )
+        found.append(Flag("matches another upload", explanation))
     if entry.uncertain_order:
         explanation = (
             "The file goes by position and does not end where the items do, so answers may be shifted."

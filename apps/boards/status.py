@@ -35,6 +35,18 @@ def status_of(submission: Submission) -> Status:
     if row.entry.scored:
         return Status("scored", row, own.get(pk=row.entry.scored.evaluation))
     job = newest.job
-    if job.state == Job.State.FAILED:
+    if job.state in Job.ABANDONED:
         return Status("failed", row, cause=job.cause)
     return Status("queued" if job.state == Job.State.QUEUED else "running", row, progress=progress_of(job))
+
+
+def rank_and_prospect(submission: Submission, row: Row) -> tuple[int | None, int | None]:
+    """Its rank on its own board, and where it would place if it has none."""
+    if not (submission.revision and submission.track) or row.entry.pending:
+        return None, None
+    snapshot = current(submission.revision)
+    if row.entry.published and not row.entry.withdrawn:
+        own = snapshot.rankings[submission.track.name].row_of(row.entry.system, row.entry.owner)
+        return (own.rank, own.would_place) if own and own.entry.submission == submission.pk else (None, None)
+    would = snapshot.place_of(row)
+    return None, (would.rank or would.would_place) if would else None

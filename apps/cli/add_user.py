@@ -29,7 +29,7 @@ def command(name: str, admin: bool) -> None:
         if not chosen:
             click.echo(f"Password: {password}")
     click.echo("API token, shown only this once:")
-    click.echo(services.issue_token(user))
+    click.echo(services.issue_token(user, "paribus add-user"))
 
 
 def _ask_for_password() -> str:

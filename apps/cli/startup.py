@@ -26,6 +26,7 @@ def migrate() -> None:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if needs_migrating():
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            call_command("createcachetable", verbosity=0)
     except OperationalError as error:
         raise HostFailure(f"The site's database cannot be used: {error}") from None
 

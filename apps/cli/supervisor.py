@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.db import close_old_connections
 
+from apps.boards import notices
 from apps.jobs import broker, sweeper
 from apps.jobs.crew import worker_name
 from apps.jobs.waking import producer
@@ -75,6 +77,8 @@ def supervise(children: Sequence[Child], announce: Callable[[], bool]) -> None:
     _attempt(lambda: broker.tidy(producer()))
     for child in children:
         child.start()
+    if settings.SENDS_EMAIL:
+        threading.Thread(target=_keep_sending_notices, daemon=True).start()
     announced, swept = False, time.monotonic()
     try:
         while True:
@@ -92,6 +96,20 @@ def supervise(children: Sequence[Child], announce: Callable[[], bool]) -> None:
             child.hang_up()
         for child in children:
             child.wait()
+
+
+def _keep_sending_notices() -> None:
+    """On a thread of its own, since a slow mail server must not hold up the sweeper."""
+    handled = None
+
+    def send() -> object:
+        if (latest := notices.latest_change()) != handled:
+            notices.send_notices()
+        return latest
+
+    while True:
+        handled = _attempt(send)
+        time.sleep(3 if handled else 60)
 
 
 def _attempt(step: Callable[[], object]) -> object:

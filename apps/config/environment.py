@@ -63,3 +63,24 @@ def secret_key(home: Path) -> str:
             print(secrets.token_urlsafe(48), file=draft, flush=True)
             os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def signup_is_open() -> bool:
+    choice = os.environ.get("PARIBUS_SIGNUP") or "open"
+    if choice not in ("open", "invitation"):
+        raise Refusal("PARIBUS_SIGNUP must be open or invitation.")
+    return choice == "open"
+
+
+def email() -> dict[str, Any]:
+    """Django's EMAIL_* settings, or none."""
+    if not url_setting("EMAIL_URL", ("smtp", "smtp+tls", "smtp+ssl"), "smtp+tls://user:password@host:587"):
+        return {}
+    return dict(environ.Env.email_url_config(os.environ["EMAIL_URL"]))
+
+
+def github() -> dict[str, Any]:
+    client, secret = (os.environ.get(f"PARIBUS_GITHUB_{name}") for name in ("CLIENT_ID", "SECRET"))
+    if bool(client) != bool(secret):
+        raise Refusal("GitHub sign-in needs both PARIBUS_GITHUB_CLIENT_ID and PARIBUS_GITHUB_SECRET.")
+    return {"github": {"APP": {"client_id": client, "secret": secret}}} if client else {}

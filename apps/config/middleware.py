@@ -1,12 +1,14 @@
 import logging
 from collections.abc import Callable
 
+from allauth.socialaccount.models import SocialApp
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 
 from apps.jobs.crew import DATABASE_DOWN
+from apps.submissions.systems import NotYours
 from paribus.errors import Refusal, Unavailable
 from paribus.files import check_size
 
@@ -16,7 +18,7 @@ View = Callable[[HttpRequest], HttpResponse]
 # plotly.js writes a style element, so styles alone may be inline.
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; object-src 'none'; "
-    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    "base-uri 'none'; form-action 'self' https://github.com; frame-ancestors 'none'"
 )
 
 
@@ -57,7 +59,9 @@ class ShowCauses(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal) and not isinstance(error, Http404):
-            return _refuse(request, str(error), 400)
+            return _refuse(request, str(error), 403 if isinstance(error, NotYours) else 400)
+        if isinstance(error, SocialApp.DoesNotExist):
+            return _refuse(request, "This site has no GitHub sign-in.", 404)
         if isinstance(error, (Unavailable, *DATABASE_DOWN)):
             logger.warning("%s %s: %s", request.method, request.path, error)
             cause = str(error) if isinstance(error, Unavailable) else "The database cannot be reached."

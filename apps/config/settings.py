@@ -1,3 +1,4 @@
+import os
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,7 +22,21 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if _public := environment.url_setting("PARIBUS_URL", ("https", "http"), "https://leaderboard.example.org"):
     ALLOWED_HOSTS.append(str(_public.hostname))
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+    ACCOUNT_DEFAULT_HTTP_PROTOCOL = _public.scheme
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+PUBLIC_URL = f"{_public.scheme}://{_public.netloc}" if _public else "http://127.0.0.1:8000"
+
+_email = environment.email()
+SENDS_EMAIL = bool(_email)
+globals().update(_email or {"EMAIL_BACKEND": "django.core.mail.backends.dummy.EmailBackend"})
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = (
+    os.environ.get("PARIBUS_EMAIL_FROM") or f"paribus@{_public.hostname if _public else 'localhost'}"
+)
+SIGNUP_IS_OPEN = environment.signup_is_open()
+SOCIALACCOUNT_PROVIDERS = environment.github()
+# Rate limits are counted here, so that every web process sees the same count.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "rate_limits"}}
 
 INSTALLED_APPS = [
     "apps.accounts",
@@ -36,6 +51,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.github",
     "django_htmx",
     # As an app, it serves its documentation page from its own files.
     "ninja",
@@ -65,6 +82,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "apps.accounts.context.email",
             ],
         },
     },
@@ -86,7 +104,10 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_ADAPTER = "apps.accounts.adapters.AccountAdapter"
+SOCIALACCOUNT_ADAPTER = "apps.accounts.adapters.SocialAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "optional" if SENDS_EMAIL else "none"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_SESSION_REMEMBER = True
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"

@@ -11,12 +11,14 @@ class Job(models.Model):
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+        CANCELLED = "cancelled"
 
     class Priority(models.IntegerChoices):
         FRESH = 0
         BULK = 1
 
     UNFINISHED = (State.QUEUED, State.RUNNING)
+    ABANDONED = (State.FAILED, State.CANCELLED)
 
     task = models.CharField(max_length=40)
     title = models.TextField()

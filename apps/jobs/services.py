@@ -70,6 +70,11 @@ def fail(job: Job, cause: str) -> None:
     job.chunks.all().delete()
 
 
+def cancel(job: Job) -> None:
+    _end(job, Job.State.CANCELLED, "Cancelled by its owner.")
+    job.chunks.all().delete()
+
+
 def _end(job: Job, state: Job.State, cause: str) -> None:
     job.state, job.cause, job.finished_at = state, cause, timezone.now()
     job.save(update_fields=["state", "cause", "finished_at"])

@@ -32,13 +32,16 @@ def queue_revision(revision: Revision) -> int:
     """Returns how many evaluations it queued."""
     earlier = [each for each in revision.benchmark.revisions.all() if not each.is_after(revision)]
     submissions = Submission.objects.filter(revision__in=earlier, file__isnull=False).order_by("id")
+    cancelled = Evaluation.objects.filter(job__state=Job.State.CANCELLED)
+    revived = Evaluation.objects.exclude(job__state__in=Job.ABANDONED).values("submission")
     submissions = submissions.exclude(evaluations__in=_live(revision))
+    submissions = submissions.exclude(evaluations__in=cancelled.exclude(submission__in=revived))
     wake_on_commit()
     return _queue(revision, submissions.select_related("system").iterator())
 
 
 def _live(revision: Revision) -> QuerySet[Evaluation]:
-    return revision.evaluations.filter(protocol=revision.protocol).exclude(job__state=Job.State.FAILED)
+    return revision.evaluations.filter(protocol=revision.protocol).exclude(job__state__in=Job.ABANDONED)
 
 
 def _queue(revision: Revision, submissions: Iterable[Submission]) -> int:

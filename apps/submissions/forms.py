@@ -1,11 +1,29 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
 
 from apps.benchmarks.models import Benchmark
-from apps.submissions.uploads import File, Upload, parse_conditions
+from apps.submissions.conditions import CONDITIONS, Condition
+from apps.submissions.models import System
+from apps.submissions.uploads import File, Upload
 from paribus.kinds import KINDS
-from paribus.predictions.ways import WAYS
+
+_UNDECLARED = [("", "Not declared"), ("true", "Yes"), ("false", "No")]
+
+
+def _yes_or_no(label: str) -> forms.Field:
+    return forms.TypedChoiceField(
+        label=label, required=False, choices=_UNDECLARED, coerce=lambda text: text == "true", empty_value=None
+    )
+
+
+def _field(condition: Condition) -> forms.Field:
+    if condition.type is bool:
+        return _yes_or_no(condition.label)
+    return (forms.IntegerField if condition.type is int else forms.FloatField)(
+        label=condition.label, required=False
+    )
 
 
 class UploadForm(forms.Form):
@@ -16,6 +34,7 @@ class UploadForm(forms.Form):
         help_text="The name to show. A new upload under the same name replaces its row on the board.",
         widget=forms.TextInput({"list": "systems", "autocomplete": "off"}),
     )
+    owner = forms.CharField(required=False, help_text="Only for a system that you co-own: its owner's name.")
     file = forms.FileField(
         label="Predictions file",
         required=False,
@@ -27,6 +46,11 @@ class UploadForm(forms.Form):
         help_text="The one whose questions the system answered. Later revisions are scored too.",
     )
     track = forms.ChoiceField(required=False)
+    private = forms.BooleanField(
+        required=False,
+        label="Private",
+        help_text="See your score and where it would place, and publish when ready.",
+    )
     claimed_score = forms.FloatField(required=False, help_text="A percentage, such as 59.29.")
     metric = forms.ChoiceField(required=False, label="Metric of the claimed score")
     date = forms.DateField(
@@ -38,46 +62,55 @@ class UploadForm(forms.Form):
         help_text="A paper, a repository or a post.",
         widget=forms.URLInput,
     )
-    conditions = forms.CharField(
-        required=False,
-        help_text='A JSON object, such as {"model_calls": 1, "tuned_on_benchmark": false}.',
-        widget=forms.Textarea({"rows": 2}),
-    )
     size_billions = forms.FloatField(required=False, label="Size", help_text="In billions of parameters.")
-    open_weights = forms.NullBooleanField(required=False)
-    pair_by = forms.ChoiceField(
-        required=False,
-        label="Line up the file",
-        choices=[("", "in the only way that fits"), *WAYS.items()],
-        help_text="Needed only when a file is refused as ambiguous.",
-    )
-    private = forms.BooleanField(
-        required=False,
-        label="Private",
-        help_text="Only you and the maintainers see it, and it takes no rank.",
-    )
+    open_weights = _yes_or_no("Open weights")
+    # The preview offers these two, where a file is ambiguous.
+    pair_by = forms.CharField(required=False)
+    answer_column = forms.CharField(required=False, strip=False)
+    replaces = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, benchmark: Benchmark, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        unknown = ("", "Not known (claims only)")
-        revisions = benchmark.revisions.reverse()
+        unknown, tracks = ("", "Not known (claims only)"), list(benchmark.tracks.all())
+        revisions = [
+            (each.label, f"{each.label} (released {each.released})") for each in benchmark.revisions.reverse()
+        ]
         choices = {
-            "revision": [
-                *((each.label, f"{each.label} (released {each.released})") for each in revisions),
-                unknown,
-            ],
-            "track": [*((each.name, each.name) for each in benchmark.tracks.all()), unknown],
+            "revision": [*revisions, unknown],
+            "track": [*((each.name, each.name) for each in tracks), unknown],
             "metric": list(KINDS[benchmark.kind].metrics.items()),
         }
         for name, own in choices.items():
             self.fields[name].choices = own  # type: ignore[attr-defined]
-        self.fields["track"].help_text = " ".join(
-            f"{it.name}: {it.description}" for it in benchmark.tracks.all()
-        )
+        self.fields["track"].help_text = " ".join(f"{each.name}: {each.description}" for each in tracks)
+        self.fields |= {name: _field(condition) for name, condition in CONDITIONS.items()}
+
+    def conditions(self) -> Iterator[forms.BoundField]:
+        return (self[name] for name in CONDITIONS)
 
     def upload(self) -> Upload:
-        values = {name: None if value == "" else value for name, value in self.cleaned_data.items()}
-        file = values["file"]
-        values["file"] = None if file is None else File(file.name, file.read())
-        values["conditions"] = parse_conditions(values["conditions"])
-        return Upload(**values)  # type: ignore[arg-type]
+        values: dict[str, Any] = {
+            name: None if value == "" else value for name, value in self.cleaned_data.items()
+        }
+        file, given = values.pop("file"), {name: values.pop(name) for name in CONDITIONS}
+        conditions = {
+            name: int(value) if isinstance(value, float) and value.is_integer() else value
+            for name, value in given.items()
+            if value is not None
+        }
+        return Upload(
+            file=None if file is None else File(file.name, file.read()), conditions=conditions, **values
+        )
+
+
+class SystemForm(forms.ModelForm):  # type: ignore[type-arg]
+    co_owner_names = forms.CharField(
+        required=False,
+        label="Co-owners",
+        help_text="User names, separated by commas. They see its private work, and can act for it.",
+    )
+
+    class Meta:
+        model = System
+        fields = ["affiliation", "homepage", "code_url", "size_billions", "open_weights"]
+        labels = {"code_url": "Code or weights", "size_billions": "Size in billions"}

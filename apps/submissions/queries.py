@@ -8,6 +8,7 @@ from apps.accounts.models import User
 from apps.benchmarks.models import Pairing, Revision
 from apps.benchmarks.queries import Unknown
 from apps.submissions.models import Evaluation, Event, Submission
+from apps.submissions.systems import systems_of
 
 Viewer = User | AnonymousUser
 
@@ -17,7 +18,9 @@ def visible_to(viewer: Viewer) -> QuerySet[Submission]:
     published = Q(Exists(Event.objects.filter(submission=OuterRef("pk"), action=Event.Action.PUBLISH)))
     if isinstance(viewer, AnonymousUser):
         return Submission.objects.filter(published)
-    return Submission.objects.filter(Q() if viewer.is_maintainer else published | Q(system__owner=viewer))
+    return Submission.objects.filter(
+        Q() if viewer.is_maintainer else published | Q(system__in=systems_of(viewer))
+    )
 
 
 def find_submission(viewer: Viewer, number: int) -> Submission:

@@ -10,7 +10,8 @@ from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark
 from apps.jobs.models import Job
 from apps.submissions.models import Evaluation
-from paribus.errors import Refusal, counted
+from apps.submissions.rate import TooOften
+from paribus.errors import counted
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,13 @@ class Quota:
         return max(0, self.limit - self.used)
 
 
-class QuotaSpent(Refusal):
+class QuotaSpent(TooOften):
     def __init__(self, quota: Quota) -> None:
         super().__init__(
             f"This benchmark allows {counted(quota.limit, 'upload')} a day, and you have used that. "
-            f"The count resets at {quota.resets_at:%Y-%m-%d %H:%M} UTC."
+            f"The count resets at {quota.resets_at:%Y-%m-%d %H:%M} UTC.",
+            int((quota.resets_at - timezone.now()).total_seconds()) + 1,
         )
-        self.quota = quota
 
 
 def quota_of(user: User, benchmark: Benchmark) -> Quota | None:

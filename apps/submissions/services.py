@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -10,17 +11,21 @@ from django.db.models import QuerySet
 
 from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark, Revision
-from apps.benchmarks.queries import content_of, find_revision, find_track
+from apps.benchmarks.queries import find_revision, find_track
 from apps.benchmarks.services import lock
 from apps.benchmarks.storage import store
+from apps.submissions.actions import publish
 from apps.submissions.evaluating import queue_submission
+from apps.submissions.likeness import likeness_of
 from apps.submissions.models import Answer, Event, Submission, System
+from apps.submissions.queries import find_submission
 from apps.submissions.quota import quota_exceeded
+from apps.submissions.rate import count_attempt
+from apps.submissions.reading import read_file
+from apps.submissions.systems import check_acts_for, owner_for
 from apps.submissions.uploads import Upload, check_declarations, one_line
-from paribus.errors import Refusal, naming
+from paribus.errors import Refusal
 from paribus.kinds import KINDS
-from paribus.predictions import line_up
-from paribus.text import made_plain
 
 
 class Accepted(NamedTuple):
@@ -33,7 +38,13 @@ class Accepted(NamedTuple):
 
 def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
     """Once this returns, the upload will be scored."""
+    count_attempt(user)
     name = one_line(upload.system, "The system's name", 120)
+    owner = owner_for(user, upload.owner, name)
+    if upload.replaces is not None:
+        upload = _with_its_claim(
+            upload, find_submission(user, upload.replaces), user, benchmark, (owner, name)
+        )
     check_declarations(upload)
     revision = find_revision(benchmark, upload.revision) if upload.revision else None
     declared = {
@@ -42,58 +53,77 @@ def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
         "source_url": (upload.source_url or "").strip(),
         "claimed_score": upload.claimed_score,
         "claimed_metric": "" if upload.claimed_score is None else _metric(upload.metric, benchmark, revision),
+        "replaces_id": upload.replaces,
     }
-    identity: dict[str, Any] = {
-        "revision": revision,
-        "track": find_track(benchmark, upload.track) if upload.track else None,
-    }
-    own = benchmark.submissions.filter(system__owner=user, system__name=name)
+    track = find_track(benchmark, upload.track) if upload.track else None
+    identity: dict[str, Any] = {"revision": revision, "track": track}
+    own = benchmark.submissions.filter(system__owner=owner, system__name=name)
     found: dict[str, Any] = {}
     answers: Mapping[int, Any] = {}
     if upload.file and revision:
-        file_name = made_plain(upload.file.name)[-255:]
-        with naming(file_name):
-            alignment = line_up(
-                upload.file.data, content_of(revision), KINDS[benchmark.kind], pair_by=upload.pair_by
-            )
-        identity |= {"file_id": hashlib.sha256(upload.file.data).hexdigest(), "way": alignment.way}
-        found = {
-            "file_name": file_name,
-            "warnings": alignment.warnings,
-            "uncertain_order": alignment.uncertain,
+        read = read_file(upload.file, revision, upload.pair_by, upload.answer_column)
+        answers, way, column = read.alignment.answers, read.alignment.way, read.alignment.answer_column
+        identity |= {
+            "file_id": hashlib.sha256(upload.file.data).hexdigest(),
+            "way": way,
+            "answer_column": column,
         }
-        answers = alignment.answers
         # So that a file past the quota is not kept. Only the check under the lock is exact.
-        _admit(user, benchmark, own.filter(**identity), upload)
+        _admit(owner, benchmark, own.filter(**identity), upload)
         store(io.BytesIO(upload.file.data))
+        found = {"file_name": upload.file.plain_name, "warnings": read.warnings}
+        found |= {"uncertain_order": read.alignment.uncertain}
+        found |= likeness_of(answers, read.content, benchmark, owner.pk, name)
     else:
         identity |= {"file_id": None} | declared
 
     with transaction.atomic():
         benchmark = lock(benchmark)
-        submission = _admit(user, benchmark, own.filter(**identity), upload)
+        submission = _admit(owner, benchmark, own.filter(**identity), upload)
         existing = submission is not None
         if submission is None:
-            system, _ = System.objects.get_or_create(owner=user, name=name)
+            system, _ = System.objects.get_or_create(owner=owner, name=name)
             submission = benchmark.submissions.create(
                 system=system, uploaded_by=user, **identity | declared | found
             )
             rows = (Answer(submission=submission, position=at, value=value) for at, value in answers.items())
             Answer.objects.bulk_create(rows, batch_size=1000)
-        details = {"size_billions": upload.size_billions, "open_weights": upload.open_weights}
-        given = {name: value for name, value in details.items() if value is not None}
-        # A private upload must not show through on the public rows of its system.
-        if not (upload.private and Event.objects.filter(submission__system=submission.system_id).exists()):
-            System.objects.filter(pk=submission.system_id).update(**given)
-        if not upload.private:
-            _publish(submission, user)
-        queue_submission(submission)
+        _describe_system(submission, upload)
+        if upload.private:
+            queue_submission(submission)
+        else:
+            publish(submission, user)
     return Accepted(submission, existing, _notes(submission, declared))
 
 
-def _admit(user: User, benchmark: Benchmark, same: QuerySet[Submission], upload: Upload) -> Submission | None:
+def _with_its_claim(
+    upload: Upload, claim: Submission, user: User, benchmark: Benchmark, system: tuple[User, str]
+) -> Upload:
+    """The claim's score goes with the file, so that a difference is shown. The rest fills gaps."""
+    check_acts_for(user, claim.system)
+    if not (upload.file and claim.is_claim and claim.benchmark == benchmark):
+        raise Refusal(
+            f"Only a file can replace submission {claim.pk}, and only if that is a claim on {benchmark.slug}."
+        )
+    if (claim.system.owner, claim.system.name) != system:
+        raise Refusal(f"Claim {claim.pk} is of the system {claim.system}, so the file must be too.")
+    return replace(
+        upload,
+        claimed_score=claim.claimed_score,
+        metric=claim.claimed_metric,
+        revision=upload.revision or (claim.revision.label if claim.revision else None),
+        track=upload.track or (claim.track.name if claim.track else None),
+        date=upload.date or claim.date,
+        source_url=upload.source_url or claim.source_url,
+        conditions={**claim.conditions, **upload.conditions},
+    )
+
+
+def _admit(
+    owner: User, benchmark: Benchmark, same: QuerySet[Submission], upload: Upload
+) -> Submission | None:
     """The earlier submission that this repeats, if there is one."""
-    exceeded = quota_exceeded(user, benchmark) if upload.file else None
+    exceeded = quota_exceeded(owner, benchmark) if upload.file else None
     # Read after the quota, so that a twin that has just taken the last of it is seen.
     earlier = same.first()
     if earlier is None and exceeded:
@@ -103,14 +133,12 @@ def _admit(user: User, benchmark: Benchmark, same: QuerySet[Submission], upload:
     return earlier
 
 
-def _publish(submission: Submission, user: User) -> None:
-    """Sending an older file again makes it the system's newest, and so its row."""
-    events = Event.objects.filter(
-        submission__system=submission.system_id, submission__benchmark=submission.benchmark
-    )
-    last = events.exclude(action=Event.Action.EXCLUDE).last()
-    if not (last and last.submission_id == submission.pk and last.action == Event.Action.PUBLISH):
-        Event.objects.create(submission=submission, action=Event.Action.PUBLISH, actor=user)
+def _describe_system(submission: Submission, upload: Upload) -> None:
+    """A private upload must not show through on the public rows of its system."""
+    details = {"size_billions": upload.size_billions, "open_weights": upload.open_weights}
+    given = {name: value for name, value in details.items() if value is not None}
+    if not (upload.private and Event.objects.filter(submission__system=submission.system_id).exists()):
+        System.objects.filter(pk=submission.system_id).update(**given)
 
 
 def _notes(submission: Submission, declared: Mapping[str, Any]) -> list[str]:

@@ -1,7 +1,6 @@
 """What a submitter sends, from the form, the API or the demo, and the checks on what it declares."""
 
 import datetime
-import json
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,18 +10,19 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.utils import timezone
 
-from paribus.errors import Refusal, naming, quoted
-from paribus.files import parse_json_values
-from paribus.text import is_plain
-
-TUNED = "tuned_on_benchmark"
-_MOST_CONDITIONS_BYTES = 8000
+from apps.submissions.conditions import check_conditions
+from paribus.errors import Refusal, quoted
+from paribus.text import is_plain, made_plain
 
 
 @dataclass(frozen=True)
 class File:
     name: str
     data: bytes
+
+    @property
+    def plain_name(self) -> str:
+        return made_plain(self.name)[-255:]
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,11 @@ class Upload:
     source_url: str | None = None
     private: bool = False
     pair_by: str | None = None
+    answer_column: str | None = None
+    owner: str | None = None
+    replaces: int | None = None
     size_billions: float | None = None
     open_weights: bool | None = None
-
-
-def parse_conditions(text: str | None) -> Mapping[str, Any]:
-    if not (text and text.strip()):
-        return {}
-    with naming("conditions"):
-        conditions, *more = parse_json_values(text)
-        if more or not isinstance(conditions, dict):
-            raise Refusal('must be a JSON object, such as {"temperature": 0}.')
-    return conditions
 
 
 def one_line(text: str, what: str, longest: int) -> str:
@@ -73,15 +66,10 @@ def check_declarations(upload: Upload) -> None:
         raise Refusal(
             f"The size is in billions of parameters, such as 7 or 0.5, not {upload.size_billions:g}."
         )
-    if not isinstance(upload.conditions.get(TUNED), bool | None):
-        raise Refusal(f"The condition {TUNED} must be true or false, not {quoted(upload.conditions[TUNED])}.")
     # It is already tomorrow somewhere.
     if upload.date and upload.date > timezone.now().date() + datetime.timedelta(days=1):
         raise Refusal(f"The date {upload.date} is in the future.")
-    if len(json.dumps(upload.conditions)) > _MOST_CONDITIONS_BYTES:
-        raise Refusal(f"The conditions are longer than {_MOST_CONDITIONS_BYTES:,} characters.")
-    if not is_plain(json.dumps(upload.conditions, ensure_ascii=False)):
-        raise Refusal("The conditions hold a character that cannot be printed.")
+    check_conditions(upload.conditions, upload.track)
     if upload.source_url:
         try:
             URLValidator(["http", "https"])(one_line(upload.source_url, "The source link", 2000))

@@ -1,7 +1,13 @@
 from django.urls import path
 
 from apps.submissions import views
+from apps.submissions.actions import ACTIONS
 
 urlpatterns = [
     path("benchmarks/<str:slug>/upload", views.upload, name="upload"),
+    path("systems/<int:number>", views.system, name="system"),
+    *(
+        path(f"submissions/<int:number>/{name}", views.action, {"action": name}, name=name)
+        for name in ACTIONS
+    ),
 ]

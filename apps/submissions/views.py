@@ -1,43 +1,134 @@
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
-from apps.accounts.models import User
-from apps.benchmarks.queries import find_benchmark, find_revision, find_track
-from apps.submissions.forms import UploadForm
+from apps.accounts.views import signed_in
+from apps.benchmarks.models import Benchmark
+from apps.benchmarks.queries import Unknown, find_benchmark, find_revision, find_track
+from apps.submissions.actions import act
+from apps.submissions.forms import SystemForm, UploadForm
+from apps.submissions.queries import find_submission
 from apps.submissions.quota import quota_of
+from apps.submissions.rate import count_attempt
+from apps.submissions.reading import read_file
 from apps.submissions.services import submit
-from paribus.errors import Refusal
+from apps.submissions.systems import edit_system, systems_of
+from apps.submissions.uploads import File
+from paribus.errors import Ambiguous, Refusal
+from paribus.predictions.ways import WAYS
 
 
 @login_required
 def upload(request: HttpRequest, slug: str) -> HttpResponse:
-    assert isinstance(request.user, User)
-    benchmark = find_benchmark(slug)
-    if request.method == "POST":
+    user, benchmark, preview = signed_in(request), find_benchmark(slug), {}
+    if request.method != "POST":
+        form = UploadForm(benchmark, initial=_initial(request, benchmark))
+    elif "HX-Request" in request.headers:
+        return render(request, "submissions/_preview.html", _preview(request, benchmark))
+    elif "preview" in request.POST:
+        form, preview = UploadForm(benchmark, initial=request.POST.dict()), _preview(request, benchmark)
+    else:
         form = UploadForm(benchmark, request.POST, request.FILES)
         try:
             if form.is_valid():
-                submission, existing, notes = submit(request.user, benchmark, form.upload())
+                submission, existing, notes = submit(user, benchmark, form.upload())
                 for note in notes or ["You have sent this before, so it is not scored again."] * existing:
                     messages.info(request, note)
                 return redirect(submission)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-    else:
-        revision = find_revision(benchmark, request.GET.get("revision"))
-        track = find_track(benchmark, request.GET.get("track"))
-        initial = {
-            "revision": revision.label,
-            "track": track.name,
-            "metric": revision.protocol.rules.primary_metric,
-        }
-        form = UploadForm(benchmark, initial=initial)
-    context = {
-        "benchmark": benchmark,
-        "form": form,
-        "systems": request.user.systems.order_by("name"),
-        "quota": quota_of(request.user, benchmark),
-    }
+            preview = _choices(request, refusal)
+    context = {"benchmark": benchmark, "form": form, "quota": quota_of(user, benchmark)} | preview
+    context |= {"systems": systems_of(user).order_by("name"), "co_owns": user.co_owned.exists()}
     return render(request, "submissions/upload.html", context, status=400 if form.errors else 200)
+
+
+def _initial(request: HttpRequest, benchmark: Benchmark) -> dict[str, Any]:
+    revision, track = (
+        find_revision(benchmark, request.GET.get("revision")),
+        find_track(benchmark, request.GET.get("track")),
+    )
+    given = {name: request.GET.get(name) for name in ("system", "owner", "replaces")}
+    return given | {
+        "revision": revision.label,
+        "track": track.name,
+        "metric": revision.protocol.rules.primary_metric,
+    }
+
+
+def _preview(request: HttpRequest, benchmark: Benchmark) -> dict[str, Any]:
+    """Nothing is stored."""
+    file, asked = request.FILES.get("file"), request.POST.get
+    if file is None:
+        return {}
+    try:
+        count_attempt(signed_in(request))
+        revision = find_revision(benchmark, asked("revision"))
+        read = read_file(
+            File(file.name or "", file.read()), revision, asked("pair_by") or None, asked("answer_column")
+        )
+    except Refusal as refusal:
+        return {"refusal": refusal} | _choices(request, refusal)
+    return {"read": read} | _choices(request, None)
+
+
+def _choices(request: HttpRequest, refusal: Refusal | None) -> dict[str, Any]:
+    """Each option that is in force or is needed, with its value and the values to offer."""
+    offered = {name: [value] for name in ("pair_by", "answer_column") if (value := request.POST.get(name))}
+    if isinstance(refusal, Ambiguous):
+        offered[refusal.option] = list(refusal.choices)
+    return {
+        "choices": [
+            (
+                name,
+                request.POST.get(name),
+                [(it, WAYS.get(it, it) if name == "pair_by" else it) for it in values],
+            )
+            for name, values in offered.items()
+        ]
+    }
+
+
+@login_required
+@require_POST
+def action(request: HttpRequest, number: int, action: str) -> HttpResponse:
+    submission = find_submission(request.user, number)
+    act(signed_in(request), submission, action)
+    return redirect(submission)
+
+
+@login_required
+def system(request: HttpRequest, number: int) -> HttpResponse:
+    user = signed_in(request)
+    shown = systems_of(user).filter(pk=number).first()
+    if shown is None:
+        raise Unknown(f"You have no system {number}.")
+    names = ", ".join(each.username for each in shown.co_owners.order_by("username"))
+    form = SystemForm(
+        request.POST if request.method == "POST" else None, instance=shown, initial={"co_owner_names": names}
+    )
+    if user != shown.owner:
+        del form.fields["co_owner_names"]
+    if form.is_valid():
+        co_owners = form.cleaned_data.pop("co_owner_names", None)
+        try:
+            edit_system(
+                user,
+                shown,
+                form.cleaned_data,
+                None if co_owners is None else co_owners.replace(",", " ").split(),
+            )
+            messages.info(request, f"Saved {shown}.")
+            return redirect("mine")
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    return render(
+        request,
+        "submissions/system.html",
+        {"system": shown, "form": form},
+        status=400 if form.errors else 200,
+    )

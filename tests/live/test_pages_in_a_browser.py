@@ -25,6 +25,9 @@ CHARTS = {
     "/evaluations/3": 0,
     f"{BENCHMARK}/upload": 0,
     "/status": 0,
+    "/accounts/": 0,
+    "/accounts/email/": 0,
+    "/submissions": 0,
     "/accounts/password/change/": 0,
 }
 
@@ -56,8 +59,9 @@ def assert_accessible(page):
 
 
 def test_in_both_themes_and_widths(demo, page):
-    page.goto(f"{demo.url}/accounts/login/")
-    assert_accessible(page)
+    for name in ("signup", "login"):
+        page.goto(f"{demo.url}/accounts/{name}/")
+        assert_accessible(page)
     sign_in(page, demo)
     for path, charts in CHARTS.items():
         page.set_viewport_size({"width": 1200, "height": 800})

@@ -29,7 +29,7 @@ def test_from_sign_in_to_a_ranked_board(bird, site, page, tmp_path):
     page.get_by_label("Username").fill("owner")
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
-    expect(page.get_by_label("Revision")).to_have_value("2024-06")
+    expect(page.get_by_label("Revision", exact=True)).to_have_value("2024-06")
 
     cut = tmp_path / "cut.json"
     cut.write_bytes((bird / "predictions/gpt-4.json").read_bytes()[:50_000])

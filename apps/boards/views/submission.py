@@ -5,6 +5,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from apps.accounts.models import User
 from apps.benchmarks.queries import find_revision
 from apps.boards import bundles
 from apps.boards.provenance import declared, evaluations_of, provenance_of
@@ -14,6 +15,7 @@ from apps.boards.status import status_of
 from apps.boards.views.frame import frame, where_of
 from apps.submissions.models import Evaluation, Submission
 from apps.submissions.queries import find_evaluation, find_submission
+from apps.submissions.systems import systems_of
 from paribus.verdicts import MEANINGS
 
 _NEIGHBOURS = 2
@@ -53,6 +55,12 @@ def _render(
     ]
     elsewhere = [(each, current(each).row_of(shown)) for each in own_and_later if each != snapshot.revision]
     badge = f"{reverse('api:badge', args=[shown.pk])}?{urlencode({'revision': snapshot.revision.label})}"
+    attach: dict[str, str | int] = {
+        "replaces": shown.pk,
+        "system": row.entry.system,
+        "owner": row.entry.owner,
+    }
+    attach |= {"revision": row.entry.made_for or "", "track": row.entry.track or ""}
     track = urlencode({"track": str(shown.track or "")})
     context = frame(shown.benchmark, snapshot) | more
     context |= {
@@ -63,6 +71,9 @@ def _render(
         "evaluations": evaluations_of(shown),
         "waiting": any(each.entry.pending for each in (row, *(own for _, own in elsewhere))),
         "board_url": f"{reverse('board', args=[shown.benchmark.slug])}?{where_of(snapshot)}&{track}",
+        "own": isinstance(request.user, User)
+        and systems_of(request.user).filter(pk=shown.system_id).exists(),
+        "attach": urlencode(attach),
         "badge": badge,
         "badge_markdown": "[![Paribus]({})]({})".format(
             *map(request.build_absolute_uri, (badge, request.path))
@@ -96,7 +107,7 @@ def _place(row: Row, snapshot: Snapshot, track: str) -> dict[str, Any]:
     ]
     found: dict[str, Any] = {"rivals": sorted(rivals, key=lambda it: not it.standing.ranked)[:_MOST_RIVALS]}
     if own is None or own.entry.submission != row.entry.submission:
-        return found | {"shown_instead": own}
+        return found | {"shown_instead": own, "prospect": snapshot.place_of(row)}
     if own.rank:
         index = ranking.ranked.index(own)
         found["neighbours"] = ranking.ranked[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]

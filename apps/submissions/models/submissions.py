@@ -1,3 +1,4 @@
+from django.core.validators import MinValueValidator, URLValidator
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -5,14 +6,18 @@ from django.urls import reverse
 from apps.accounts.models import User
 from apps.benchmarks.fields import ExactJSONField
 from apps.benchmarks.models import Benchmark, Immutable, Revision, StoredFile, Track
-from paribus.predictions.ways import WAYS
+from paribus.predictions.ways import describe
 
 
 class System(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, related_name="systems")
     name = models.CharField(max_length=120)
-    size_billions = models.FloatField(null=True, help_text="Of parameters, as declared.")
-    open_weights = models.BooleanField(null=True)
+    co_owners = models.ManyToManyField(User, related_name="co_owned")
+    affiliation = models.CharField(max_length=120, blank=True)
+    homepage = models.CharField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
+    code_url = models.CharField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
+    size_billions = models.FloatField(null=True, blank=True, validators=[MinValueValidator(1e-6)])
+    open_weights = models.BooleanField(null=True, blank=True)
 
     class Meta:
         constraints = [
@@ -42,6 +47,13 @@ class Submission(Immutable):
     file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     file_name = models.CharField(max_length=255, blank=True)
     way = models.CharField(max_length=20, blank=True, help_text="How the file was lined up.")
+    answer_column = ExactJSONField(default="")
+    digests = models.BinaryField(help_text="Eight bytes of a hash for each distinct answer.")
+    matches_gold = models.BooleanField(default=False)
+    twins = ExactJSONField(
+        default=list, help_text="Earlier submissions of other systems with nearly these answers."
+    )
+    replaces = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", help_text="A claim.")
     uncertain_order = models.BooleanField(default=False)
     warnings = ExactJSONField(default=list)
 
@@ -53,7 +65,8 @@ class Submission(Immutable):
                 name="a_claim_or_a_file_for_a_board",
             ),
             models.UniqueConstraint(
-                fields=["system", "file", "revision", "track", "way"], name="one_upload_of_a_file"
+                fields=["system", "file", "revision", "track", "way", "answer_column"],
+                name="one_upload_of_a_file",
             ),
         ]
 
@@ -66,7 +79,7 @@ class Submission(Immutable):
 
     @property
     def lined_up(self) -> str:
-        return WAYS.get(self.way, "")
+        return describe(self.way, self.answer_column) if self.way else ""
 
 
 class Answer(Immutable):

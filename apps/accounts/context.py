@@ -1,0 +1,6 @@
+from django.conf import settings
+from django.http import HttpRequest
+
+
+def email(request: HttpRequest) -> dict[str, bool]:
+    return {"sends_email": settings.SENDS_EMAIL}

@@ -1,0 +1,67 @@
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required, permission_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from apps.accounts import services
+from apps.accounts.adapters import INVITATION
+from apps.accounts.models import User
+
+
+def signed_in(request: HttpRequest) -> User:
+    assert isinstance(request.user, User), "the view must require a sign-in"
+    return request.user
+
+
+@login_required
+@never_cache
+def account(request: HttpRequest, **secret: str) -> HttpResponse:
+    """A new token or invitation is shown in this reply, and kept nowhere."""
+    user = signed_in(request)
+    context: dict[str, object] = {
+        "tokens": user.tokens.order_by("-id"),
+        "verified": services.verified_address(user),
+    }
+    context |= {"signup_is_open": settings.SIGNUP_IS_OPEN, "github": bool(settings.SOCIALACCOUNT_PROVIDERS)}
+    return render(
+        request, "accounts/account.html", context | secret | {"site": request.build_absolute_uri("/")}
+    )
+
+
+@login_required
+@require_POST
+def add_token(request: HttpRequest) -> HttpResponse:
+    return account(request, new_token=services.issue_token(signed_in(request), request.POST.get("name", "")))
+
+
+@login_required
+@require_POST
+def revoke_token(request: HttpRequest, number: int) -> HttpResponse:
+    services.revoke_token(signed_in(request), number)
+    messages.info(request, "The token is revoked.")
+    return redirect("account")
+
+
+@login_required
+@require_POST
+def choose_notices(request: HttpRequest) -> HttpResponse:
+    services.choose_notices(signed_in(request), wanted="wanted" in request.POST)
+    messages.info(request, "Your choice is saved.")
+    return redirect("account")
+
+
+@login_required
+@permission_required("accounts.add_invitation", raise_exception=True)
+@require_POST
+def invite(request: HttpRequest) -> HttpResponse:
+    path = reverse("invitation", args=[services.invite(signed_in(request))])
+    return account(request, new_invitation=request.build_absolute_uri(path))
+
+
+def invitation(request: HttpRequest, code: str) -> HttpResponse:
+    request.session[INVITATION] = code
+    return redirect("account_signup")

@@ -1,0 +1,17 @@
+from django.db import models
+
+from apps.accounts.models import User
+from apps.benchmarks.models import Revision
+from apps.submissions.models import Submission
+
+
+class Notice(models.Model):
+    """The last that a user was told of how a submission stands on a revision."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    state = models.CharField(max_length=60, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "submission", "revision"], name="one_notice")]

@@ -1,0 +1,70 @@
+"""What an owner can do with a submission. Each appends an event or ends a job, and can be repeated."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+
+from apps.accounts.models import User
+from apps.benchmarks.services import lock
+from apps.jobs import services as jobs
+from apps.jobs.models import Job
+from apps.submissions.evaluating import queue_submission
+from apps.submissions.models import Event, Submission
+from apps.submissions.systems import check_acts_for
+from paribus.errors import Refusal
+
+Action = Event.Action
+
+
+@transaction.atomic
+def act(user: User, submission: Submission, action: str) -> None:
+    check_acts_for(user, submission.system)
+    lock(submission.benchmark)
+    ACTIONS[action](submission, user)
+
+
+def publish(submission: Submission, user: User) -> None:
+    """It becomes its system's newest, and so its row."""
+    events = Event.objects.filter(
+        submission__system=submission.system_id, submission__benchmark=submission.benchmark
+    )
+    if submission.replaces:
+        _take_down(submission.replaces, user)
+    last = events.filter(action=Action.PUBLISH).last()
+    if not (last and last.submission_id == submission.pk and _is_up(submission)):
+        Event.objects.create(submission=submission, action=Action.PUBLISH, actor=user)
+    queue_submission(submission)
+
+
+def withdraw(submission: Submission, user: User) -> None:
+    if not submission.events.filter(action=Action.PUBLISH).exists():
+        raise Refusal(f"Submission {submission.pk} is private, so there is nothing to withdraw.")
+    _take_down(submission, user)
+
+
+def cancel(submission: Submission, user: User) -> None:
+    evaluations = submission.evaluations.order_by("job")
+    locked = [jobs.lock(job) for job in evaluations.values_list("job", flat=True)]
+    if submission.is_claim or any(job.state == Job.State.DONE for job in locked):
+        raise Refusal(f"Submission {submission.pk} is not waiting to be scored. It can be withdrawn instead.")
+    for job in locked:
+        if job.unfinished:
+            jobs.cancel(job)
+    _take_down(submission, user)
+
+
+def _is_up(submission: Submission) -> bool:
+    last = submission.events.exclude(action=Action.EXCLUDE).last()
+    return bool(last and last.action == Action.PUBLISH)
+
+
+def _take_down(submission: Submission, user: User) -> None:
+    if _is_up(submission):
+        Event.objects.create(submission=submission, action=Action.WITHDRAW, actor=user)
+
+
+ACTIONS: dict[str, Callable[[Submission, User], None]] = {
+    "publish": publish,
+    "withdraw": withdraw,
+    "cancel": cancel,
+}

@@ -1,0 +1,45 @@
+"""Whether nearly all of a file's answers are gold's, or those of another system's upload."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from apps.benchmarks.models import Benchmark
+from paribus.revisions import Revision
+
+# Fewer answers than this are too easily the same by chance.
+_LEAST_ANSWERS = 20
+_NEARLY_ALL = 0.95
+
+
+def likeness_of(
+    answers: Mapping[int, Any], content: Revision, benchmark: Benchmark, owner: int, name: str
+) -> dict[str, Any]:
+    """The fields of a new submission. Answers compare as sets, so another order or revision hides nothing."""
+    own = _digests(answer for answer in answers.values() if answer)
+
+    def within(other: bytes | memoryview) -> bool:
+        ours = np.frombuffer(own, "<u8")
+        return len(ours) >= _LEAST_ANSWERS and bool(
+            np.isin(ours, np.frombuffer(other, "<u8")).mean() >= _NEARLY_ALL
+        )
+
+    others = benchmark.submissions.filter(file__isnull=False).exclude(system__owner=owner, system__name=name)
+    return {
+        "digests": own,
+        "matches_gold": within(_digests(item.gold for item in content.items)),
+        "twins": [
+            number
+            for number, other in others.order_by("id").values_list("id", "digests").iterator()
+            if within(other)
+        ],
+    }
+
+
+def _digests(answers: Iterable[Any]) -> bytes:
+    texts = {each if isinstance(each, str) else json.dumps(each, sort_keys=True) for each in answers}
+    plain = {"".join(text.casefold().split()).rstrip(";") for text in texts}
+    return b"".join(sorted(hashlib.sha256(text.encode(errors="replace")).digest()[:8] for text in plain))

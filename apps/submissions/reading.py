@@ -1,0 +1,46 @@
+"""Reading an uploaded file, as the preview and the upload both do."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from apps.benchmarks.models import Revision
+from apps.benchmarks.queries import content_of
+from apps.submissions.uploads import File
+from paribus import revisions
+from paribus.errors import counted, naming
+from paribus.predictions import line_up
+from paribus.predictions.alignment import Alignment
+from paribus.slips import slips
+
+_SAMPLES = 3
+
+
+@dataclass(frozen=True)
+class ReadFile:
+    revision: Revision
+    content: revisions.Revision
+    alignment: Alignment
+    warnings: list[str]
+
+    @property
+    def samples(self) -> list[tuple[str, str, Any]]:
+        """The first, middle and last id, question and answer, where a shift would show."""
+        answered = [item for item in self.content.items if item.position in self.alignment.answers]
+        picked = sorted({(len(answered) - 1) * step // (_SAMPLES - 1) for step in range(_SAMPLES)})
+        items = [answered[index] for index in picked]
+        return [
+            (it.id, self.content.listings[it.position].question, self.alignment.answers[it.position])
+            for it in items
+        ]
+
+
+def read_file(file: File, revision: Revision, pair_by: str | None, answer_column: str | None) -> ReadFile:
+    content, kind = content_of(revision), revision.protocol.kind
+    with naming(file.plain_name):
+        alignment = line_up(file.data, content, kind, pair_by=pair_by, answer_column=answer_column)
+    slipped = [
+        f"{counted(len(found), 'answer')} {'is' if len(found) == 1 else 'are'} {repair.fault}. "
+        "Answers are scored as written."
+        for repair, found in slips(kind, alignment.answers)
+    ]
+    return ReadFile(revision, content, alignment, [*alignment.warnings, *slipped])

@@ -1,0 +1,93 @@
+"""Every route of the site, as an outsider, an owner and a maintainer."""
+
+import itertools
+import re
+
+import pytest
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from apps.accounts.models import Token
+from apps.submissions.models import Event, Submission, System
+from tests.support.benchmarks import answers
+
+SECRETS = ["Hushed", "hush_hush"]
+
+
+def routes(patterns=None, prefix=""):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(each, URLResolver):
+            yield from routes(each.url_patterns, prefix + str(each.pattern))
+        elif not each.callback.__module__.startswith("allauth"):
+            yield f"/{prefix}{each.pattern}"
+
+
+def addresses(numbers):
+    """Each route with every id that could be guessed."""
+    values = {"slug": ["shop"], "position": [0], "code": ["x"], "format": ["csv", "json", "md", "tex"]}
+    values |= {"action": ["publish", "withdraw", "cancel"], "id": numbers, "number": numbers}
+    for route in routes():
+        names = re.findall(r"<(?:\w+:)?(\w+)>", route)
+        for chosen in itertools.product(*(values[name] for name in names)):
+            path = re.sub("<.*?>", "{}", route).format(*chosen)
+            yield path
+            if path.endswith("comparison"):
+                yield from (f"{path}?a={a}&b={b}" for a, b in itertools.permutations(numbers, 2))
+            if path.endswith("items/0"):
+                yield from (f"{path}?evaluation={number}" for number in numbers)
+
+
+@pytest.fixture
+def paths(shop, owner, crew):
+    public = owner.upload(answers(shop, 5), system="Open")
+    private = owner.upload(answers(shop, 7) | {"101": "SELECT 'hush_hush'"}, system="Hushed", private="true")
+    crew.drain()
+    ids = {public, private, *(owner.status(each)["evaluation"]["id"] for each in (public, private))}
+    ids |= {*System.objects.values_list("id", flat=True), *owner.user.tokens.values_list("id", flat=True)}
+    return list(addresses(sorted(ids)))
+
+
+def revealing(client, paths):
+    found = set()
+    for path in paths:
+        response = client.get(path)
+        assert response.status_code < 500, path
+        body = b"".join(response.streaming_content) if response.streaming else response.content
+        if any(secret.encode() in body for secret in SECRETS):
+            found.add(re.sub(r"\d+", "N", path))
+    return found
+
+
+def test_private_work_is_seen_by_its_owner_and_maintainers_alone(paths, owner, maintainer, outsider):
+    assert len(paths) > 50
+    for client in (Client(), outsider.browser, outsider.api):
+        assert revealing(client, paths) == set()
+    for person in (owner, maintainer):
+        assert {"/submissions/N", "/evaluations/N", "/api/vN/submissions/N/file"} <= revealing(
+            person.browser, paths
+        )
+
+
+def test_nobody_acts_for_anothers_system(paths, owner, maintainer, outsider):
+    def state():
+        own = (Submission.objects, Event.objects, System.objects, Token.objects.filter(user=owner.user))
+        return [list(each.order_by("id").values()) for each in own]
+
+    before = state()
+    fields = {
+        "system": "Open",
+        "owner": "owner",
+        "claimed_score": 1,
+        "affiliation": "x",
+        "co_owner_names": "outsider",
+    }
+    for client in (Client(), outsider.browser, outsider.api, maintainer.browser, maintainer.api):
+        for path in paths:
+            own = {
+                name: value for name, value in fields.items() if name in ("system", "owner", "claimed_score")
+            }
+            assert client.post(path, own if path.startswith("/api") else fields).status_code < 500, path
+    assert state() == before
+    for path in paths:
+        owner.browser.post(path, fields)
+    assert all(ours != theirs for ours, theirs in zip(state(), before, strict=True))
