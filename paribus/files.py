@@ -12,6 +12,7 @@ from typing import Any
 from paribus.errors import Refusal, quoted
 
 MOST_BYTES = 100 * 2**20
+MOST_ROWS = 200_000
 MOST_DEPTH = 100
 _NOT_SPACE = re.compile(r"\S")
 _NESTED = (list, dict)
@@ -61,12 +62,13 @@ def decode(data: bytes) -> str:
 
 
 def parse_json_values(text: str, *, objects: Callable[[list[tuple[str, Any]]], Any] = dict) -> list[Any]:
-    """One value for JSON, and one for each line of JSON Lines."""
+    """One value for JSON, and one for each line of JSON Lines, up to one past the limit on rows."""
     # pandas writes an empty cell as NaN.
     decoder = json.JSONDecoder(object_pairs_hook=objects, parse_constant=lambda _: None)
-    values, end = [], 0
+    values: list[Any] = []
+    end = 0
     try:
-        while start := _NOT_SPACE.search(text, end):
+        while len(values) <= MOST_ROWS and (start := _NOT_SPACE.search(text, end)):
             value, end = decoder.raw_decode(text, start.start())
             values.append(value)
     except json.JSONDecodeError as error:

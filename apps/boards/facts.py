@@ -41,19 +41,14 @@ def entries_of(
     here = Evaluation.objects.filter(submission__in=submissions, revision=revision, protocol=protocol)
     for evaluation in here.filter(job__created_at__lte=at).select_related("job").order_by("id"):
         evaluations[evaluation.submission_id].append(evaluation)
-    published = Event.objects.filter(
-        submission__benchmark=revision.benchmark_id, action=Event.Action.PUBLISH, at__lte=at
-    )
-    public = set(published.values_list("submission", flat=True))
     return [
-        _entry(each, public, changed.get(each.revision_id or 0, 0), events[each.pk], evaluations[each.pk], at)
+        _entry(each, changed.get(each.revision_id or 0, 0), events[each.pk], evaluations[each.pk], at)
         for each in listed
     ]
 
 
 def _entry(
     submission: Submission,
-    public: set[int],
     changed: int,
     events: Sequence[Event],
     evaluations: Sequence[Evaluation],
@@ -79,7 +74,7 @@ def _entry(
         claimed_score=submission.claimed_score,
         claimed_metric=submission.claimed_metric,
         matches_gold=submission.matches_gold,
-        twin=next((number for number in submission.twins if number in public), None),
+        twin=submission.twin_id,
         uncertain_order=submission.uncertain_order,
         changed_prompts=changed,
         scored=scored_of(scored[-1]) if scored else None,

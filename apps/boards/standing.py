@@ -104,7 +104,7 @@ def flags(entry: Entry, setting: Setting) -> list[Flag]:
         found.append(Flag("matches another upload", explanation))
     if entry.uncertain_order:
         explanation = (
-            "The file goes by position and does not end where the items do, so answers may be shifted."
+            "The file goes by position and does not start or end as the items do, so answers may be shifted."
         )
         found.append(Flag("uncertain order", explanation))
     if count := entry.scored.unconfirmed_timeouts:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from django.contrib.auth.models import AnonymousUser
 
 from apps.benchmarks.models import Benchmark
+from apps.submissions.queries import visible_to
 from paribus.revisions import Revision
 
 # Fewer answers than this are too easily the same by chance.
@@ -27,15 +29,13 @@ def likeness_of(
             np.isin(ours, np.frombuffer(other, "<u8")).mean() >= _NEARLY_ALL
         )
 
-    others = benchmark.submissions.filter(file__isnull=False).exclude(system__owner=owner, system__name=name)
+    # Only what was public could have been copied, and a flag must not reveal what is private.
+    others = visible_to(AnonymousUser()).filter(benchmark=benchmark, file__isnull=False).order_by("id")
+    public = others.exclude(system__owner=owner, system__name=name).values_list("id", "digests")
     return {
         "digests": own,
         "matches_gold": within(_digests(item.gold for item in content.items)),
-        "twins": [
-            number
-            for number, other in others.order_by("id").values_list("id", "digests").iterator()
-            if within(other)
-        ],
+        "twin_id": next((number for number, other in public if within(other)), None),
     }
 
 

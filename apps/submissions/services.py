@@ -69,7 +69,7 @@ def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
             "answer_column": column,
         }
         # So that a file past the quota is not kept. Only the check under the lock is exact.
-        _admit(owner, benchmark, own.filter(**identity), upload)
+        _admit(owner, benchmark, own.filter(**identity), upload, declared)
         store(io.BytesIO(upload.file.data))
         found = {"file_name": upload.file.plain_name, "warnings": read.warnings}
         found |= {"uncertain_order": read.alignment.uncertain}
@@ -79,7 +79,7 @@ def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
 
     with transaction.atomic():
         benchmark = lock(benchmark)
-        submission = _admit(owner, benchmark, own.filter(**identity), upload)
+        submission = _admit(owner, benchmark, own.filter(**identity), upload, declared)
         existing = submission is not None
         if submission is None:
             system, _ = System.objects.get_or_create(owner=owner, name=name)
@@ -120,12 +120,20 @@ def _with_its_claim(
 
 
 def _admit(
-    owner: User, benchmark: Benchmark, same: QuerySet[Submission], upload: Upload
+    owner: User, benchmark: Benchmark, same: QuerySet[Submission], upload: Upload, declared: Mapping[str, Any]
 ) -> Submission | None:
-    """The earlier submission that this repeats, if there is one."""
+    """The earlier submission that this repeats, if there is one.
+
+    A file that is still private, or that now stands behind a claim, can be declared anew.
+    """
     exceeded = quota_exceeded(owner, benchmark) if upload.file else None
     # Read after the quota, so that a twin that has just taken the last of it is seen.
-    earlier = same.first()
+    repeated = (
+        it
+        for it in same.order_by("-id")
+        if not _differing(it, declared) or (not upload.replaces and it.events.exists())
+    )
+    earlier = next(repeated, None)
     if earlier is None and exceeded:
         raise exceeded
     if earlier and upload.private and earlier.events.filter(action=Event.Action.PUBLISH).exists():
@@ -141,11 +149,15 @@ def _describe_system(submission: Submission, upload: Upload) -> None:
         System.objects.filter(pk=submission.system_id).update(**given)
 
 
+def _differing(submission: Submission, declared: Mapping[str, Any]) -> list[str]:
+    return [
+        name for name, value in declared.items() if value not in (None, "", {}, getattr(submission, name))
+    ]
+
+
 def _notes(submission: Submission, declared: Mapping[str, Any]) -> list[str]:
     notes = []
-    if ignored := [
-        name for name, value in declared.items() if value not in (None, "", {}, getattr(submission, name))
-    ]:
+    if ignored := _differing(submission, declared):
         notes.append(
             f"This file was sent before, and keeps what was declared then. Ignored: {', '.join(ignored)}."
         )

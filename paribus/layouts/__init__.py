@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection
 
 from paribus.errors import Refusal
-from paribus.files import decode, unpack
+from paribus.files import MOST_ROWS, decode, unpack
 from paribus.layouts import commented, json_values, lines, sheets
-from paribus.layouts.rows import Rows
+from paribus.layouts.rows import Rows, columns_of
 
-MOST_VALUES = 5_000_000
-MOST_ROWS = 500_000
+MOST_VALUES = 3_000_000
+MOST_LINES = 1_000_000
+MOST_COLUMNS = 1000
 
 # Each is given the text and the folded column names to expect, and returns None if the text is not its own.
 LAYOUTS: dict[str, Callable[[str, Collection[str]], Rows | None]] = {
@@ -24,11 +25,13 @@ def read_rows(data: bytes, names: Collection[str]) -> tuple[str, Rows]:
     text = decode(unpack(data))
     if text.lstrip().startswith("<"):
         raise Refusal("the file is a web page (HTML or XML). A download may have saved an error page.")
-    if sum(map(text.count, ",;\t\r|")) > MOST_VALUES or max(map(text.count, "\r\n")) > 4 * MOST_ROWS:
-        raise Refusal(f"the file passes the limit of {MOST_VALUES:,} values or {4 * MOST_ROWS:,} lines.")
-    layout, rows = next(
-        (name, rows) for name, read in LAYOUTS.items() if (rows := read(text, names)) is not None
-    )
-    if len(rows) > MOST_ROWS:
-        raise Refusal(f"the file passes the limit of {MOST_ROWS:,} rows.")
+    # Counting is quick, where parsing millions of tiny values is not.
+    if sum(map(text.count, ",;\t|[")) > MOST_VALUES or max(map(text.count, "{\r\n")) > MOST_LINES:
+        raise Refusal(
+            f"the file passes the limit of {MOST_VALUES:,} values, or {MOST_LINES:,} lines or objects."
+        )
+    found = ((name, read(text, names)) for name, read in LAYOUTS.items())
+    layout, rows = next((name, rows) for name, rows in found if rows is not None)
+    if len(rows) > MOST_ROWS or len(columns_of(rows)) > MOST_COLUMNS:
+        raise Refusal(f"the file passes the limit of {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns.")
     return layout, rows

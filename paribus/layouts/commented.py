@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from itertools import pairwise
+from typing import NamedTuple
 
 from paribus.layouts.rows import DATABASE, KEY, VALUE, Rows
 
@@ -26,7 +27,8 @@ def read(text: str, names: Collection[str]) -> Rows | None:
     if not above:
         return None
     # Comments inside a query, such as "-- 1. join", do not have the shape of the file's headers.
-    shape = min((_shape(each) for each in above), key=lambda it: not (it[0] or it[-1]))
+    shapes = [_shape(each) for each in above]
+    shape = next((each for each in shapes if each.opening or each.bare_with_database), shapes[0])
     headers = [each for each in found if _shape(each) == shape]
     ends = [*(following.start() for _, following in pairwise(headers)), len(text)]
     return [
@@ -39,7 +41,15 @@ def read(text: str, names: Collection[str]) -> Rows | None:
     ]
 
 
-def _shape(header: re.Match[str]) -> tuple[str, str, bool, bool]:
+class _Shape(NamedTuple):
+    opening: str
+    mark: str
+    # A header that is a bare number is told from other comments only by what follows it.
+    bare_with_text: bool
+    bare_with_database: bool
+
+
+def _shape(header: re.Match[str]) -> _Shape:
     opening = (header["bracket"] or header["name"] or header["word"]).casefold()
-    wordy = not opening and bool(header["rest"].strip())
-    return opening, header["mark"] or "", wordy, not opening and bool(_DATABASE.search(header["rest"]))
+    rest = "" if opening else header["rest"].strip()
+    return _Shape(opening, header["mark"] or "", bool(rest), bool(_DATABASE.search(rest)))

@@ -6,7 +6,8 @@ from typing import Any
 
 from paribus.errors import Refusal, some
 from paribus.files import parse_json_values
-from paribus.layouts.rows import KEY, VALUE, Rows, folded
+from paribus.layouts.names import says_gold, says_predicted
+from paribus.layouts.rows import KEY, VALUE, Rows, as_label, folded
 
 # A quoted first line is JSON only if it is the whole line, and then a sheet may still claim it as a heading.
 _START = re.compile(r'\s*(?:[{\[]|null\s*$|"((?:[^"\\\r\n]|\\.)*+)"[ \t\r]*$)', re.MULTILINE)
@@ -37,9 +38,11 @@ def read(text: str, names: Collection[str]) -> Rows | None:
 
 def _rows(value: Any, names: Collection[str]) -> Rows:
     if isinstance(value, list):
-        return [_row(each) for each in value]
+        return [_row(_numbered(each)) for each in value]
     if not isinstance(value, _Object):
         return [_row(value)]
+    if isinstance(headings := value.get("columns"), list) and isinstance(lines := value.get("data"), list):
+        return [dict(zip(map(str, headings), line, strict=False)) for line in lines if isinstance(line, list)]
     parts = {name: each for name, each in value.items() if isinstance(each, list | dict) and each}
     known = [name for name in value if folded(name) in names]
     records = bool(parts) and all(
@@ -47,7 +50,10 @@ def _rows(value: Any, names: Collection[str]) -> Rows:
     )
     if _is_keyed(value) or (records and not known) or not (parts or known):
         return [_row(each) | {KEY: key} for key, each in value.pairs]
-    longest = max(map(len, parts.values()), default=0)
+    # Gold is often saved beside the predictions, and may be the longer of the two.
+    parts = {name: each for name, each in parts.items() if not says_gold(name)} or parts
+    leading = [each for name, each in parts.items() if says_predicted(name)] or list(parts.values())
+    longest = max(map(len, leading), default=0)
     largest = {name: each for name, each in parts.items() if len(each) == longest}
     if len(known) > 1 and not set(known) & set(largest) and not any(map(_holds_records, largest.values())):
         return [_row(value)]
@@ -59,10 +65,18 @@ def _rows(value: Any, names: Collection[str]) -> Rows:
 def _unwrapped(parts: dict[str, Any], names: Collection[str]) -> Rows:
     """The longest parts of an object: one list of records, or else columns of equal length."""
     tables = [name for name, each in parts.items() if _holds_records(each)]
+    if any(map(says_predicted, parts)):
+        tables = list(filter(says_predicted, tables))
+        parts = {name: each for name, each in parts.items() if name in tables or not _holds_records(each)}
     if len(tables) > 1:
         raise Refusal(
             f"{some(tables)} each hold as many records. Save the one to be read as a file of its own."
         )
+    if tables and says_gold(tables[0]):
+        return [
+            {f"{tables[0]}.{name}": cell for name, cell in row.items()}
+            for row in _rows(parts[tables[0]], names)
+        ]
     if tables:
         return _rows(parts[tables[0]], names)
     rows: dict[object, dict[str, Any]] = {}
@@ -85,6 +99,13 @@ def _is_keyed(value: dict[str, Any]) -> bool:
 def _holds_records(part: Any) -> bool:
     members = part.values() if isinstance(part, dict) else part
     return 2 * sum(isinstance(each, dict | list) for each in members) > len(part)
+
+
+def _numbered(value: Any) -> Any:
+    """A row that was saved as a list, with its key first."""
+    if isinstance(value, list) and len(value) > 1 and (as_label(value[0]) or "").isdecimal():
+        return {KEY: value[0]} | {f"column {at}": cell for at, cell in enumerate(value[1:], start=2)}
+    return value
 
 
 def _row(value: Any) -> dict[str, Any]:

@@ -2,15 +2,18 @@
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
 
 from paribus.errors import Refusal, quoted
 from paribus.files import MOST_BYTES
-from paribus.layouts.rows import KEY, SPACING, Rows, folded
+from paribus.layouts.rows import KEY, SPACING, VALUE, Rows, folded
 
 # The last separates nothing, and so reads a sheet of one column.
 _SEPARATORS = ",\t;|\x1f"
+_QUOTED_QUERY = re.compile(r'^"(select|with)\s', re.IGNORECASE | re.MULTILINE)
 _MOST_TITLE_ROWS = 20
 _LONGEST_HEADING = 60
 csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
@@ -27,6 +30,7 @@ def read(text: str, names: Collection[str]) -> Rows | None:
             sum(folded(cell) in names for cell in row),
             sum(map(bool, row)),
             index,
+            len(row),
             separator == "\x1f",
             separator,
         )
@@ -38,17 +42,21 @@ def read(text: str, names: Collection[str]) -> Rows | None:
         if not any(cell.strip().isdecimal() for cell in row)
     ]
     if guesses:
-        *_, index, _, separator = max(guesses)
+        *_, index, _, _, separator = max(guesses)
         return _rows(text, separator, index + 1, [cell.strip() for cell in tops[separator][index]])
     for separator, top in tops.items():
         filled = [row for row in top if any(row)]
-        if filled and all(len(row) > 1 and row[0].strip().isdecimal() for row in filled[:5]):
+        numbered = [len(row) > 1 and row[0].strip().isdecimal() for row in filled[:6]]
+        if numbered and all(numbered):
             return _rows(text, separator, 0, [KEY, *(f"column {at + 2}" for at in range(len(filled[0]) - 1))])
-    return None
+        # Headings that we do not know, over rows that start with a number.
+        if len(numbered) > 2 and all(numbered[1:]) and len(filled[0]) == len(filled[1]):
+            return _rows(text, separator, top.index(filled[0]) + 1, [cell.strip() for cell in filled[0]])
+    return _rows(text, "\x1f", 0, [VALUE]) if _QUOTED_QUERY.search(start) else None
 
 
 def _rows(text: str, separator: str, skipped: int, headings: list[str]) -> Rows:
-    if repeated := next((each for each in headings if each and headings.count(each) > 1), None):
+    if repeated := next((each for each, count in Counter(headings).items() if each and count > 1), None):
         raise Refusal(f"two columns are named {quoted(repeated)}.")
     rows: Rows = []
     for line, cells in islice(_lines(text, separator), skipped, None):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from paribus.errors import Refusal
+from paribus.errors import Refusal, quoted
 from paribus.kinds.base import Kind
 from paribus.layouts import read_rows
 from paribus.layouts.rows import SPACING
@@ -26,4 +26,8 @@ def line_up(
         raise Refusal("the file holds no predictions.")
     columns = choose_columns(filled, revision, kind, answer_column)
     alignment = align(records_of(rows, columns), revision, kind, pair_by)
-    return replace(alignment, layout=layout, answer_column=columns.named_answer)
+    given = [answer for answer in alignment.answers.values() if answer]
+    if len(given) > 1 and all(isinstance(answer, list | dict) for answer in given):
+        raise Refusal(f"every answer is a list or an object, such as {quoted(given[0])}, and none is text.")
+    warnings = [*alignment.warnings, *columns.warnings]
+    return replace(alignment, warnings=warnings, layout=layout, answer_column=columns.named_answer)

@@ -30,7 +30,7 @@ class Alignment:
 def align(records: Sequence[Record], revision: Revision, kind: Kind, way: str | None = None) -> Alignment:
     if way is not None and way not in WAYS:
         raise Refusal(f"pair_by must be one of {', '.join(WAYS)}, not {quoted(way)}.")
-    reading = _only_reading(records, revision, way)
+    reading, warnings = _only_reading(records, revision, way)
     answers = _answers(reading, revision)
     if not way and (misfit := kind.misfit(revision.items, answers)):
         raise Refusal(
@@ -38,7 +38,6 @@ def align(records: Sequence[Record], revision: Revision, kind: Kind, way: str | 
             f"To score it all the same, say --pair-by {reading.way} (pair_by in an upload)."
         )
 
-    warnings = []
     if reading.unknown:
         noun = f"unknown {reading.way if reading.way in ('id', 'question') else 'position'}"
         warnings.append(f"Ignored {counted(len(reading.unknown), noun)}: {some(reading.unknown)}.")
@@ -56,20 +55,32 @@ def carry_over(answers: Mapping[int, Any], source: Revision, target: Revision) -
     return {position: answers[item.position] for position, item in pairs.items() if item.position in answers}
 
 
-def _only_reading(records: Sequence[Record], revision: Revision, way: str | None) -> Reading:
-    faults = []
+def _only_reading(
+    records: Sequence[Record], revision: Revision, way: str | None
+) -> tuple[Reading, list[str]]:
+    """Also returns warnings. Ids beat row numbers, in whichever column they are."""
+    faults: list[str] = []
+    chosen: list[Reading] = []
+    passed_over = False
     for rivals in readings(records, revision, way):
         own = [_fault(reading, revision) for reading in rivals]
         faults += own
-        if possible := [reading for reading, fault in zip(rivals, own, strict=True) if not fault]:
-            if any(other.paired != possible[0].paired for other in possible):
-                ways = " or ".join(WAYS[each.way] for each in possible)
-                doubt = f"the keys can be lined up {ways}, and these pair them differently."
-                raise Ambiguous(doubt, "pair_by", [each.way for each in possible])
-            return possible[0]
+        possible = [reading for reading, fault in zip(rivals, own, strict=True) if not fault]
+        by_id = any(reading.way == "id" for reading in possible)
+        passed_over |= not (chosen or possible)
+        chosen = possible if by_id else chosen or possible
+        if by_id:
+            break
     if not faults:
         raise Refusal(f"the file has nothing by which to line it up {WAYS[str(way)]}.")
-    raise Refusal(f"the file does not match this revision. {' '.join(list(dict.fromkeys(faults))[:4])}")
+    if not chosen:
+        raise Refusal(f"the file does not match this revision. {' '.join(list(dict.fromkeys(faults))[:4])}")
+    if any(other.paired != chosen[0].paired for other in chosen):
+        ways = " or ".join(WAYS[each.way] for each in chosen)
+        doubt = f"the keys can be lined up {ways}, and these pair them differently."
+        raise Ambiguous(doubt, "pair_by", [each.way for each in chosen])
+    unsure = passed_over and chosen[0].way not in ("id", "question") and not way
+    return chosen[0], [f"The file's ids do not fit, so its row numbers were used. {faults[0]}"] * unsure
 
 
 def _fault(reading: Reading, revision: Revision) -> str:
@@ -117,8 +128,16 @@ def _answers(reading: Reading, revision: Revision) -> dict[int, Any]:
 
 def _doubt(reading: Reading, revision: Revision) -> str:
     """Nothing in a position shows a shift, so a file that could hide one says so."""
-    if reading.way in ("id", "order", "question"):
+    if reading.way in ("id", "question"):
         return ""
+    if reading.way == "order":
+        ends = (reading.paired[at][0][1] for at in (min(reading.paired), max(reading.paired)))
+        shifted = (
+            "The file has the right length only with its blank first or last line. If a query was skipped, "
+        )
+        return f"{shifted}its answers may be paired with the wrong questions." * any(
+            each.spacing for each in ends
+        )
     order = (
         [it.position for it in revision.items] if reading.way == "subset" else range(len(revision.listings))
     )
@@ -127,11 +146,15 @@ def _doubt(reading: Reading, revision: Revision) -> str:
         fact = f"The file has positions beyond the {counted(len(order), 'row')} of this revision."
         cause = "it follows the order of another revision"
         fix = " Upload it for that one, or score it with --written-for."
+    elif (
+        reading.way == "position"
+        and 0 not in reading.paired
+        and (not whole or len(reading.paired) == len(order) - 1)
+    ):
+        fact = "The file has no position 0."
+        cause, fix = "it counts from 1", " Say so with --pair-by position-from-1."
     elif whole:
         return ""
-    elif reading.way == "position" and 0 not in reading.paired:
-        fact = "The file has neither the first position nor the last."
-        cause, fix = "it counts from 1", " Say so with --pair-by position-from-1."
     else:
         fact = f"The file answers {len(reading.paired):,} of {counted(len(order), 'row')}, and not the last."
         cause, fix = "rows were skipped and the rest renumbered", ""

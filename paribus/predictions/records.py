@@ -29,7 +29,7 @@ def records_of(rows: Rows, columns: Columns) -> list[Record]:
 def _record(row: Mapping[str, Any], columns: Columns) -> Record:
     # One odd value among plain answers stays that item's answer, and gets its verdict.
     odd = {name: cell for name, cell in row.items() if name != KEY} if columns.answer == VALUE else None
-    answer, database = row.get(columns.answer, odd or None), as_label(row.get(columns.database or SPACING))
+    answer, database = row.get(columns.answer, odd or None), _label(row, columns.database)
     if isinstance(answer, str):
         sql, mark, rest = answer.rpartition(_MARK)
         if mark and not {"'", '"', "\n"} & set(rest.strip()):
@@ -37,4 +37,8 @@ def _record(row: Mapping[str, Any], columns: Columns) -> Record:
         else:
             answer = answer.strip()
     keys = {column: as_label(row.get(column)) for column in columns.keys}
-    return Record(answer, keys, as_label(row.get(columns.question or SPACING)), database)
+    return Record(answer, keys, _label(row, columns.question), database)
+
+
+def _label(row: Mapping[str, Any], column: str | None) -> str | None:
+    return None if column is None else as_label(row.get(column))

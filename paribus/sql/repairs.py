@@ -17,6 +17,7 @@ def _unwrapped(sql: str) -> str:
 
 
 REPAIRS = (
+    Repair("written with \\n for a line break", "with real ones", lambda sql: sql.replace("\\n", "\n")),
     Repair("in Markdown fences", "unwrapped", _unwrapped),
     Repair(
         "followed by more text",

@@ -156,7 +156,9 @@ def peak_memory(call):
         (lambda: gzip.compress(bytes(2**20)) * 2000, "100 MB when it is unpacked"),
         (lambda: b"[" * 200_000, "nested too deeply"),
         (lambda: b"[" * 200 + b"]" * 200, "the limit is 100 levels"),
-        (lambda: b"[" + b"[]," * 6_000_000 + b"[]]", "5,000,000 values"),
+        (lambda: b"[" + b"[]," * 6_000_000 + b"[]]", "3,000,000 values"),
+        (lambda: b"{}" * 2_000_000, "1,000,000 lines or objects"),
+        (lambda: json.dumps([{f"c{at}": 0} for at in range(2000)]).encode(), "1,000 columns"),
         (lambda: b"\n<html><h1>502 Bad Gateway</h1></html>", "a web page"),
         (lambda: gzip.compress(b"SELECT 1\n" * 12)[:-9], "cut short"),
         (lambda: b"PK\x03\x04", "save the sheet as CSV"),
@@ -179,6 +181,20 @@ def test_what_passes_a_limit_is_refused_in_bounded_memory(make, cause):
         ("SELECT 1\n" * 13, "a bare list of 13 answers"),
         (ITEMS, "'SQL' holds gold"),
         ([{"id": it["question_id"], "gold_sql": "SELECT 0"} for it in ITEMS], "'gold_sql' holds gold"),
+        ("# my model\n" + "SELECT 1\n" * 11, "a bare list of 11 answers"),
+        (
+            [{"id": it["question_id"], "SQL": it["SQL"], "preds": ["SELECT 0"]} for it in ITEMS],
+            "every answer is a list",
+        ),
+        (
+            [{"id": it["question_id"], "sql": "SELECT 0", "corrected_sql": "SELECT 1"} for it in ITEMS],
+            "could each be",
+        ),
+        ({"references": [{"id": it["question_id"], "sql": "SELECT 0"} for it in ITEMS]}, "holds gold"),
+        (
+            [{"custom_id": f"q{at}", "response": "SELECT 1"} for at in range(12)],
+            "no item is named by 12 of its 12 keys",
+        ),
         ({"gold": ["SELECT 0"] * 12}, "'gold' holds gold"),
         ("id,sql\n101,SELECT a, b FROM t\n", "line 2 has 3 cells under 2 headings"),
         ('id,sql\n101,"SELECT a', "cut short inside a quoted cell"),
@@ -215,6 +231,17 @@ def test_blank_lines_are_spacing_only_where_the_rest_fit():
     two = ITEMS[:2]
     assert read("\nSELECT 1\n\nSELECT 2\n\n", two).answers == {0: "SELECT 1", 1: "SELECT 2"}
     assert read("\nSELECT 2\n\n", two).answers == {0: None, 1: "SELECT 2"}
+    assert "If a query was skipped" in read("SELECT 2\n\n", two).warnings[0]
+
+
+def test_ids_that_name_nothing_are_not_passed_over_in_silence():
+    found = read([{"question_id": f"q{at}", "index": at, "sql": "SELECT 1"} for at in range(12)])
+    assert (found.way, found.warnings[0].startswith("The file's ids do not fit")) == ("position", True)
+
+
+def test_one_column_of_quoted_queries_needs_no_heading():
+    assert read('SELECT 1\n"SELECT\n""a"", 2"\n', ITEMS[:2]).answers[0] == "SELECT 1"
+    assert read('"SELECT\n1"\n"SELECT\n""a"", 2"\n', ITEMS[:2]).answers[1] == 'SELECT\n"a", 2'
 
 
 def test_a_comment_inside_a_query_is_not_a_header():

@@ -93,7 +93,12 @@ def test_a_file_that_is_one_short_still_counts_from_one_or_over_the_scored_items
 
 @pytest.mark.parametrize(
     ("keys", "doubt"),
-    [(range(21), "--written-for"), (range(19), "rest renumbered"), (range(1, 19), "position-from-1")],
+    [
+        (range(21), "--written-for"),
+        (range(19), "rest renumbered"),
+        (range(1, 19), "position-from-1"),
+        (range(1, 20), "position-from-1"),
+    ],
 )
 def test_a_positional_file_that_could_hide_a_shift_says_so(keys, doubt):
     found = line_up(dict.fromkeys(keys, "x"), revision(range(500, 520), scored={5, 6}))
@@ -102,9 +107,9 @@ def test_a_positional_file_that_could_hide_a_shift_says_so(keys, doubt):
 
 
 def test_a_gap_that_keeps_its_numbering_is_only_absent():
-    for file in ({"8": "x"}, {"1": "x"}):
-        found = line_up(file, revision([7, 8]))
-        assert (found.warnings, found.uncertain) == (["No answer for 1 of 2 items: '7'."], False)
+    for file in ({"7": "x", "9": "x"}, {"0": "x", "2": "x"}):
+        found = line_up(file, revision([7, 8, 9]))
+        assert (found.warnings, found.uncertain) == (["No answer for 1 of 3 items: '8'."], False)
 
 
 def test_a_file_about_other_tables_is_refused_unless_its_way_is_named():

@@ -78,12 +78,32 @@ def test_a_file_replaces_its_claim_once_it_is_public(shop, owner, outsider, crew
     )
 
 
+def test_a_file_that_was_checked_in_private_can_be_declared_anew(shop, owner, crew, board):
+    checked = owner.upload(answers(shop, 5), private="true", conditions='{"temperature": 1}')
+    corrected = owner.upload(answers(shop, 5), conditions='{"temperature": 0}')
+    assert (owner.status(checked)["private"], owner.status(corrected)["conditions"]) == (
+        True,
+        {"temperature": 0},
+    )
+    claim = owner.upload(claimed_score=90)
+    assert (
+        owner.upload(answers(shop, 5), replaces=claim)
+        == owner.upload(answers(shop, 5), replaces=claim)
+        != corrected
+    )
+    crew.drain()
+    assert (board()["ranked"][0]["flags"], owner.status(claim)["withdrawn"]) == (["claim differs"], True)
+
+
 def test_copies_of_gold_and_of_a_public_upload_are_flagged(add_revision, owner, outsider, crew, board):
     items = numbered(40)
     add_revision(items)
     own = {str(it["question_id"]): f"{it['SQL']} + 0" for it in items}
     first = owner.upload(own, system="first", private="true")
-    outsider.upload({key: sql.lower() + ";" for key, sql in own.items()} | {"101": "SELECT 1"}, system="copy")
+    outsider.upload(
+        {key: sql.lower() + ";" for key, sql in own.items()} | {"101": "SELECT 1"},
+        system="could not have seen it",
+    )
     outsider.upload(own | {str(101 + at): f"SELECT {at}" for at in range(5)}, system="alike")
     owner.upload(answers(items, 39), system="gold")
     crew.drain()
@@ -93,7 +113,9 @@ def test_copies_of_gold_and_of_a_public_upload_are_flagged(add_revision, owner, 
 
     assert flags() == {"gold": ["matches gold"]}
     act(owner, first, "publish")
-    assert flags() == {"gold": ["matches gold"], "copy": ["matches another upload"]}
+    outsider.upload({key: sql.lower() for key, sql in own.items()} | {"102": ""}, system="later copy")
+    crew.drain()
+    assert flags() == {"gold": ["matches gold"], "later copy": ["matches another upload"]}
 
 
 @pytest.mark.parametrize(

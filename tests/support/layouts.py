@@ -55,12 +55,28 @@ def shapes(items, answers, shuffle):
         "ids that are row numbers": json.dumps(numbered),
         "the items file with one more column": json.dumps(with_gold),
         "columns": json.dumps({name: [row[name] for row in by_id] for name in by_id[0]}),
+        "beside longer gold": json.dumps({"gold": [*with_gold, {}], "predictions": answers}),
+        "ids under another name": json.dumps(
+            [{"task": row["question_id"], "sql": row["predicted_sql"]} for row in by_id]
+        ),
+        "row numbers under keys": json.dumps(
+            {row["question_id"]: {"id": at, "sql": row["predicted_sql"]} for at, row in enumerate(by_id)}
+        ),
+        "pairs": json.dumps([list(row.values()) for row in by_id]),
+        "split": json.dumps({"columns": list(by_id[0]), "data": [list(row.values()) for row in by_id]}),
+        "gold as the output": json.dumps(
+            [{"question": it["question"], "output": it["SQL"], "sql": it["my_model"]} for it in with_gold]
+        ),
         "JSON Lines": json_lines(by_id),
         "JSON Lines of strings": json_lines(answers),
         "CSV": sheet(by_id),
         "CSV, all quoted": sheet(by_id, quoting=csv.QUOTE_ALL),
         "CSV with gold": sheet(with_gold),
         "CSV of one column": sheet(records(items, answers)),
+        "CSV from pandas, with only its index": sheet(
+            [{"": it["position"], "pred": it["predicted_sql"]} for it in by_position]
+        ),
+        "CSV with unknown headings": sheet(by_id, headings=["题号", "Mine (final)"]),
         "TSV": sheet(by_position, "\t"),
         "semicolons, other headings": sheet(by_id, ";", [" Question ID", "Predicted SQL "]),
         "pipes, a title and empty rows": sheet(

@@ -50,8 +50,8 @@ class Submission(Immutable):
     answer_column = ExactJSONField(default="")
     digests = models.BinaryField(help_text="Eight bytes of a hash for each distinct answer.")
     matches_gold = models.BooleanField(default=False)
-    twins = ExactJSONField(
-        default=list, help_text="Earlier submissions of other systems with nearly these answers."
+    twin = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", help_text="With nearly these answers."
     )
     replaces = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", help_text="A claim.")
     uncertain_order = models.BooleanField(default=False)
@@ -63,10 +63,6 @@ class Submission(Immutable):
                 condition=Q(file=None, claimed_score__isnull=False)
                 | Q(file__isnull=False, revision__isnull=False, track__isnull=False),
                 name="a_claim_or_a_file_for_a_board",
-            ),
-            models.UniqueConstraint(
-                fields=["system", "file", "revision", "track", "way", "answer_column"],
-                name="one_upload_of_a_file",
             ),
         ]
 
