@@ -40,8 +40,6 @@ class Scorer(ABC):
 class Kind(ABC):
     metrics: Mapping[str, str]
     """Each metric's name, and its heading in a table."""
-    accuracy_metric: str
-    """The metric that is the share of `correct` verdicts."""
     repairs: Sequence[Repair] = ()
 
     @abstractmethod

@@ -28,7 +28,6 @@ _DAY = 86_400
 
 class SqlKind(Kind):
     metrics = {"ex": "EX", "soft_f1": "Soft-F1"}
-    accuracy_metric = "ex"
     repairs = REPAIRS
 
     def protocol(self, settings: Table) -> Protocol:

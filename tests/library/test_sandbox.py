@@ -114,6 +114,12 @@ def test_memory_that_an_earlier_query_used_is_not_held_against_the_next(tmp_path
     assert verdicts(items) == ["correct", "correct"]
 
 
+def test_a_database_behind_a_link_and_an_odd_folder_name(tmp_path):
+    (tmp_path / "real ?#%").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "real ?#%")
+    assert verdicts(score_pairs(tmp_path / "link", [("SELECT 3", "SELECT count(*) FROM t")])) == ["correct"]
+
+
 def test_a_database_in_wal_mode_gains_no_files(tmp_path):
     databases = {"shop": f"PRAGMA journal_mode = WAL; {SHOP}"}
     assert verdicts(score_pairs(tmp_path, [("SELECT 3", "SELECT count(*) FROM t")], databases=databases)) == [

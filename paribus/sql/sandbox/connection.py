@@ -16,9 +16,10 @@ _JULIAN_MILLISECONDS_AT_1970 = 210_866_760_000_000
 
 def open_immutable(path: Path, vfs: str | None = None) -> apsw.Connection:
     """Takes no lock and makes no file beside the database, even one in WAL mode."""
+    # APSW cannot follow a link through a VFS of ours, so the path is resolved here.
     # With no statement cache, the authorizer sees every query.
     return apsw.Connection(
-        f"{path.absolute().as_uri()}?immutable=1",
+        f"{path.resolve().as_uri()}?immutable=1",
         flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI,
         vfs=vfs,
         statementcachesize=0,
