@@ -24,7 +24,8 @@ def score(
     # Every query child imports this package, and needs none of these.
     from pathlib import Path
 
-    from paribus.offline import Request, score_files
+    from paribus.offline.request import Request
+    from paribus.offline.scoring import score_files
 
     request = Request(
         Path(benchmark),

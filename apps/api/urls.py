@@ -1,6 +1,7 @@
 from django.core.exceptions import SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
+from django.shortcuts import render
 from django.urls import path
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
@@ -54,4 +55,11 @@ def unreadable(request: HttpRequest, error: Exception) -> HttpResponse:
     return _refuse(request, f"The request cannot be read: {error}", 400)
 
 
-urlpatterns = [path("", api.urls)]
+def routes(request: HttpRequest) -> HttpResponse:
+    """The interactive documentation needs JavaScript, and this list does not."""
+    paths = api.get_openapi_schema()["paths"]
+    listed = [(method.upper(), route, about) for route, own in paths.items() for method, about in own.items()]
+    return render(request, "api/routes.html", {"routes": listed})
+
+
+urlpatterns = [path("routes", routes, name="routes"), path("", api.urls)]

@@ -36,7 +36,13 @@ DEFAULT_FROM_EMAIL = (
 SIGNUP_IS_OPEN = environment.signup_is_open()
 SOCIALACCOUNT_PROVIDERS = environment.github()
 # Rate limits are counted here, so that every web process sees the same count.
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "rate_limits"}}
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "rate_limits",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 
 INSTALLED_APPS = [
     "apps.accounts",

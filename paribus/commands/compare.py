@@ -7,7 +7,8 @@ from paribus.commands import terminal
 from paribus.commands.options import PATH, scoring_options
 from paribus.comparison import compare
 from paribus.errors import Refusal, some
-from paribus.offline import Request, score_files
+from paribus.offline.request import Request
+from paribus.offline.scoring import score_files
 
 
 @click.command("compare")

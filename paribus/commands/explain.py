@@ -6,7 +6,8 @@ import click
 
 from paribus.commands.options import PATH, scoring_options
 from paribus.errors import counted
-from paribus.offline import Explanation, Request, explain_item
+from paribus.offline.explaining import Explanation, explain_item
+from paribus.offline.request import Request
 from paribus.text import plain_lines
 from paribus.verdicts import MEANINGS
 

@@ -4,7 +4,8 @@ from typing import Any
 import click
 
 from paribus.commands.options import PATH, scoring_options
-from paribus.offline import Request, score_files
+from paribus.offline.request import Request
+from paribus.offline.scoring import score_files
 
 
 @click.command("score")

@@ -25,6 +25,7 @@ CHARTS = {
     "/evaluations/3": 0,
     f"{BENCHMARK}/upload": 0,
     "/status": 0,
+    "/api/v1/routes": 0,
     "/accounts/": 0,
     "/accounts/email/": 0,
     "/submissions": 0,

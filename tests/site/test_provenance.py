@@ -136,7 +136,8 @@ def test_the_timeline_says_what_changed_and_no_line_crosses_a_release(
     assert [row[2] for row in page.rows("#history-table")] == ["90.00", "50.00", "20.00", "30.00"]
 
 
-def test_the_api_documents_every_route(api):
+def test_the_api_documents_every_route(api, read):
+    assert "GET /api/v1/comparison What submission b gains" in read("/api/v1/routes").text()
     paths = api("/openapi.json")["paths"]
     assert {"/api/v1/comparison", "/api/v1/benchmarks/{slug}/overview", "/api/v1/evaluations/{id}"} <= set(
         paths

@@ -1,0 +1,1 @@
+"""Scoring on this machine, with no server."""

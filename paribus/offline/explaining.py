@@ -1,0 +1,49 @@
+"""Why one item got its verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from paribus.errors import Refusal, quoted, some
+from paribus.kinds import KINDS
+from paribus.offline.request import Request, read_files, scorer_for
+from paribus.revisions import Item
+from paribus.slips import slips
+from paribus.verdicts import Result
+
+
+@dataclass(frozen=True)
+class Explanation:
+    item: Item
+    prompt: Mapping[str, str]
+    answer: Any
+    result: Result
+    warnings: Sequence[str]
+
+
+def explain_item(request: Request, name: str) -> list[Explanation]:
+    """One for each item with that id, since an id may repeat."""
+    target, _, (alignment,) = read_files(request)
+    items, kind = [item for item in target.revision.items if item.id == name], KINDS[target.protocol.scorer]
+    if not items:
+        listed = any(listing.id == name for listing in target.revision.listings)
+        known = f"The scored ids include {some([item.id for item in target.revision.items])}."
+        raise Refusal(
+            f"{'This revision does not score the' if listed else 'There is no'} item {quoted(name)}. {known}"
+        )
+    found = []
+    with scorer_for(target, request) as (scorer, _):
+        for item in items:
+            answer, gold = alignment.answers.get(item.position), scorer.gold(item)
+            result = scorer.score(item, answer, gold, explain=True)
+            if result.unconfirmed:
+                result = scorer.score(item, answer, gold, alone=True, explain=True)
+            for repair, repaired in slips(kind, {0: answer} if result.verdict.failure else {}):
+                verdict = scorer.score(item, repaired[0], gold).verdict
+                result = replace(
+                    result, hint=f"It is {repair.fault}; {repair.remedy}, it would be `{verdict}`."
+                )
+            found.append(
+                Explanation(item, kind.prompt_parts(item.prompt), answer, result, alignment.warnings)
+            )
+    return found

@@ -1,0 +1,46 @@
+"""What `paribus score`, `paribus compare` and `paribus.score` all do."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from paribus.kinds import KINDS
+from paribus.offline.request import Request, read_files, scorer_for
+from paribus.reports import Report
+from paribus.revisions import unchanged_positions
+from paribus.scoring import Progress, score_all
+from paribus.slips import cost_warnings
+from paribus.verdicts import Result
+
+
+def score_files(request: Request, progress: Progress = lambda *_: None) -> list[Report]:
+    """Every file is read, and may be refused, before any query runs."""
+    target, source, alignments = read_files(request)
+    revision, protocol = target.revision, target.protocol
+    with scorer_for(target, request) as (scorer, jobs):
+        results = score_all(
+            scorer, protocol, revision.items, [each.answers for each in alignments], jobs, progress
+        )
+
+        def score_some(answers: Mapping[int, str]) -> Mapping[int, Result]:
+            items = [item for item in revision.items if item.position in answers]
+            return score_all(scorer, protocol, items, [answers], jobs, progress)[0]
+
+        warnings = [
+            [*each.warnings, *cost_warnings(KINDS[protocol.scorer], each.answers, own, score_some)]
+            for each, own in zip(alignments, results, strict=True)
+        ]
+    label = f"{target.manifest.title} {target.manifest.revision}".strip()
+    seen = set(unchanged_positions(source.revision, revision)) if source else set(results[0])
+    where = f" in {source.manifest.revision}" if source else ""
+    return [
+        Report(name, label, revision, protocol, each.description + where, own, said, seen)
+        for name, each, own, said in zip(
+            _names(request.predictions), alignments, results, warnings, strict=True
+        )
+    ]
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """The files' names, or their paths where two share a name."""
+    names = [path.name for path in paths]
+    return names if len(set(names)) == len(set(paths)) else [str(path) for path in paths]
