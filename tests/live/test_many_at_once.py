@@ -32,12 +32,12 @@ def test_200_uploads_from_20_clients(any_site):
 
     with ThreadPoolExecutor(20) as clients:
         uploads = list(clients.map(client, tokens(any_site, 20)))
-    for own in uploads:
-        assert [any_site.ended(number)["evaluation"]["correct"] for number in own] == list(range(10))
-    assert any_site.query("SELECT count(*), count(DISTINCT submission_id) FROM submissions_evaluation") == [
-        (200, 200)
-    ]
-    assert len(any_site.get("/benchmarks/shop/board")["ranked"]) == 200
+    unscored = "SELECT count(*) FROM submissions_evaluation WHERE scored_at IS NULL"
+    wait_for(lambda: any_site.query(unscored) == [(0,)], "every upload to be scored", 300)
+    ranked = any_site.get("/benchmarks/shop/board")["ranked"]
+    expected = {number: right for own in uploads for right, number in enumerate(own)}
+    assert {row["submission"]: row["correct"] for row in ranked} == expected
+    assert any_site.query("SELECT count(*) FROM submissions_evaluation") == [(len(expected),)] == [(200,)]
 
 
 def test_a_quota_of_5_admits_5_of_20_and_one_file_sent_20_times_is_one(any_site):

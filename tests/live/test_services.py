@@ -13,7 +13,7 @@ from tests.support.sites import free_port
 
 def test_the_sites_own_tests_pass_on_postgresql(postgresql):
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-    command = [sys.executable, "-m", "pytest", "tests/site", "-q", "-p", "no:cacheprovider"]
+    command = [sys.executable, "-m", "pytest", "tests/site", "-q", "-n", "2", "-p", "no:cacheprovider"]
     done = subprocess.run(
         command, env=env | {"TEST_DATABASE_URL": postgresql.url}, cwd=ROOT, capture_output=True, text=True
     )

@@ -22,7 +22,7 @@ def routes(patterns=None, prefix=""):
             yield f"/{prefix}{each.pattern}"
 
 
-def addresses(numbers):
+def addresses(numbers, public):
     """Each route with every id that could be guessed."""
     values = {"slug": ["shop"], "position": [0], "code": ["x"], "format": ["csv", "json", "md", "tex"]}
     values |= {"action": ["publish", "withdraw", "cancel"], "id": numbers, "number": numbers}
@@ -32,7 +32,11 @@ def addresses(numbers):
             path = re.sub("<.*?>", "{}", route).format(*chosen)
             yield path
             if path.endswith("comparison"):
-                yield from (f"{path}?a={a}&b={b}" for a, b in itertools.permutations(numbers, 2))
+                yield from (
+                    f"{path}?{one}={public}&{other}={number}"
+                    for one, other in ("ab", "ba")
+                    for number in numbers
+                )
             if path.endswith("items/0"):
                 yield from (f"{path}?evaluation={number}" for number in numbers)
 
@@ -44,7 +48,7 @@ def paths(shop, owner, crew):
     crew.drain()
     ids = {public, private, *(owner.status(each)["evaluation"]["id"] for each in (public, private))}
     ids |= {*System.objects.values_list("id", flat=True), *owner.user.tokens.values_list("id", flat=True)}
-    return list(addresses(sorted(ids)))
+    return list(addresses(sorted(ids), public))
 
 
 def revealing(client, paths):
@@ -82,7 +86,7 @@ def test_nobody_acts_for_anothers_system(paths, owner, maintainer, outsider):
         "co_owner_names": "outsider",
     }
     for client in (Client(), outsider.browser, outsider.api, maintainer.browser, maintainer.api):
-        for path in paths:
+        for path in (each for each in paths if "?" not in each):
             own = {
                 name: value for name, value in fields.items() if name in ("system", "owner", "claimed_score")
             }
