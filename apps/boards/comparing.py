@@ -6,12 +6,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from apps.benchmarks.queries import find_revision
 from apps.boards.addresses import ComparisonAddress
 from apps.boards.paging import Page, page_of
 from apps.boards.provenance import declared
 from apps.boards.ranking import Row
-from apps.boards.snapshots import Snapshot, current, find_snapshot
+from apps.boards.snapshots import Snapshot, find_snapshot, own_snapshot
 from apps.submissions.models import ItemResult, Submission
 from apps.submissions.queries import Viewer, answers_at, find_submission, unchanged_for
 from paribus.comparison import Change, Comparison, compare
@@ -109,7 +108,7 @@ def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Co
 
 
 def _on_its_own(submission: Submission) -> Side:
-    snapshot = current(submission.revision or find_revision(submission.benchmark, None))
+    snapshot = own_snapshot(submission)
     return Side(submission, snapshot, snapshot.row_of(submission))
 
 

@@ -91,6 +91,11 @@ def current(revision: Revision) -> Snapshot:
     return Snapshot(revision, revision.protocol)
 
 
+def own_snapshot(submission: Submission) -> Snapshot:
+    """Of the revision that it was made for, or the newest if it names none."""
+    return current(submission.revision or find_revision(submission.benchmark, None))
+
+
 def find_snapshot(benchmark: Benchmark, where: Where) -> Snapshot:
     # A link to a past time must not move on to a revision that was added since.
     then = (

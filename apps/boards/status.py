@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from apps.benchmarks.queries import find_revision
 from apps.boards.ranking import Row
-from apps.boards.snapshots import current
+from apps.boards.snapshots import own_snapshot
 from apps.jobs.models import Job
 from apps.jobs.places import Progress, progress_of
 from apps.submissions.models import Evaluation, Submission
@@ -24,11 +23,11 @@ class Status:
 
 
 def status_of(submission: Submission) -> Status:
-    revision = submission.revision or find_revision(submission.benchmark, None)
-    own = submission.evaluations.filter(revision=revision, protocol=revision.protocol)
+    snapshot = own_snapshot(submission)
+    own = submission.evaluations.filter(revision=snapshot.revision, protocol=snapshot.protocol)
     # Read before the row, so that a job that ends in between is seen as scored.
     newest = own.select_related("job__after").order_by("id").last()
-    row = current(revision).row_of(submission)
+    row = snapshot.row_of(submission)
     if submission.is_claim:
         return Status("claim", row)
     assert newest, "an upload and its evaluation are made in one transaction"
@@ -44,7 +43,7 @@ def rank_and_prospect(submission: Submission, row: Row) -> tuple[int | None, int
     """Its rank on its own board, and where it would place if it has none."""
     if not (submission.revision and submission.track) or row.entry.pending:
         return None, None
-    snapshot = current(submission.revision)
+    snapshot = own_snapshot(submission)
     if row.entry.published and not row.entry.withdrawn:
         own = snapshot.rankings[submission.track.name].row_of(row.entry.system, row.entry.owner)
         return (own.rank, own.would_place) if own and own.entry.submission == submission.pk else (None, None)

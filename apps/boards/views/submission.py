@@ -6,11 +6,10 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from apps.accounts.models import User
-from apps.benchmarks.queries import find_revision
 from apps.boards import bundles
 from apps.boards.provenance import declared, evaluations_of, provenance_of
 from apps.boards.ranking import Row
-from apps.boards.snapshots import Snapshot, current
+from apps.boards.snapshots import Snapshot, current, own_snapshot
 from apps.boards.status import status_of
 from apps.boards.views.frame import frame, where_of
 from apps.submissions.models import Evaluation, Submission
@@ -26,7 +25,7 @@ def submission(request: HttpRequest, number: int) -> HttpResponse:
     """As it stands on the revision that it was made for."""
     shown = find_submission(request.user, number)
     status = status_of(shown)
-    snapshot = current(shown.revision or find_revision(shown.benchmark, None))
+    snapshot = own_snapshot(shown)
     return _render(request, shown, snapshot, status.row, status.evaluation, {"status": status})
 
 
@@ -107,7 +106,10 @@ def _place(row: Row, snapshot: Snapshot, track: str) -> dict[str, Any]:
     ]
     found: dict[str, Any] = {"rivals": sorted(rivals, key=lambda it: not it.standing.ranked)[:_MOST_RIVALS]}
     if own is None or own.entry.submission != row.entry.submission:
-        return found | {"shown_instead": own, "prospect": snapshot.place_of(row)}
+        return found | {
+            "shown_instead": own,
+            "prospect": None if row.entry.published else snapshot.place_of(row),
+        }
     if own.rank:
         index = ranking.ranked.index(own)
         found["neighbours"] = ranking.ranked[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
