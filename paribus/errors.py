@@ -15,7 +15,8 @@ class Ambiguous(Refusal):
     def __init__(self, doubt: str, option: str, choices: Sequence[str]) -> None:
         flag = f"--{option.replace('_', '-')}"
         ways = " or ".join(f"{flag} {shlex.quote(made_plain(each))}" for each in choices[:4])
-        super().__init__(f"{doubt} Say which with {ways} ({option} in an upload).")
+        upload = f" ({option} in an upload)" * (option in ("pair_by", "answer_column"))
+        super().__init__(f"{doubt} Say which with {ways}{upload}.")
         self.doubt, self.option, self.choices = doubt, option, choices
 
 

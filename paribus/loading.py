@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from paribus.errors import naming
 from paribus.kinds import KINDS
@@ -18,9 +19,16 @@ class LoadedRevision:
     protocol: Protocol
     databases: Mapping[str, Database]
 
+    @property
+    def files(self) -> list[Path]:
+        """All that loading it read."""
+        return [self.manifest.path, self.manifest.items, *(each.path for each in self.databases.values())]
+
 
 def load_revision(manifest: Manifest) -> LoadedRevision:
     with naming(manifest.path):
+        manifest.confined(manifest.items, "items")
+        manifest.confined(manifest.databases or manifest.path, "databases")
         kind = KINDS[Table({"kind": manifest.kind}).choice("kind", KINDS)]
         settings = Table(manifest.protocol, "protocol")
         protocol = kind.protocol(settings)

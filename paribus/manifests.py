@@ -1,5 +1,6 @@
 """`benchmark.toml`: where a revision's files are, and how it is scored."""
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from paribus.errors import Refusal, naming
 from paribus.files import decode, read_bytes
 from paribus.tables import Table
 
+MOST_MINUTES = 10_000_000
 _SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 
@@ -31,6 +33,17 @@ class Manifest:
     submissions_per_day: int | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)
     protocol: Mapping[str, Any] = field(default_factory=dict)
+    revalidation_minutes: int | None = None
+    root: Path | None = None
+    """For one that came in an archive, the folder that its paths may not leave."""
+
+    def reaches(self, path: Path) -> bool:
+        return self.root is None or Path(os.path.normpath(path)).is_relative_to(self.root)
+
+    def confined(self, path: Path, key: str) -> Path:
+        if not self.reaches(path):
+            raise Refusal(f"{key} names a path outside the archive.")
+        return path
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -48,6 +61,7 @@ def _manifest(path: Path, table: Table) -> Manifest:
     databases, only = table.text("databases"), table.texts("only_databases")
     hidden = table.choice("gold", ("public", "hidden"), "public") == "hidden"
     per_day = table.whole("submissions_per_day", None, least=1, most=1_000_000)
+    minutes = table.whole("revalidation_minutes", None, least=1, most=MOST_MINUTES)
     columns, protocol = table.table("columns"), table.table("protocol")
     table.finish()
 
@@ -73,4 +87,5 @@ def _manifest(path: Path, table: Table) -> Manifest:
         submissions_per_day=per_day,
         columns=columns,
         protocol=protocol,
+        revalidation_minutes=minutes,
     )

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -70,6 +70,9 @@ class Revision:
     @property
     def has_ids(self) -> bool:
         return self.listings[0].id is not None
+
+    def without_gold(self) -> "Revision":
+        return replace(self, items=[replace(item, gold=None, gold_hash="") for item in self.items])
 
 
 def pair_items(source: Revision, target: Revision) -> dict[int, Item]:

@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from typing import Any, TypeVar
 
+from paribus.gold_checks import Group, check_gold, grouped
 from paribus.kinds.base import Scorer
 from paribus.protocols import Protocol
 from paribus.revisions import Item
-from paribus.verdicts import Gold, Result, quiet_retries
+from paribus.verdicts import Result, quiet_retries
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -17,9 +18,9 @@ Progress = Callable[[str, int, int], None]
 """Called with a stage's name, how much of it is done, and its total."""
 
 
-def run_gold(scorer: Scorer, items: Sequence[Item], jobs: int, progress: Progress) -> dict[int, Gold]:
-    work = {item.position: partial(scorer.gold, item) for item in items}
-    return dict(_run("Running gold", work, jobs, progress))
+def check_all(scorer: Scorer, items: Sequence[Item], jobs: int, progress: Progress) -> list[Group]:
+    work = {item.position: partial(check_gold, scorer, item) for item in items}
+    return grouped(items, dict(_run("Checking gold", work, jobs, progress)))
 
 
 def score_all(
@@ -32,7 +33,7 @@ def score_all(
 ) -> list[dict[int, Result]]:
     """The results of each file's answers, by position. Gold runs once for them all."""
     by_position = {item.position: item for item in items}
-    gold = run_gold(scorer, items, jobs, progress)
+    gold = dict(_run("Running gold", {it.position: partial(scorer.gold, it) for it in items}, jobs, progress))
 
     def score(file: int, position: int, alone: bool) -> Result:
         return scorer.score(by_position[position], files[file].get(position), gold[position], alone=alone)

@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from paribus.protocols import Protocol
 
@@ -42,6 +42,13 @@ class Excerpt(TypedDict):
     title: str
     count: int
     rows: list[list[str]]
+
+
+class Finding(NamedTuple):
+    """A doubt about one item's gold."""
+
+    name: str
+    detail: str
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models.functions import Lower
@@ -11,7 +13,16 @@ class User(AbstractUser):
 
     @property
     def is_maintainer(self) -> bool:
+        """Of the whole site, and so of every benchmark."""
         return self.is_superuser
+
+    @cached_property
+    def maintained_ids(self) -> set[int]:
+        return set(self.maintained.values_list("id", flat=True))
+
+    @property
+    def has_a_desk(self) -> bool:
+        return self.is_maintainer or bool(self.maintained_ids)
 
 
 class Token(models.Model):

@@ -2,9 +2,9 @@ from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
+from apps.accounts.access import Viewer
 from apps.accounts.models import User
 from apps.accounts.services import user_of_token
-from apps.submissions.queries import Viewer
 
 
 class Bearer(HttpBearer):

@@ -7,7 +7,9 @@ from django.utils.text import slugify
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
+from apps.api.auth import READER, caller
 from apps.api.strictness import refuse_stray
+from apps.benchmarks.access import sees_gold
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import find_benchmark
 from apps.boards import records
@@ -20,7 +22,7 @@ from apps.boards.selection import Slice
 from apps.boards.snapshots import find_snapshot
 from apps.boards.timeline import history_of, timeline_of
 
-router = Router(tags=["boards"])
+router = Router(tags=["boards"], auth=READER)
 
 
 class BenchmarkReply(BaseModel):
@@ -34,6 +36,8 @@ class RevisionReply(BaseModel):
     released: datetime.date
     fingerprint: str
     protocol: str
+    next_protocol: str | None = Field(description="The one that it is moving to.")
+    invalidation: str | None
     n: int
     licence: str
     change: str = Field(description="From the revision before it.")
@@ -41,6 +45,7 @@ class RevisionReply(BaseModel):
 
 
 class TimelineReply(BenchmarkReply):
+    hidden_gold: bool
     tracks: list[str]
     revisions: list[RevisionReply] = Field(description="Oldest first.")
 
@@ -71,13 +76,24 @@ def benchmark(request: HttpRequest, slug: str) -> TimelineReply:
             },
             protocol=step.snapshot.protocol.hash,
             change=step.change,
-            slices=[records.slice_record(Slice(*each)) for each in step.snapshot.revision.slices],
+            next_protocol=step.snapshot.revision.next_protocol_id,
+            invalidation=str(step.snapshot.lapse or "") or None,
+            slices=[
+                records.slice_record(Slice(*each))
+                for each in step.snapshot.revision.slices
+                if sees_gold(caller(request), found)
+            ],
         )
         for step in timeline_of(found)
     ]
     tracks = [track.name for track in found.tracks.all()]
     return TimelineReply(
-        slug=found.slug, title=found.title, kind=found.kind, tracks=tracks, revisions=revisions
+        slug=found.slug,
+        title=found.title,
+        kind=found.kind,
+        hidden_gold=found.hidden_gold,
+        tracks=tracks,
+        revisions=revisions,
     )
 
 
@@ -93,7 +109,7 @@ def history(request: HttpRequest, slug: str, address: Query[Paged]) -> list[reco
 def board(request: HttpRequest, slug: str, address: Query[BoardAddress]) -> records.BoardRecord:
     """Filtering and sorting never change a rank."""
     refuse_stray(request.GET, BoardAddress)
-    return records.board_record(find_board(find_benchmark(slug), address, address.page))
+    return records.board_record(find_board(caller(request), find_benchmark(slug), address, address.page))
 
 
 @router.get("/benchmarks/{slug}/board.{format}", url_name="export")
@@ -102,7 +118,10 @@ def export(
 ) -> HttpResponse:
     """The same rows as a CSV, JSON, Markdown or LaTeX file."""
     refuse_stray(request.GET, BoardAddress)
-    found, (content_type, write) = find_board(find_benchmark(slug), address, address.page), FORMATS[format]
+    found, (content_type, write) = (
+        find_board(caller(request), find_benchmark(slug), address, address.page),
+        FORMATS[format],
+    )
     name = slugify(f"{slug} {found.snapshot.revision} {found.track}")
     headers = {"Content-Disposition": content_disposition_header(True, f"{name}.{format}")}
     return HttpResponse(write(found), content_type=f"{content_type}; charset=utf-8", headers=headers)
@@ -112,7 +131,7 @@ def export(
 def overview(request: HttpRequest, slug: str, address: Query[OverviewAddress]) -> OverviewReply:
     """Every track of a revision, with no ranks."""
     refuse_stray(request.GET, OverviewAddress)
-    snapshot = find_snapshot(find_benchmark(slug), address)
+    snapshot = find_snapshot(caller(request), find_benchmark(slug), address)
     found = overview_of(snapshot, address.page)
     return OverviewReply(
         **dict(records.snapshot_record(snapshot)),

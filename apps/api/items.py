@@ -14,7 +14,7 @@ from apps.boards.paging import page_of
 from apps.boards.snapshots import find_snapshot
 from paribus.verdicts import Result, Verdict
 
-router = Router(tags=["items"])
+router = Router(tags=["items"], auth=READER)
 
 
 class ExcerptReply(BaseModel):
@@ -73,19 +73,19 @@ def answer_reply(answer: Any, result: Result) -> AnswerReply:
 def items(request: HttpRequest, slug: str, address: Query[ItemsAddress]) -> ItemsReply:
     """By solve rate, hardest first."""
     refuse_stray(request.GET, ItemsAddress)
-    snapshot = find_snapshot(find_benchmark(slug), address)
+    snapshot = find_snapshot(caller(request), find_benchmark(slug), address)
     page = page_of(matching(tallies(snapshot), address), address.page)
     return ItemsReply(
         **dict(records.snapshot_record(snapshot)), pages=page.count, items=[*map(_tally, page.rows)]
     )
 
 
-@router.get("/benchmarks/{slug}/items/{int:position}", auth=READER, response=ItemReply)
+@router.get("/benchmarks/{slug}/items/{int:position}", response=ItemReply)
 def item(request: HttpRequest, slug: str, position: int, address: Query[ItemAddress]) -> ItemReply:
     """By its position in the items file, since an id may repeat."""
     refuse_stray(request.GET, ItemAddress)
-    snapshot = find_snapshot(find_benchmark(slug), address)
-    found = item_view(snapshot, position, caller(request), address.evaluation, address.page)
+    snapshot = find_snapshot(caller(request), find_benchmark(slug), address)
+    found = item_view(snapshot, position, address.evaluation, address.page)
     return ItemReply(
         **dict(records.snapshot_record(snapshot)),
         **dict(_tally(found.tally)),

@@ -6,6 +6,8 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from apps.api.auth import READER, caller
+from apps.benchmarks.access import check_sees_gold
+from apps.benchmarks.folders import as_download
 from apps.benchmarks.queries import Unknown, find_revision
 from apps.benchmarks.storage import open_stored
 from apps.boards import bundles, records
@@ -45,6 +47,8 @@ class ProvenanceReply(records.SnapshotRecord):
     id: int
     entry: records.EntryRecord
     scored_at: records.Instant
+    invalidation: str | None = Field(description="Why it is invalid, if it is.")
+    gold_run: int
     conditions: dict[str, Any]
     source_url: str
     file_name: str
@@ -70,7 +74,7 @@ def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
     found = find_evaluation(caller(request), id)
     submission, provenance, snapshot = (
         found.submission,
-        provenance_of(found),
+        provenance_of(caller(request), found),
         Snapshot(found.revision, found.protocol),
     )
     row = snapshot.row_of(submission, found)
@@ -79,6 +83,8 @@ def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
         "id": found.pk,
         "entry": records.entry_record(row),
         "scored_at": found.scored_at,
+        "invalidation": row.entry.scored.invalid or None,
+        "gold_run": found.gold_run_id,
         "conditions": submission.conditions,
         "source_url": submission.source_url,
         "file_name": submission.file_name,
@@ -92,25 +98,28 @@ def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
         "command": bundles.command_for(found),
         "verdicts": found.verdicts,
         "slices": {
-            ":".join(key): records.figures(it, row.metric) for key, it in row.entry.scored.slices.items()
+            ":".join(key): records.figures(it, row.metric)
+            for key, it in row.entry.scored.slices.items()
+            if provenance.detailed
         },
         "items": [vars(each) | vars(each.result) | asdict(each.result.cost) for each in provenance.items],
-        "warnings": [*submission.warnings, *found.warnings],
+        "warnings": [*submission.warnings, *provenance.warnings],
     }
 
 
 @router.get("/evaluations/{int:id}/bundle.zip", url_name="bundle")
 def bundle(request: HttpRequest, id: int) -> StreamingHttpResponse:
     """The predictions, the revision and the protocol, with the command that scores them again."""
-    contents = bundles.contents_of(find_evaluation(caller(request), id))
-    headers = {"Content-Disposition": f'attachment; filename="evaluation-{id}.zip"'}
-    return StreamingHttpResponse(bundles.stream(contents), content_type="application/zip", headers=headers)
+    found = find_evaluation(caller(request), id)
+    check_sees_gold(caller(request), found.revision.benchmark)
+    return as_download(bundles.contents_of(found), f"evaluation-{id}")
 
 
 @router.get("/submissions/{int:id}/file", url_name="file")
 def predictions(request: HttpRequest, id: int) -> FileResponse:
     """The predictions file, as it was uploaded."""
     found = find_submission(caller(request), id)
+    check_sees_gold(caller(request), found.benchmark)
     if found.file is None:
         raise Unknown(f"Submission {id} is a claim, and has no file.")
     file = open_stored(found.file)

@@ -10,6 +10,7 @@ from apps.accounts.models import User
 from apps.api.auth import READER, Bearer, caller
 from apps.api.strictness import refuse_stray
 from apps.benchmarks.queries import find_benchmark
+from apps.boards.provenance import warnings_of
 from apps.boards.records import EntryRecord, entry_record
 from apps.boards.status import State, rank_and_prospect, status_of
 from apps.submissions import uploads
@@ -142,7 +143,7 @@ def status(request: HttpRequest, id: int) -> dict[str, Any]:
         "warnings": submission.warnings,
     }
     if evaluation := now.evaluation:
-        reply["warnings"] = [*submission.warnings, *evaluation.warnings]
+        reply["warnings"] = [*submission.warnings, *warnings_of(caller(request), evaluation)]
         reply["evaluation"] = evaluation.summary | {
             "id": evaluation.pk,
             "metrics": rounded(evaluation.summary["metrics"]),

@@ -7,14 +7,14 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
 import paribus
-from apps.api import boards, comparison, items, provenance, submissions
+from apps.accounts.access import NotYours
+from apps.api import boards, changes, comparison, desk, items, provenance, submissions
 from apps.boards.addresses import describe_faults
 from apps.submissions.rate import TooOften
-from apps.submissions.systems import NotYours
 from paribus.errors import Refusal
 
 api = NinjaAPI(title="Paribus", version=paribus.__version__, urls_namespace="api")
-for module in (provenance, submissions, boards, comparison, items):
+for module in (changes, desk, provenance, submissions, boards, comparison, items):
     api.add_router("", module.router)
 
 
@@ -46,6 +46,8 @@ def no_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
 def malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
     if request.content_type == "application/json" and any(each["loc"][0] == "form" for each in error.errors):
         return _refuse(request, "This route takes multipart form fields, not JSON. With curl, use -F.", 400)
+    if any(each["loc"] == ("body", "fields") for each in error.errors):
+        return _refuse(request, 'This route takes a JSON object, such as {"reason": "..."}.', 400)
     return _refuse(request, describe_faults(error.errors), 400)
 
 

@@ -1,9 +1,13 @@
 """Gold runs once for a revision and a protocol, and every evaluation is compared with that run."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
-from apps.benchmarks.models import GoldResult, GoldRun, Revision
-from apps.benchmarks.running import items_at, positions_of, scorer_for, this_environment
+from django.db.models import QuerySet
+
+from apps.benchmarks.models import GoldResult, GoldRun, Protocol, Revision
+from apps.benchmarks.running import databases_of, items_at, positions_of, scorer_for, this_environment
+from apps.benchmarks.validity import valid
 from apps.jobs.models import Chunk, Job
 from apps.jobs.services import enqueue
 from apps.jobs.work import Work
@@ -12,20 +16,29 @@ from paribus.load.host import Host
 TASK = "gold_run"
 
 
-def current_gold_run(revision: Revision) -> GoldRun:
-    """Queues one if there is none that has succeeded or may yet. The benchmark must be locked."""
-    runs = revision.gold_runs.filter(protocol=revision.protocol).exclude(job__state=Job.State.FAILED)
-    if run := runs.select_related("job").order_by("id").last():
-        return run
+def usable_gold_runs() -> QuerySet[GoldRun]:
+    """The valid ones that have succeeded, or may yet."""
+    return valid(GoldRun.objects.exclude(job__state__in=Job.ABANDONED))
+
+
+def current_gold_run(revision: Revision, protocol: Protocol, afresh_since: datetime | None) -> GoldRun:
+    """Queues one if none is usable. The benchmark must be locked."""
+    runs = usable_gold_runs().filter(revision=revision, protocol=protocol).select_related("job")
+    return runs.order_by("id").last() or queue_gold_run(revision, protocol, afresh_since)
+
+
+def queue_gold_run(revision: Revision, protocol: Protocol, afresh_since: datetime | None) -> GoldRun:
     title = f"The gold run of {revision.benchmark.slug} {revision.label}"
-    job = enqueue(TASK, title, positions_of(revision), runtime=revision.protocol.rules.runtime)
-    return GoldRun.objects.create(revision=revision, protocol=revision.protocol, job=job)
+    job = enqueue(
+        TASK, title, positions_of(revision), runtime=protocol.rules.runtime, afresh_since=afresh_since
+    )
+    return GoldRun.objects.create(revision=revision, protocol=protocol, job=job)
 
 
 class GoldWork(Work[GoldResult]):
     def __init__(self, chunk: Chunk, host: Host) -> None:
         self._run = run = GoldRun.objects.select_related("revision", "protocol").get(job=chunk.job)
-        self._scorer = scorer_for(run.revision, run.protocol, host)
+        self._scorer = scorer_for(databases_of(run.revision), run.protocol, host, chunk.job)
         self._items = items_at(run.revision, chunk.positions)
         self._environment = this_environment(run.protocol, host)
 

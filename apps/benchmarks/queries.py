@@ -1,6 +1,11 @@
-from django.http import Http404
+from datetime import datetime, timedelta
 
-from apps.benchmarks.models import Benchmark, Revision, Track
+from django.db.models import Exists
+from django.http import Http404
+from django.utils import timezone
+
+from apps.benchmarks.models import Benchmark, Revision, Schedule, Track
+from apps.benchmarks.validity import lapses_of
 from paribus import revisions
 from paribus.errors import Refusal, quoted, some
 
@@ -18,12 +23,27 @@ def find_benchmark(slug: str) -> Benchmark:
 
 
 def find_revision(benchmark: Benchmark, name: str | None) -> Revision:
-    """By label or fingerprint. With no name, the newest."""
+    """By label or fingerprint. With no name, the newest valid one."""
     known = list(benchmark.revisions.select_related("protocol").reverse())
+    name = name or newest_label(benchmark.pk)
     for revision in known:
-        if not name or name in (revision.label, revision.fingerprint):
+        if name in (revision.label, revision.fingerprint):
             return revision
     raise Unknown(f"{benchmark.slug} has no revision {quoted(name, 70)}. It has {some(known, 10)}.")
+
+
+def newest_label(benchmark: int, at: datetime | None = None) -> str | None:
+    """Of the valid revisions, or of all where none is valid."""
+    revisions = Revision.objects.filter(benchmark=benchmark, added_at__lte=at or timezone.now())
+    found = revisions.annotate(invalid=Exists(lapses_of(Revision, at))).order_by(
+        "invalid", "-released", "-id"
+    )
+    return found.values_list("label", flat=True).first()
+
+
+def interval_of(benchmark: int, at: datetime | None = None) -> timedelta | None:
+    schedule = Schedule.objects.filter(benchmark=benchmark, since__lte=at or timezone.now()).last()
+    return timedelta(minutes=schedule.minutes) if schedule and schedule.minutes else None
 
 
 def find_track(benchmark: Benchmark, name: str | None) -> Track:

@@ -1,21 +1,26 @@
 """What any work on a revision's items needs from the host that it runs on."""
 
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import paribus
-from apps.benchmarks.models import Environment, Protocol, Revision
+from apps.benchmarks.models import Environment, Protocol, Revision, StoredFile
 from apps.benchmarks.storage import local_copy
+from apps.jobs.models import Job
 from paribus.home import cores
 from paribus.kinds.base import Scorer
 from paribus.load.host import Host
 from paribus.revisions import Item
 
 
-def scorer_for(revision: Revision, protocol: Protocol, host: Host) -> Scorer:
-    stored = revision.databases.select_related("file")
-    databases = {each.name: local_copy(each.file) for each in stored}
-    return protocol.kind.scorer(protocol.rules, databases, host)
+def scorer_for(databases: Mapping[str, StoredFile], protocol: Protocol, host: Host, job: Job) -> Scorer:
+    copies = {name: local_copy(file) for name, file in databases.items()}
+    since = job.afresh_since.timestamp() if job.afresh_since else 0
+    return protocol.kind.scorer(protocol.rules, copies, host, cached_since=since)
+
+
+def databases_of(revision: Revision) -> dict[str, StoredFile]:
+    return {each.name: each.file for each in revision.databases.select_related("file")}
 
 
 def items_at(revision: Revision, positions: Sequence[int]) -> dict[int, Item]:

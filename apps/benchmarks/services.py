@@ -17,8 +17,8 @@ from apps.benchmarks.models import (
     Track,
 )
 from apps.benchmarks.queries import content_of
-from apps.benchmarks.storage import store
-from paribus import revisions
+from apps.benchmarks.storage import store_path
+from paribus import protocols, revisions
 from paribus.errors import Refusal, naming, quoted
 from paribus.loading import LoadedRevision
 from paribus.summaries import sliced
@@ -35,12 +35,17 @@ def known_revision(loaded: LoadedRevision) -> Revision | None:
     with naming(manifest.path):
         if manifest.released is None:
             raise Refusal("released is missing. A site orders its revisions by their release dates.")
-        if manifest.hidden_gold:
-            raise Refusal('gold = "hidden" is not supported by the site, which shows every verdict.')
         for known in Revision.objects.filter(benchmark__slug=manifest.benchmark):
             if known.benchmark.kind != manifest.kind:
                 raise Refusal(
                     f"{manifest.benchmark} is of the kind {known.benchmark.kind}, not {manifest.kind}."
+                )
+            if known.benchmark.hidden_gold != manifest.hidden_gold:
+                wanted = "hidden" if known.benchmark.hidden_gold else "public"
+                raise Refusal(
+                    f"the gold of {manifest.benchmark} is {wanted}, "
+                    f'so this needs gold = "{wanted}". Only the '
+                    "desk changes that, and for all of a benchmark's revisions."
                 )
             same_label, same_content = known.label == manifest.revision, known.fingerprint == fingerprint
             if same_label and not same_content:
@@ -50,11 +55,6 @@ def known_revision(loaded: LoadedRevision) -> Revision | None:
                 )
             if same_content and not same_label:
                 raise Refusal(f"the same content is on the site already, as {quoted(known.label)}.")
-            if same_label and known.protocol_id != loaded.protocol.hash:
-                raise Refusal(
-                    f"the revision {quoted(known.label)} is on the site under another protocol "
-                    f"({known.protocol_id[:12]}, not {loaded.protocol.hash[:12]}). Adding cannot change it."
-                )
             if same_label:
                 return known
     return None
@@ -63,9 +63,9 @@ def known_revision(loaded: LoadedRevision) -> Revision | None:
 def store_files(loaded: LoadedRevision) -> StoredFile:
     """Copy a revision's files in, and return its items file. This is slow: keep it out of transactions."""
     for database in loaded.databases.values():
-        if _store(database.path).sha256 != database.sha256:
+        if store_path(database.path).sha256 != database.sha256:
             raise Refusal(f"{database.path} changed while it was being added.")
-    return _store(loaded.manifest.items)
+    return store_path(loaded.manifest.items)
 
 
 @transaction.atomic
@@ -74,7 +74,7 @@ def add_revision(loaded: LoadedRevision, items_file: StoredFile) -> Revision:
     manifest = loaded.manifest
     facts = {"title": manifest.title, "submissions_per_day": manifest.submissions_per_day}
     benchmark, created = Benchmark.objects.get_or_create(
-        slug=manifest.benchmark, defaults=facts | {"kind": manifest.kind}
+        slug=manifest.benchmark, defaults=facts | {"kind": manifest.kind, "hidden_gold": manifest.hidden_gold}
     )
     lock(benchmark)
     if created:
@@ -94,18 +94,14 @@ def lock(benchmark: Benchmark) -> Benchmark:
     return Benchmark.objects.select_for_update(no_key=True).get(pk=benchmark.pk)
 
 
-def _store(path: Path) -> StoredFile:
-    with path.open("rb") as file:
-        return store(file)
+def stored_protocol(rules: protocols.Protocol) -> Protocol:
+    return Protocol.objects.get_or_create(hash=rules.hash, defaults={"definition": rules.as_json()})[0]
 
 
 def _create(benchmark: Benchmark, loaded: LoadedRevision, items_file: StoredFile) -> Revision:
     manifest, content = loaded.manifest, loaded.revision
     assert manifest.released
     others = list(benchmark.revisions.all())
-    protocol, _ = Protocol.objects.get_or_create(
-        hash=loaded.protocol.hash, defaults={"definition": loaded.protocol.as_json()}
-    )
     reading = {"only_databases": manifest.only_databases, "columns": manifest.columns}
     revision = Revision.objects.create(
         benchmark=benchmark,
@@ -118,7 +114,8 @@ def _create(benchmark: Benchmark, loaded: LoadedRevision, items_file: StoredFile
         items_file_name=manifest.items.name,
         reading={key: value for key, value in reading.items() if value},
         slices=[(tag, value, len(own)) for tag, value, own in sliced(content.items)],
-        protocol=protocol,
+        protocol=stored_protocol(loaded.protocol),
+        has_ids=content.has_ids,
     )
     Listings.objects.create(revision=revision, rows=[asdict(listing) for listing in content.listings])
     for name, database in loaded.databases.items():

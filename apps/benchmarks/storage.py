@@ -35,6 +35,11 @@ def store(file: io.BufferedReader | io.BytesIO) -> StoredFile:
     return StoredFile.objects.get_or_create(sha256=sha256, defaults={"size": size, "location": location})[0]
 
 
+def store_path(path: Path) -> StoredFile:
+    with path.open("rb") as file:
+        return store(file)
+
+
 def open_stored(stored: StoredFile) -> "File[bytes]":
     with _storage_errors(f"The file {stored.sha256[:12]} could not be read from PARIBUS_FILES"):
         return default_storage.open(stored.location)

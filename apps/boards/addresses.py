@@ -56,8 +56,11 @@ class BoardFilters(Address):
     tuned: bool | None = Field(None, description="Declared as tuned on this benchmark.")
 
 
-class BoardAddress(Where, BoardFilters, Paged):
+class TrackAddress(Where, Paged):
     track: str | None = Field(None, description="By default, the first.")
+
+
+class BoardAddress(TrackAddress, BoardFilters):
     sort: str | None = Field(
         None, description="rank, system, date, attempts, slice or a metric. A leading - sorts downwards."
     )
@@ -65,6 +68,11 @@ class BoardAddress(Where, BoardFilters, Paged):
 
 class OverviewAddress(Where, Paged):
     pass
+
+
+class DiffAddress(Paged):
+    a: str | None = Field(None, description="The revision to start from. By default, the one before b.")
+    b: str | None = Field(None, description="By default, the newest.")
 
 
 class ItemsAddress(Where, Paged):

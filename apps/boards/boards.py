@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from apps.accounts.access import Viewer
+from apps.benchmarks.access import check_sees_gold
 from apps.benchmarks.models import Benchmark, Track
 from apps.benchmarks.queries import find_track
 from apps.boards.addresses import BoardAddress
@@ -37,9 +39,11 @@ class Board:
         return [row for row in self.page.rows if not row.rank]
 
 
-def find_board(benchmark: Benchmark, address: BoardAddress, page: int | None) -> Board:
-    snapshot, track = find_snapshot(benchmark, address), find_track(benchmark, address.track)
-    slices = [Slice(*each) for each in snapshot.revision.slices]
+def find_board(viewer: Viewer, benchmark: Benchmark, address: BoardAddress, page: int | None) -> Board:
+    snapshot, track = find_snapshot(viewer, benchmark, address), find_track(benchmark, address.track)
+    if address.slice:
+        check_sees_gold(viewer, benchmark)
+    slices = [Slice(*each) for each in snapshot.revision.slices if snapshot.detailed]
     whole, among = snapshot.board(track), find_slice(slices, address.slice)
     selected = select(whole, address, address.sort, snapshot.setting, among)
     return Board(benchmark, snapshot, track, whole, slices, among, page_of(selected.rows, page))

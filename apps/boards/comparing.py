@@ -6,13 +6,15 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from apps.accounts.access import Viewer
+from apps.benchmarks.access import check_sees_gold
 from apps.boards.addresses import ComparisonAddress
 from apps.boards.paging import Page, page_of
 from apps.boards.provenance import declared
 from apps.boards.ranking import Row
-from apps.boards.snapshots import Snapshot, find_snapshot, own_snapshot
+from apps.boards.snapshots import Snapshot, find_snapshot, own_snapshot, protocol_at
 from apps.submissions.models import ItemResult, Submission
-from apps.submissions.queries import Viewer, answers_at, find_submission, unchanged_for
+from apps.submissions.queries import answers_at, find_submission, unchanged_for
 from paribus.comparison import Change, Comparison, compare
 from paribus.revisions import Item
 from paribus.slips import slips
@@ -53,6 +55,8 @@ class Compared:
 
 def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Compared:
     a, b = find_submission(viewer, address.a), find_submission(viewer, address.b)
+    for each in (a, b):
+        check_sees_gold(viewer, each.benchmark)
     names = (str(a.system), str(b.system))
     if a.system == b.system:
         names = (f"{a.system}, submission {a.pk}", f"{b.system}, submission {b.pk}")
@@ -61,14 +65,14 @@ def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Co
         obstacle = f"They are on different benchmarks: {a.benchmark} and {b.benchmark}."
         return Compared((_on_its_own(a), _on_its_own(b)), names, [obstacle], differing)
 
-    sides = _on_one_revision(a, b, address)
+    sides = _on_one_revision(viewer, a, b, address)
     obstacles = [
         f"{name}: {it.row.reason}"
         for name, it in zip(names, sides, strict=True)
         if not it.row.standing.ranked
     ]
     revision = sides[0].snapshot.revision
-    seen = [own for each in (a, b) if (own := unchanged_for(each, revision)) is not None]
+    seen = [own for each in (a, b) if (own := unchanged_for(each.revision_id, revision)) is not None]
     items = [each.content() for each in revision.items.all() if all(each.position in own for own in seen)]
     notes = []
     if address.revision not in (None, revision.label, revision.fingerprint):
@@ -112,13 +116,15 @@ def _on_its_own(submission: Submission) -> Side:
     return Side(submission, snapshot, snapshot.row_of(submission))
 
 
-def _on_one_revision(a: Submission, b: Submission, address: ComparisonAddress) -> tuple[Side, Side]:
+def _on_one_revision(
+    viewer: Viewer, a: Submission, b: Submission, address: ComparisonAddress
+) -> tuple[Side, Side]:
     """The revision asked for, unless only the later of their own has scored them both."""
     own = sorted((each.revision for each in (a, b) if each.revision), key=lambda it: (it.released, it.pk))
     asked = address.model_copy(update={"revision": address.revision or (own[-1].label if own else None)})
     snapshots = [
-        find_snapshot(a.benchmark, asked),
-        *(Snapshot(it, it.protocol, address.at) for it in own[-1:]),
+        find_snapshot(viewer, a.benchmark, asked),
+        *(Snapshot(it, protocol_at(it, address.at), address.at, viewer) for it in own[-1:]),
     ]
     choices = [(Side(a, each, each.row_of(a)), Side(b, each, each.row_of(b))) for each in snapshots]
     return next(filter(_both_scored, choices), choices[0])

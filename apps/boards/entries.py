@@ -20,6 +20,9 @@ class Scored:
     slices: Mapping[tuple[str, str], Summary] = field(default_factory=dict)
     shares: Sequence[float] = ()
     """Each item's share in the primary metric, in the revision's order."""
+    at: datetime.datetime | None = None
+    invalid: str = ""
+    """Why, where one that is not valid is asked for by its number."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class Entry:
     """How many of the viewed revision's prompts differ in the declared one, or are absent from it."""
     scored: Scored | None = None
     pending: bool = False
+    """It waits for a score. One that has a score is `rescoring` instead."""
+    rescoring: bool = False
+    invalidation: str = ""
+    """Why its newest evaluation is invalid, if it is."""
     failed: bool = False
     published_at: datetime.datetime | None = None
     """When it was last published. None while it is private."""
@@ -76,6 +83,9 @@ class Setting:
     headings: Mapping[str, str] = field(default_factory=dict)
     releases: Mapping[str, datetime.date] = field(default_factory=dict)
     """Those of all the benchmark's revisions, oldest first."""
+    interval: datetime.timedelta | None = None
+    now: datetime.datetime | None = None
+    """What ages are counted to."""
 
     @property
     def released(self) -> datetime.date:

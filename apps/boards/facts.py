@@ -2,24 +2,35 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.benchmarks.models import Pairing, Protocol, Revision
+from apps.benchmarks.queries import interval_of
+from apps.benchmarks.validity import in_force
 from apps.boards.entries import Entry, Scored, Setting
 from apps.jobs.models import Job
 from apps.submissions.conditions import TUNED
-from apps.submissions.models import Evaluation, Event, Submission
+from apps.submissions.models import Evaluation, EvaluationLapse, Event, Exclusion, Submission
 from paribus.summaries import Summary
 
 
-def setting_of(revision: Revision, protocol: Protocol) -> Setting:
+def setting_of(revision: Revision, protocol: Protocol, at: datetime | None = None) -> Setting:
     releases = Revision.objects.filter(benchmark=revision.benchmark_id).values_list("label", "released")
+    now = min(at or timezone.now(), timezone.now())
     return Setting(
-        revision.label, revision.n, protocol.rules.primary_metric, protocol.kind.metrics, dict(releases)
+        revision.label,
+        revision.n,
+        protocol.rules.primary_metric,
+        protocol.kind.metrics,
+        dict(releases),
+        interval_of(revision.benchmark_id, now),
+        now,
     )
 
 
@@ -41,24 +52,36 @@ def entries_of(
     here = Evaluation.objects.filter(submission__in=submissions, revision=revision, protocol=protocol)
     for evaluation in here.filter(job__created_at__lte=at).select_related("job").order_by("id"):
         evaluations[evaluation.submission_id].append(evaluation)
+    lapses = {each.node_id: str(each) for each in EvaluationLapse.objects.filter(in_force(at), node__in=here)}
+    exclusions = {
+        (each.system_id, each.submission_id): each.reason
+        for each in Exclusion.objects.filter(in_force(at), benchmark=revision.benchmark_id)
+    }
     return [
-        _entry(each, changed.get(each.revision_id or 0, 0), events[each.pk], evaluations[each.pk], at)
+        replace(
+            _entry(each, events[each.pk]),
+            changed_prompts=changed.get(each.revision_id or 0, 0),
+            exclusion=exclusions.get((each.system_id, each.pk)) or exclusions.get((each.system_id, None)),
+            **_scoring(evaluations[each.pk], lapses, at),
+        )
         for each in listed
     ]
 
 
-def _entry(
-    submission: Submission,
-    changed: int,
-    events: Sequence[Event],
-    evaluations: Sequence[Evaluation],
-    at: datetime,
-) -> Entry:
+def _scoring(evaluations: Sequence[Evaluation], lapses: Mapping[int, str], at: datetime) -> dict[str, Any]:
     scored = [each for each in evaluations if each.scored_at and each.scored_at <= at]
+    valid = [each for each in scored if each.pk not in lapses]
     jobs = [each.job for each in evaluations if each not in scored]
     failed = [job for job in jobs if job.state in Job.ABANDONED and job.finished_at and job.finished_at <= at]
-    shown = [event.action for event in events if event.action != Event.Action.EXCLUDE]
-    exclusions = [event.reason for event in events if event.action == Event.Action.EXCLUDE]
+    return {
+        "scored": scored_of(valid[-1]) if valid else None,
+        "rescoring" if valid else "pending": len(jobs) > len(failed),
+        "invalidation": lapses.get(scored[-1].pk, "") if scored else "",
+        "failed": bool(failed),
+    }
+
+
+def _entry(submission: Submission, events: Sequence[Event]) -> Entry:
     return Entry(
         submission=submission.pk,
         system=submission.system.name,
@@ -76,15 +99,10 @@ def _entry(
         matches_gold=submission.matches_gold,
         twin=submission.twin_id,
         uncertain_order=submission.uncertain_order,
-        changed_prompts=changed,
-        scored=scored_of(scored[-1]) if scored else None,
-        pending=len(jobs) > len(failed),
-        failed=bool(failed),
         published_at=max(
             (event.at for event in events if event.action == Event.Action.PUBLISH), default=None
         ),
-        withdrawn=shown[-1:] == [Event.Action.WITHDRAW],
-        exclusion=exclusions[-1] if exclusions else None,
+        withdrawn=bool(events) and events[-1].action == Event.Action.WITHDRAW,
     )
 
 
@@ -93,6 +111,7 @@ def scored_of(evaluation: Evaluation) -> Scored:
         evaluation=evaluation.pk,
         summary=Summary(**evaluation.summary),
         unchanged=Summary(**evaluation.unchanged),
+        at=evaluation.scored_at,
         absent=evaluation.absent,
         unconfirmed_timeouts=evaluation.unconfirmed_timeouts,
         verdicts=evaluation.verdicts,

@@ -1,19 +1,20 @@
 """Items across systems: how many solve each, and what each answered."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import Count, Q
 
 from apps.benchmarks.models import GoldResult, Pairing
 from apps.benchmarks.queries import Unknown
+from apps.benchmarks.validity import valid
 from apps.boards.addresses import ItemsAddress
 from apps.boards.paging import Page, page_of
 from apps.boards.ranking import Row
 from apps.boards.snapshots import Snapshot
 from apps.submissions.models import Answer, ItemResult
-from apps.submissions.queries import Viewer, find_evaluation
+from apps.submissions.queries import find_evaluation
 from paribus.revisions import Item
 from paribus.verdicts import Excerpt, Result, Verdict
 
@@ -63,10 +64,9 @@ class ItemView:
 
 
 def tallies(snapshot: Snapshot, only: Q | None = None) -> list[Tally]:
-    """Hardest first."""
-    ranked = [
-        row.entry.scored.evaluation for row in snapshot.rows if row.standing.ranked and row.entry.scored
-    ]
+    """Hardest first. For a viewer who may not see gold, the prompts alone, as if no system were ranked."""
+    rows = snapshot.rows if snapshot.detailed else []
+    ranked = [row.entry.scored.evaluation for row in rows if row.standing.ranked and row.entry.scored]
     counts = ItemResult.objects.filter(only or Q(), evaluation__in=ranked).values_list(
         "position", "verdict", "signature"
     )
@@ -78,7 +78,9 @@ def tallies(snapshot: Snapshot, only: Q | None = None) -> list[Tally]:
             commonest[position] = max(commonest.get(position, (0, "")), (count, signature))
     found = [
         Tally(
-            item.content(),
+            item.content()
+            if snapshot.detailed
+            else replace(item.content(), gold=None, gold_hash="", tags={}),
             next(iter(snapshot.protocol.kind.prompt_parts(item.prompt).values())),
             len(ranked),
             by_verdict[item.position, Verdict.CORRECT],
@@ -97,28 +99,29 @@ def matching(found: list[Tally], address: ItemsAddress) -> list[Tally]:
     return [each for each in found if address.show is None or getattr(each, address.show)]
 
 
-def item_view(
-    snapshot: Snapshot, position: int, viewer: Viewer, first: int | None, page: int | None
-) -> ItemView:
+def item_view(snapshot: Snapshot, position: int, first: int | None, page: int | None) -> ItemView:
     """Every scored row of every track, after the evaluation `first`."""
     found = tallies(snapshot, Q(position=position))
     if not found:
         raise Unknown(
             f"{snapshot.revision} scores no item at position {position}. To find an id, search its items."
         )
+    prompt = snapshot.protocol.kind.prompt_parts(found[0].item.prompt)
+    if not snapshot.detailed:
+        return ItemView(found[0], prompt, [], "", page_of([], page))
     rows = [row for row in sorted(snapshot.rows, key=lambda row: not row.standing.ranked) if row.entry.scored]
     if first:
-        evaluation = find_evaluation(viewer, first)
+        evaluation = find_evaluation(snapshot.viewer, first)
         if (evaluation.revision, evaluation.protocol) != (snapshot.revision, snapshot.protocol):
             raise Unknown(f"Evaluation {first} is not on this revision and protocol.")
         others = (row for row in rows if row.entry.submission != evaluation.submission_id)
         rows = [snapshot.row_of(evaluation.submission, evaluation), *others]
     listed = page_of(rows, page)
-    runs = GoldResult.objects.filter(run__revision=snapshot.revision, run__protocol=snapshot.protocol)
-    gold = runs.filter(position=position).defer("data").order_by("run").last()
+    runs = valid(snapshot.revision.gold_runs.filter(protocol=snapshot.protocol), snapshot.at)
+    gold = GoldResult.objects.filter(run__in=runs, position=position).defer("data").order_by("run").last()
     return ItemView(
         found[0],
-        snapshot.protocol.kind.prompt_parts(found[0].item.prompt),
+        prompt,
         gold.excerpts if gold else [],
         gold.error if gold else "",
         Page(_attempts(snapshot, position, list(listed.rows)), listed.number, listed.count, listed.total),

@@ -10,6 +10,7 @@ from django.db.models import Count, Max
 
 from apps.accounts.models import User
 from apps.accounts.services import verified_address
+from apps.audit.models import AuditEntry
 from apps.benchmarks.models import Revision
 from apps.boards import spelling
 from apps.boards.links import source_of
@@ -28,7 +29,7 @@ def latest_change() -> object:
         wishes,
         Job.objects.aggregate(Count("finished_at")),
         Event.objects.aggregate(Count("id")),
-        Revision.objects.count(),
+        AuditEntry.objects.count(),
     )
 
 
@@ -39,8 +40,7 @@ def send_notices() -> None:
             "protocol", "benchmark"
         )
         for revision in revisions if address else ():
-            earlier = [each for each in revision.benchmark.revisions.all() if not each.is_after(revision)]
-            numbers = list(own.filter(revision__in=earlier).values_list("id", flat=True))
+            numbers = list(own.filter(revision__in=revision.and_earlier()).values_list("id", flat=True))
             told = dict(
                 Notice.objects.filter(user=user, revision=revision).values_list("submission", "state")
             )
@@ -50,7 +50,7 @@ def send_notices() -> None:
 
 
 def _state(row: Row) -> str:
-    return f"{row.standing} {row.entry.scored and row.entry.scored.evaluation}"
+    return f"{row.standing} {row.score}"
 
 
 def _tell(user: User, address: str, revision: Revision, row: Row) -> None:

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+
+from django.db.models import QuerySet
 
 from apps.benchmarks.queries import Unknown
 
@@ -18,11 +20,12 @@ class Page(Generic[T]):
     """Of rows, on all of them."""
 
 
-def page_of(rows: Sequence[T], number: int | None) -> Page[T]:
-    """With no number, all the rows as one page."""
+def page_of(rows: Sequence[T] | QuerySet[Any, T], number: int | None) -> Page[T]:
+    """With no number, all the rows as one page. Of a query, only that page is read."""
+    total = rows.count() if isinstance(rows, QuerySet) else len(rows)
     if number is None:
-        return Page(rows, 1, 1, len(rows))
-    count = max(1, -(-len(rows) // PAGE_SIZE))
+        return Page(list(rows), 1, 1, total)
+    count = max(1, -(-total // PAGE_SIZE))
     if number > count:
         raise Unknown(f"There is no page {number}: the last is {count}.")
-    return Page(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, count, len(rows))
+    return Page(list(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]), number, count, total)

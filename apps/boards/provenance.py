@@ -2,8 +2,14 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
+from django.db.models import Exists
+
+from apps.accounts.access import Viewer
+from apps.benchmarks.access import sees_gold
 from apps.benchmarks.models import Database
+from apps.benchmarks.validity import lapses_of
 from apps.submissions.models import Evaluation, HostShare, Submission
 from paribus.verdicts import Result
 
@@ -22,6 +28,9 @@ class Provenance:
     hosts: list[HostShare]
     databases: list[Database]
     items: list[ItemVerdict]
+    slices: list[dict[str, Any]]
+    warnings: list[str]
+    detailed: bool
 
     @property
     def cached(self) -> int:
@@ -32,12 +41,17 @@ class Provenance:
         return sum(item.result.cost.retried_alone for item in self.items)
 
 
-def provenance_of(evaluation: Evaluation) -> Provenance:
+def provenance_of(viewer: Viewer, evaluation: Evaluation) -> Provenance:
+    """All that speaks of single items, or of slices, is left out for a viewer who may not see gold."""
+    detailed = sees_gold(viewer, evaluation.revision.benchmark)
     rules, names = evaluation.protocol.rules, dict(evaluation.revision.items.values_list("position", "name"))
-    results = {each.position: each.content() for each in evaluation.results.order_by("position")}
+    results = {each.position: each.content() for each in evaluation.results.order_by("position") if detailed}
     return Provenance(
         evaluation,
         hosts=list(evaluation.hosts.select_related("environment")),
+        slices=evaluation.slices if detailed else [],
+        warnings=warnings_of(viewer, evaluation),
+        detailed=detailed,
         databases=list(evaluation.revision.databases.all()),
         items=[
             ItemVerdict(names[at], at, result, result.near_limit(rules)) for at, result in results.items()
@@ -45,9 +59,16 @@ def provenance_of(evaluation: Evaluation) -> Provenance:
     )
 
 
+def warnings_of(viewer: Viewer, evaluation: Evaluation) -> list[str]:
+    """They name items."""
+    return list(evaluation.warnings) if sees_gold(viewer, evaluation.revision.benchmark) else []
+
+
 def evaluations_of(submission: Submission) -> list[Evaluation]:
     """Those that have been scored, on any revision, newest first."""
-    scored = submission.evaluations.filter(scored_at__isnull=False)
+    scored = submission.evaluations.filter(scored_at__isnull=False).annotate(
+        invalid=Exists(lapses_of(Evaluation))
+    )
     return list(scored.select_related("revision", "protocol").order_by("-id"))
 
 

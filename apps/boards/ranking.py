@@ -138,10 +138,18 @@ def _row_of_system(own: Sequence[Entry], setting: Setting) -> Row | None:
     # What says more about this board is not pushed aside by something newer that says less.
     here = [entry for entry in live if entry.made_for == setting.revision and entry.track]
     scored = [entry for entry in live if entry.scored]
-    shown = max(ranked or here or scored or live, key=lambda entry: (entry.published_at, entry.submission))
+    shown = max(
+        ranked or here or scored or live,
+        key=lambda entry: (
+            entry.claimed_metric == setting.primary_metric or not entry.is_claim,
+            entry.published_at,
+            entry.submission,
+        ),
+    )
     # Withdrawn tries count too, or a system could hide how many it took.
     attempts = sum(
         entry.is_claim == shown.is_claim
+        and (entry.claimed_metric == shown.claimed_metric or not shown.is_claim)
         and (entry.made_for == shown.made_for or standing(entry, setting).ranked)
         for entry in own
     )

@@ -1,20 +1,23 @@
 """One revision under one protocol at one time: what its boards, overview and items are all drawn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
 from django.utils import timezone
 
-from apps.benchmarks.models import Benchmark, Protocol, Revision, Track
-from apps.benchmarks.queries import Unknown, find_revision
+from apps.accounts.access import Viewer
+from apps.benchmarks.access import ANYONE, sees_gold
+from apps.benchmarks.models import Benchmark, Lapse, Protocol, Revision, Track
+from apps.benchmarks.queries import Unknown, find_revision, newest_label
+from apps.benchmarks.validity import lapse_of
 from apps.boards.addresses import Where
 from apps.boards.entries import Entry, Setting
 from apps.boards.facts import entries_of, scored_of, setting_of
 from apps.boards.ranking import Ranking, Row, by_score, describe, rank, with_leader_tests
 from apps.boards.standing import Standing
-from apps.submissions.models import Evaluation, Submission
+from apps.submissions.models import Evaluation, EvaluationLapse, Submission
 from paribus.errors import quoted
 
 
@@ -23,10 +26,26 @@ class Snapshot:
     revision: Revision
     protocol: Protocol
     at: datetime | None = None
+    viewer: Viewer = field(default=ANYONE, compare=False)
+
+    @cached_property
+    def detailed(self) -> bool:
+        """Whether the viewer may see more of a score than its totals."""
+        return sees_gold(self.viewer, self.revision.benchmark)
+
+    @cached_property
+    def lapse(self) -> Lapse | None:
+        return lapse_of(self.revision, self.at)
+
+    @property
+    def invalidated_since(self) -> int:
+        """Of a past board: how many of the evaluations that it shows are invalid now."""
+        shown = [row.entry.scored.evaluation for row in self.rows if row.entry.scored] if self.at else []
+        return EvaluationLapse.objects.filter(node__in=shown, until=None).count()
 
     @cached_property
     def setting(self) -> Setting:
-        return setting_of(self.revision, self.protocol)
+        return setting_of(self.revision, self.protocol, self.at)
 
     @cached_property
     def tracks(self) -> list[Track]:
@@ -61,7 +80,8 @@ class Snapshot:
         return [group or position for group, position in self.revision.items.values_list("group", "position")]
 
     def board(self, track: Track) -> Ranking:
-        return with_leader_tests(self.rankings[track.name], self.units)
+        ranking = self.rankings[track.name]
+        return with_leader_tests(ranking, self.units) if self.detailed else ranking
 
     def higher_elsewhere(self, row: Row) -> int:
         """How many comparable scores outside a row's own track are above it."""
@@ -82,9 +102,10 @@ class Snapshot:
         found = entries_of(Submission.objects.filter(pk=submission.pk), self.revision, self.protocol, self.at)
         if not found:
             raise Unknown(f"Submission {submission.pk} was not on {self.revision} at that time.")
-        return describe(
-            replace(found[0], scored=scored_of(evaluation)) if evaluation else found[0], self.setting
-        )
+        if evaluation:
+            scored = replace(scored_of(evaluation), invalid=str(lapse_of(evaluation, self.at) or ""))
+            return describe(replace(found[0], scored=scored, pending=False), self.setting)
+        return describe(found[0], self.setting)
 
 
 def current(revision: Revision) -> Snapshot:
@@ -96,18 +117,21 @@ def own_snapshot(submission: Submission) -> Snapshot:
     return current(submission.revision or find_revision(submission.benchmark, None))
 
 
-def find_snapshot(benchmark: Benchmark, where: Where) -> Snapshot:
-    # A link to a past time must not move on to a revision that was added since.
-    then = (
-        benchmark.revisions.filter(added_at__lte=where.at).last() if where.at and not where.revision else None
+def find_snapshot(viewer: Viewer, benchmark: Benchmark, where: Where) -> Snapshot:
+    # A link to a past time must not move on to a revision or a protocol that came since.
+    revision = find_revision(
+        benchmark, where.revision or (newest_label(benchmark.pk, where.at) if where.at else None)
     )
-    revision = then or find_revision(benchmark, where.revision)
-    return Snapshot(revision, _find_protocol(revision, where.protocol), where.at)
+    protocol = _find_protocol(revision, where.protocol) if where.protocol else protocol_at(revision, where.at)
+    return Snapshot(revision, protocol, where.at, viewer)
 
 
-def _find_protocol(revision: Revision, name: str | None) -> Protocol:
-    if not name:
-        return revision.protocol
+def protocol_at(revision: Revision, at: datetime | None) -> Protocol:
+    former = revision.former_protocols.filter(until__gt=at).first() if at else None
+    return former.protocol if former else revision.protocol
+
+
+def _find_protocol(revision: Revision, name: str) -> Protocol:
     runs = revision.gold_runs.filter(protocol__hash__startswith=name).select_related("protocol")
     matches = {run.protocol for run in runs}
     if len(matches) != 1:

@@ -1,6 +1,7 @@
 """How far a number can be trusted. Every page and API reply takes it from `standing`."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
 from apps.boards.entries import Entry, Setting
@@ -45,7 +46,7 @@ def standing(entry: Entry, setting: Setting) -> Standing:
         return Standing.OTHER_REVISION
     if entry.is_claim:
         return Standing.SELF_REPORTED
-    if entry.scored is None:
+    if entry.scored is None or entry.scored.invalid:
         return Standing.BLOCKED
     return Standing.VERIFIED if here else Standing.REGRADED
 
@@ -62,8 +63,12 @@ def reason(entry: Entry, setting: Setting) -> str:
             return _changed_prompts(entry, setting)
         case Standing.SELF_REPORTED:
             return _unchecked(entry, setting)
+        case Standing.BLOCKED if entry.scored:
+            return entry.scored.invalid
         case Standing.BLOCKED if entry.pending:
             return "Pending: it is being scored."
+        case Standing.BLOCKED if entry.invalidation:
+            return f"It has no valid evaluation. {entry.invalidation}"
         case Standing.BLOCKED if entry.failed:
             return "Its scoring failed, or was cancelled."
         case Standing.BLOCKED:
@@ -89,6 +94,12 @@ def flags(entry: Entry, setting: Setting) -> list[Flag]:
         found.append(
             Flag("claim differs", f"Claimed {claimed:.2f} {heading}; the predictions earn {ours:.2f}.")
         )
+    if entry.scored.invalid:
+        found.append(Flag("invalid", "A maintainer has taken this evaluation back, so no board shows it."))
+    elif is_stale(entry.scored.at, setting):
+        found.append(
+            Flag("stale", f"Scored on {entry.scored.at:%Y-%m-%d %H:%M} UTC, and due for revalidation.")
+        )
     if entry.scored.absent:
         found.append(
             Flag(
@@ -113,6 +124,11 @@ def flags(entry: Entry, setting: Setting) -> list[Flag]:
     return found
 
 
+def is_stale(scored_at: datetime | None, setting: Setting) -> bool:
+    """An age that equals the interval is still fresh."""
+    return bool(scored_at and setting.now and setting.interval and setting.now - scored_at > setting.interval)
+
+
 def _rounds_to(ours: float, claimed: float) -> bool:
     """People publish one decimal or two."""
     half_a_digit = 0.05 if round(claimed, 1) == claimed else 0.005
@@ -135,7 +151,7 @@ def _changed_prompts(entry: Entry, setting: Setting) -> str:
     if entry.scored and (unchanged := entry.scored.unchanged).n:
         text += f" The score is on the {unchanged.n:,} unchanged items: {unchanged.correct:,} correct."
     elif not entry.pending:
-        text += " It has no score here."
+        text += f" It has no score here. {entry.invalidation}".rstrip()
     return text
 
 

@@ -30,9 +30,12 @@ def status_of(submission: Submission) -> Status:
     row = snapshot.row_of(submission)
     if submission.is_claim:
         return Status("claim", row)
-    assert newest, "an upload and its evaluation are made in one transaction"
     if row.entry.scored:
         return Status("scored", row, own.get(pk=row.entry.scored.evaluation))
+    if row.entry.invalidation and not row.entry.pending:
+        return Status("failed", row, cause=row.entry.invalidation)
+    if newest is None:
+        return Status("failed", row, cause="It has no evaluation under the revision's current protocol.")
     job = newest.job
     if job.state in Job.ABANDONED:
         return Status("failed", row, cause=job.cause)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.boards.views import benchmarks, board, comparison, items, mine, submission
+from apps.boards.views import benchmarks, board, changes, comparison, items, mine, submission
 
 urlpatterns = [
     path("", benchmarks.home, name="home"),
@@ -9,6 +9,9 @@ urlpatterns = [
     path("benchmarks/<str:slug>/overview", board.overview, name="overview"),
     path("benchmarks/<str:slug>/items", items.items, name="items"),
     path("benchmarks/<str:slug>/items/<int:position>", items.item, name="item"),
+    path("benchmarks/<str:slug>/without-defects", board.board_without_defects, name="without_defects"),
+    path("benchmarks/<str:slug>/diff", changes.diff, name="diff"),
+    path("benchmarks/<str:slug>/log", changes.log, name="log"),
     path("submissions", mine.mine, name="mine"),
     path("comparison", comparison.comparison, name="comparison"),
     path("submissions/<int:number>", submission.submission, name="submission"),

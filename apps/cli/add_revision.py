@@ -4,21 +4,23 @@ from pathlib import Path
 import click
 
 from apps.cli.startup import migrate, say_where_state_is
-from paribus.errors import counted
+from paribus.commands.options import say
+from paribus.errors import counted, some
 from paribus.kinds import KINDS
 from paribus.load.host import Host
 from paribus.loading import LoadedRevision, load_revision
 from paribus.manifests import read_manifest
-from paribus.scoring import run_gold
+from paribus.scoring import check_all
 
 
 @click.command("add-revision")
 @click.argument("manifest", type=click.Path(path_type=Path, readable=False))
-@click.option("--dry-run", is_flag=True, help="Check the files and the gold, and add nothing.")
+@click.option("--dry-run", is_flag=True, help="Say what would change, check the gold, and add nothing.")
 def command(manifest: Path, dry_run: bool) -> None:
     """Copy a revision into the site, and queue earlier submissions on it.
 
-    It can be repeated, and works whether or not the site is running.
+    It can be repeated, and works whether or not the site is running. With another [protocol], a known
+    revision is scored again, and then switches to it.
     """
     loaded = load_revision(read_manifest(manifest))
     migrate()
@@ -28,36 +30,66 @@ def command(manifest: Path, dry_run: bool) -> None:
 
     known = known_revision(loaded)
     name = f"{loaded.manifest.benchmark} {loaded.manifest.revision}"
-    click.echo(f"{name}: {counted(len(loaded.revision.items), 'item')}")
-    click.echo(f"Fingerprint: {loaded.revision.fingerprint}\nProtocol:    {loaded.protocol.hash}")
+    say(f"{name}: {counted(len(loaded.revision.items), 'item')}")
+    say(f"Fingerprint: {loaded.revision.fingerprint}\nProtocol:    {loaded.protocol.hash}")
+    if not known:
+        _say_plan(loaded)
     if dry_run or not known:
         _check_gold(loaded)
     if known:
-        click.echo(f"{name} is on the site already.")
+        say(f"{name} is on the site already.")
+    if known and known.protocol_id != loaded.protocol.hash:
+        say(
+            f"Its protocol there is {known.protocol_id[:12]}. Adding scores it again under this one, "
+            "and then switches."
+        )
     if dry_run:
-        click.echo("This was a dry run: nothing was added.")
+        say("This was a dry run: nothing was added.")
         return
-    queued = publish(loaded).evaluations_queued
+    published = publish(loaded)
     if not known:
-        click.echo(f"Added {name}.")
+        say(f"Added {name}.")
     elif known.released != loaded.manifest.released:
-        click.echo(f"Corrected its release date from {known.released} to {loaded.manifest.released}.")
-    if queued:
-        click.echo(f"Queued {counted(queued, 'evaluation')} of earlier submissions.")
+        say(f"Corrected its release date from {known.released} to {loaded.manifest.released}.")
+    if published.evaluations_queued:
+        say(f"Queued {counted(published.evaluations_queued, 'evaluation')} of earlier submissions.")
+    if published.move:
+        say(f"Follow it with: paribus desk report {published.move.pk}")
+
+
+def _say_plan(loaded: LoadedRevision) -> None:
+    from apps.revalidation.publishing import plan_for
+
+    assert loaded.manifest.released
+    plan = plan_for(loaded.manifest.benchmark, loaded.revision, loaded.manifest.released)
+    if plan is None:
+        return
+    found = plan.difference
+    lists = {
+        "added": [item.id for item in found.added],
+        "removed": [item.id for item in found.removed],
+        "changed in prompt": [pair.after.id for pair in found.prompt_changed],
+        "changed only in gold": [pair.after.id for pair in found.gold_changed],
+        "with other tags or in another group": [item.id for item in found.retagged],
+        "to be regraded": [row.entry.name for row in plan.regraded],
+        "to lose their rank": [row.entry.name for row, _ in plan.unranked],
+    }
+    say(f"\nAgainst {plan.previous}, {counted(found.same, 'item')} stay the same.")
+    for what, names in lists.items():
+        say(f"{len(names):>6,} {what}{f': {some(names, 10)}' * bool(names)}")
+    say("\n".join([*found.notes, ""]))
 
 
 def _check_gold(loaded: LoadedRevision) -> None:
     """The results stay in this host's cache, where the site's gold run finds them."""
     from paribus.commands.terminal import progress_bar
 
-    items = loaded.revision.items
     with closing(Host()) as host, progress_bar() as progress:
         scorer = KINDS[loaded.protocol.scorer].scorer(loaded.protocol, loaded.databases, host)
-        gold = run_gold(scorer, items, host.slots.count, progress)
-    failing = [item for item in items if gold[item.position].error]
-    for item in failing:
-        click.echo(f"gold_error on item {item.id}: {gold[item.position].error}")
-    if failing:
-        click.echo(f"Gold fails on {counted(len(failing), 'item')}, where no answer can score.")
-    else:
-        click.echo("Gold runs on every item.")
+        groups = check_all(scorer, loaded.revision.items, host.slots.count, progress)
+    for group in groups:
+        say(f"{group.title}: {counted(len(group.found), 'item')}")
+        for item, detail in group.found:
+            say(f"  {'gold_error on ' * (group.name == 'error')}item {item.id}: {detail}")
+    if not groups:
+        say("Gold runs on every item, and the check found nothing doubtful.")

@@ -7,6 +7,8 @@ from django.conf import settings
 from apps.accounts.models import User
 from apps.accounts.services import add_user, find_user, random_password
 from apps.benchmarks.models import Benchmark
+from apps.benchmarks.queries import find_revision
+from apps.defects.services import report, review
 from apps.jobs.models import Job
 from apps.revalidation.publishing import publish
 from apps.submissions.services import submit
@@ -28,6 +30,10 @@ def load() -> Benchmark:
             path = FOLDER / entry["file"]
             entry["file"] = File(path.name, path.read_bytes())
         submit(owner, benchmark, Upload(**entry))
+    for entry in plan["defects"] if not benchmark.defects.exists() else ():
+        revision, fixed_in = (find_revision(benchmark, entry.pop(key)) for key in ("revision", "fixed_in"))
+        defect = report(_user(VISITOR, maintainer=True), revision, **entry)
+        review(None, defect, confirmation="confirmed", level="L2", resolution="fixed", fixed_in=fixed_in)
     return benchmark
 
 

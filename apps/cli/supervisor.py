@@ -19,6 +19,7 @@ from apps.boards import notices
 from apps.jobs import broker, sweeper
 from apps.jobs.crew import worker_name
 from apps.jobs.waking import producer
+from apps.revalidation import schedule, tending
 
 _LEAST_SECONDS_BETWEEN_STARTS = 2
 logger = logging.getLogger(__name__)
@@ -87,7 +88,8 @@ def supervise(children: Sequence[Child], announce: Callable[[], bool]) -> None:
                 _attempt(child.revive)
             announced = announced or bool(_attempt(announce))
             if time.monotonic() - swept > min(2, settings.LEASE_SECONDS / 4):
-                _attempt(sweeper.sweep)
+                for step in (tending.tend, schedule.begin_those_due, sweeper.sweep):
+                    _attempt(step)
                 swept = time.monotonic()
     except KeyboardInterrupt:
         pass

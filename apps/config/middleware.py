@@ -7,8 +7,8 @@ from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 
+from apps.accounts.access import NotYours
 from apps.jobs.crew import DATABASE_DOWN
-from apps.submissions.systems import NotYours
 from paribus.errors import Refusal, Unavailable
 from paribus.files import check_size
 

@@ -46,10 +46,14 @@ CACHES = {
 
 INSTALLED_APPS = [
     "apps.accounts",
+    "apps.audit",
     "apps.jobs",
     "apps.benchmarks",
     "apps.submissions",
+    "apps.defects",
     "apps.boards",
+    "apps.revalidation",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

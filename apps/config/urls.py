@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from apps.config import views
+from apps.config.admin import site
 
 urlpatterns = [
     path("healthz", views.health),
@@ -9,5 +10,8 @@ urlpatterns = [
     path("", include("apps.jobs.urls")),
     path("", include("apps.submissions.urls")),
     path("", include("apps.boards.urls")),
+    path("", include("apps.defects.urls")),
+    path("", include("apps.revalidation.urls")),
+    path("admin/", site.urls),
 ]
 handler404 = views.not_found

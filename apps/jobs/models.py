@@ -4,21 +4,22 @@ from django.db.models import Q
 
 
 class Job(models.Model):
-    """One gold run or one evaluation. What is left of it to do is in its chunks."""
+    """One piece of work, such as a gold run or an evaluation. What is left of it to do is in its chunks."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
-        CANCELLED = "cancelled"
+        CANCELLED = "cancelled", "Cancelled by its owner"
+        STOPPED = "stopped", "Stopped by a maintainer"
 
     class Priority(models.IntegerChoices):
         FRESH = 0
         BULK = 1
 
     UNFINISHED = (State.QUEUED, State.RUNNING)
-    ABANDONED = (State.FAILED, State.CANCELLED)
+    ABANDONED = (State.FAILED, State.CANCELLED, State.STOPPED)
 
     task = models.CharField(max_length=40)
     title = models.TextField()
@@ -30,6 +31,7 @@ class Job(models.Model):
     cause = models.TextField(blank=True, help_text="Why it failed, or its last setback.")
     total = models.PositiveIntegerField()
     done = models.PositiveIntegerField(default=0)
+    afresh_since = models.DateTimeField(null=True, help_text="Results cached before this are not used.")
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
 

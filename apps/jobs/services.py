@@ -1,9 +1,12 @@
 """A job's life. A transaction that changes a job or its chunks locks the job's row first."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.jobs.models import Chunk, Job, Turn
@@ -21,6 +24,7 @@ def enqueue(
     owner_id: int | None = None,
     priority: Job.Priority = Job.Priority.BULK,
     after: Job | None = None,
+    afresh_since: datetime | None = None,
 ) -> Job:
     """Call it in the transaction that makes what the job is for, and then call `wake_on_commit`."""
     if owner_id:
@@ -36,6 +40,7 @@ def enqueue(
         owner_id=owner_id,
         priority=priority,
         after=after,
+        afresh_since=afresh_since,
         total=len(positions),
     )
     starts = range(0, len(positions), CHUNK_ITEMS)
@@ -73,6 +78,18 @@ def fail(job: Job, cause: str) -> None:
 def cancel(job: Job) -> None:
     _end(job, Job.State.CANCELLED, "Cancelled by its owner.")
     job.chunks.all().delete()
+
+
+def stop(numbers: QuerySet[Any, Any], cause: str) -> None:
+    """For a maintainer, by their ids. Those that have ended by the time they are locked stay as they are."""
+    for number in list(
+        Job.objects.filter(pk__in=numbers, state__in=Job.UNFINISHED)
+        .order_by("id")
+        .values_list("id", flat=True)
+    ):
+        if (job := lock(number)).unfinished:
+            _end(job, Job.State.STOPPED, cause)
+            job.chunks.all().delete()
 
 
 def _end(job: Job, state: Job.State, cause: str) -> None:

@@ -14,12 +14,13 @@ _DAY = 86_400
 def sweep() -> None:
     for chunk in Chunk.objects.filter(lease_until__lte=Now()):
         leases.set_back(chunk, "The worker stopped answering while it worked on this.", only_if_expired=True)
-    for job in Job.objects.filter(state__in=Job.UNFINISHED, after__state=Job.State.FAILED).select_related(
+    for job in Job.objects.filter(state__in=Job.UNFINISHED, after__state__in=Job.ABANDONED).select_related(
         "after"
     ):
         assert job.after
         with transaction.atomic():
-            services.fail(services.lock(job.pk), f"{job.after.title} failed. {job.after.cause}")
+            if (locked := services.lock(job.pk)).unfinished:
+                services.fail(locked, f"{job.after.title} failed. {job.after.cause}")
     Worker.objects.filter(seen_at__lt=in_seconds(-_DAY)).delete()
     wake_workers()
     broker.tidy(producer())

@@ -1,1 +1,1 @@
-"""Publishing a revision, and the rescoring that follows."""
+"""The maintainer's desk: publishing revisions, rescoring, invalidating and restoring."""

@@ -1,10 +1,26 @@
+"""Publishing a revision, and saying beforehand what that would do."""
+
 from dataclasses import dataclass
+from datetime import date
 
 from django.db import transaction
+from django.urls import reverse
+from django.utils.http import urlencode
 
-from apps.benchmarks.models import Revision
-from apps.benchmarks.services import add_revision, store_files
+from apps.accounts.access import Actor
+from apps.audit.services import record
+from apps.benchmarks.models import Benchmark, Revision
+from apps.benchmarks.queries import content_of
+from apps.benchmarks.services import add_revision, known_revision, store_files, stored_protocol
+from apps.benchmarks.validity import valid
+from apps.boards.ranking import Row
+from apps.boards.snapshots import current
+from apps.revalidation.models import Revalidation
+from apps.revalidation.policies import set_interval
+from apps.revalidation.starting import move
 from apps.submissions.evaluating import queue_revision
+from paribus import revisions
+from paribus.differences import Difference, difference
 from paribus.loading import LoadedRevision
 
 
@@ -12,12 +28,67 @@ from paribus.loading import LoadedRevision
 class Published:
     revision: Revision
     evaluations_queued: int
+    move: Revalidation | None
 
 
-def publish(loaded: LoadedRevision) -> Published:
-    """Add a revision, and queue whatever its benchmark lacks of gold runs and evaluations."""
-    items_file = store_files(loaded)
+@dataclass(frozen=True)
+class Plan:
+    previous: Revision
+    difference: Difference
+    regraded: list[Row]
+    unranked: list[tuple[Row, int]]
+    """Each with the number of items whose prompt it saw."""
+
+
+def plan_for(slug: str, content: revisions.Revision, released: date) -> Plan | None:
+    """Against the revision that it would follow. Hashes alone decide who keeps a rank."""
+    known = Revision.objects.filter(benchmark__slug=slug)
+    previous = valid(known.filter(released__lte=released).exclude(fingerprint=content.fingerprint)).last()
+    if previous is None:
+        return None
+    ranked = [row for row in current(previous).rows if row.rank]
+    sources = known.filter(label__in={row.entry.made_for for row in ranked})
+    seen = {each.label: len(revisions.unchanged_positions(content_of(each), content)) for each in sources}
+    counts = [(row, seen[str(row.entry.made_for)]) for row in ranked]
+    return Plan(
+        previous,
+        difference(content_of(previous), content),
+        regraded=[row for row, count in counts if count == len(content.items)],
+        unranked=[(row, count) for row, count in counts if count < len(content.items)],
+    )
+
+
+def publish(loaded: LoadedRevision, actor: Actor = None) -> Published:
+    """Add a revision, and queue what its benchmark lacks. A known one moves to the manifest's protocol."""
+    items_file, manifest = store_files(loaded), loaded.manifest
     with transaction.atomic():
+        known, earlier = known_revision(loaded), Benchmark.objects.filter(slug=manifest.benchmark).first()
         revision = add_revision(loaded, items_file)
-        queued = sum(queue_revision(each) for each in revision.benchmark.revisions.all())
-    return Published(revision, queued)
+        benchmark = Benchmark.objects.get(pk=revision.benchmark_id)
+        if summary := _summary(revision, known, earlier, benchmark):
+            link = f"{reverse('diff', args=[benchmark.slug])}?{urlencode({'b': revision.label})}"
+            record(actor, benchmark.slug, "publish", summary, link=link if earlier and not known else "")
+        if manifest.revalidation_minutes and not known:
+            set_interval(actor, benchmark, manifest.revalidation_minutes)
+        queued = sum(queue_revision(each) for each in valid(benchmark.revisions.all()))
+        moving = None
+        if revision.protocol_id != loaded.protocol.hash:
+            moving = move(
+                actor, revision, stored_protocol(loaded.protocol), "Its manifest gives another protocol."
+            )
+    return Published(revision, queued, moving)
+
+
+def _summary(
+    revision: Revision, known: Revision | None, earlier: Benchmark | None, benchmark: Benchmark
+) -> str:
+    said = []
+    if known is None:
+        said.append(f"Published the revision {revision}, with the fingerprint {revision.fingerprint[:12]}.")
+    elif (known.released, known.licence) != (revision.released, revision.licence):
+        said.append(
+            f"Corrected {revision}: released {revision.released}, licence {revision.licence or 'not given'}."
+        )
+    if earlier and earlier.submissions_per_day != benchmark.submissions_per_day:
+        said.append(f"The daily quota is now {benchmark.submissions_per_day or 'unlimited'}.")
+    return " ".join(said)

@@ -4,13 +4,15 @@ from collections.abc import Callable
 
 from django.db import transaction
 
+from apps.accounts.access import NotYours
 from apps.accounts.models import User
+from apps.audit.services import record
 from apps.benchmarks.services import lock
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
 from apps.submissions.evaluating import queue_submission
 from apps.submissions.models import Event, Submission
-from apps.submissions.systems import check_acts_for
+from apps.submissions.systems import PUBLISHED, acts_for
 from paribus.errors import Refusal
 
 Action = Event.Action
@@ -18,9 +20,13 @@ Action = Event.Action
 
 @transaction.atomic
 def act(user: User, submission: Submission, action: str) -> None:
-    check_acts_for(user, submission.system)
+    if not acts_for(user, submission):
+        raise NotYours(f"Only the owner and co-owners of {submission.system} can do that.")
     lock(submission.benchmark)
     ACTIONS[action](submission, user)
+    if submission.system.owner.username == PUBLISHED:
+        summary = f"Chose to {action} the claim of {submission.system}."
+        record(user, submission.benchmark.slug, action, summary, link=submission.get_absolute_url())
 
 
 def publish(submission: Submission, user: User) -> None:
@@ -54,7 +60,7 @@ def cancel(submission: Submission, user: User) -> None:
 
 
 def _is_up(submission: Submission) -> bool:
-    last = submission.events.exclude(action=Action.EXCLUDE).last()
+    last = submission.events.last()
     return bool(last and last.action == Action.PUBLISH)
 
 

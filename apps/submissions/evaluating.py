@@ -1,64 +1,91 @@
 """Queueing evaluations. A submission is scored on the revision it was made for, and on every later one.
 
-The benchmark must be locked. What is scored or waiting already is left alone; what failed is tried again.
+The benchmark must be locked. What failed is tried again. What is waiting or was scored is left alone, even
+if it is invalid: only a maintainer's revalidation runs that again.
 """
 
-from collections.abc import Iterable
+from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from apps.benchmarks.gold import current_gold_run
-from apps.benchmarks.models import Revision
+from apps.benchmarks.models import GoldRun, GoldRunLapse, Protocol, Revision
 from apps.benchmarks.running import positions_of
+from apps.benchmarks.validity import valid
 from apps.jobs.models import Job
 from apps.jobs.services import enqueue, wake_on_commit
-from apps.submissions.models import Evaluation, Submission
+from apps.submissions.models import Evaluation, EvaluationLapse, Submission
 
 TASK = "evaluation"
 
 
+def submissions_for(revision: Revision) -> QuerySet[Submission]:
+    """All that belong on it, but for those that their owners cancelled."""
+    own = Evaluation.objects.filter(submission=OuterRef("pk"))
+    cancelled = Exists(own.filter(job__state=Job.State.CANCELLED)) & ~Exists(
+        own.exclude(job__state__in=Job.ABANDONED)
+    )
+    return Submission.objects.filter(
+        ~cancelled, revision__in=revision.and_earlier(), file__isnull=False
+    ).order_by("id")
+
+
 def queue_submission(submission: Submission) -> None:
     if submission.revision and not submission.is_claim:
-        for revision in submission.benchmark.revisions.select_related("protocol"):
-            if not (
-                submission.revision.is_after(revision)
-                or _live(revision).filter(submission=submission).exists()
-            ):
-                _queue(revision, [submission])
+        for revision in valid(submission.revision.and_later()).select_related("protocol"):
+            for protocol in revision.protocols:
+                _queue_lacking(revision, protocol, Submission.objects.filter(pk=submission.pk))
         wake_on_commit()
 
 
 def queue_revision(revision: Revision) -> int:
     """Returns how many evaluations it queued."""
-    earlier = [each for each in revision.benchmark.revisions.all() if not each.is_after(revision)]
-    submissions = Submission.objects.filter(revision__in=earlier, file__isnull=False).order_by("id")
-    cancelled = Evaluation.objects.filter(job__state=Job.State.CANCELLED)
-    revived = Evaluation.objects.exclude(job__state__in=Job.ABANDONED).values("submission")
-    submissions = submissions.exclude(evaluations__in=_live(revision))
-    submissions = submissions.exclude(evaluations__in=cancelled.exclude(submission__in=revived))
+    if (
+        not revision.gold_runs.filter(protocol=revision.protocol)
+        .exclude(job__state__in=Job.ABANDONED)
+        .exists()
+    ):
+        current_gold_run(revision, revision.protocol, distrusted_until(revision))
     wake_on_commit()
-    return _queue(revision, submissions.select_related("system").iterator())
+    return _queue_lacking(revision, revision.protocol, submissions_for(revision))
 
 
-def _live(revision: Revision) -> QuerySet[Evaluation]:
-    return revision.evaluations.filter(protocol=revision.protocol).exclude(job__state__in=Job.ABANDONED)
+def queue_evaluation(
+    submission: Submission, gold_run: GoldRun, priority: Job.Priority, afresh_since: datetime | None
+) -> Evaluation:
+    revision, protocol = gold_run.revision, gold_run.protocol
+    job = enqueue(
+        TASK,
+        f"Submission {submission.pk} ({submission.system.name}) on {revision.benchmark.slug} {revision}",
+        positions_of(revision),
+        runtime=protocol.rules.runtime,
+        owner_id=submission.system.owner_id,
+        priority=priority,
+        after=gold_run.job,
+        afresh_since=afresh_since,
+    )
+    return Evaluation.objects.create(
+        submission=submission, revision=revision, protocol=protocol, gold_run=gold_run, job=job
+    )
 
 
-def _queue(revision: Revision, submissions: Iterable[Submission]) -> int:
-    gold_run, positions, protocol = current_gold_run(revision), positions_of(revision), revision.protocol
-    count = 0
-    for submission in submissions:
-        job = enqueue(
-            TASK,
-            f"Submission {submission.pk} ({submission.system.name}) on {revision.benchmark.slug} {revision}",
-            positions,
-            runtime=protocol.rules.runtime,
-            owner_id=submission.system.owner_id,
-            priority=Job.Priority.FRESH if submission.revision_id == revision.pk else Job.Priority.BULK,
-            after=gold_run.job,
-        )
-        Evaluation.objects.create(
-            submission=submission, revision=revision, protocol=protocol, gold_run=gold_run, job=job
-        )
-        count += 1
+def distrusted_until(revision: Revision) -> datetime | None:
+    """A run that was invalidated may have left bad results in a host's cache."""
+    lapses = (
+        GoldRunLapse.objects.filter(node__revision=revision),
+        EvaluationLapse.objects.filter(node__revision=revision),
+    )
+    return max(filter(None, (each.aggregate(last=Max("since"))["last"] for each in lapses)), default=None)
+
+
+def _queue_lacking(revision: Revision, protocol: Protocol, submissions: QuerySet[Submission]) -> int:
+    here = revision.evaluations.filter(protocol=protocol).exclude(job__state__in=Job.ABANDONED)
+    lacking = submissions.filter(~Exists(here.filter(submission=OuterRef("pk"))))
+    if not (count := lacking.count()):
+        return 0
+    since = distrusted_until(revision)
+    gold_run = current_gold_run(revision, protocol, since)
+    for submission in lacking.select_related("system").defer("digests").iterator():
+        own = submission.revision_id == revision.pk
+        queue_evaluation(submission, gold_run, Job.Priority.FRESH if own else Job.Priority.BULK, since)
     return count

@@ -4,22 +4,23 @@ from typing import Any
 from django.contrib.auth.models import AnonymousUser
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from apps.accounts.models import User
+from apps.accounts.access import Viewer
 from apps.benchmarks.models import Pairing, Revision
 from apps.benchmarks.queries import Unknown
+from apps.benchmarks.validity import valid
 from apps.submissions.models import Evaluation, Event, Submission
 from apps.submissions.systems import systems_of
 
-Viewer = User | AnonymousUser
-
 
 def visible_to(viewer: Viewer) -> QuerySet[Submission]:
-    """What has ever been published, and the viewer's own. Maintainers see everything."""
+    """What has ever been published, and the viewer's own. A benchmark's maintainers see all of it."""
     published = Q(Exists(Event.objects.filter(submission=OuterRef("pk"), action=Event.Action.PUBLISH)))
     if isinstance(viewer, AnonymousUser):
         return Submission.objects.filter(published)
     return Submission.objects.filter(
-        Q() if viewer.is_maintainer else published | Q(system__in=systems_of(viewer))
+        Q()
+        if viewer.is_maintainer
+        else published | Q(system__in=systems_of(viewer)) | Q(benchmark__in=viewer.maintained_ids)
     )
 
 
@@ -41,9 +42,20 @@ def find_evaluation(viewer: Viewer, number: int) -> Evaluation:
     return evaluation
 
 
-def unchanged_for(submission: Submission, revision: Revision) -> set[int] | None:
+def scored_on(revision: Revision, protocol: str) -> QuerySet[Evaluation]:
+    """The valid ones."""
+    return valid(revision.evaluations.filter(protocol=protocol, scored_at__isnull=False))
+
+
+def shown_evaluations(revision: Revision) -> QuerySet[Evaluation]:
+    """The newest valid one of each submission, under the current protocol."""
+    here = scored_on(revision, revision.protocol_id)
+    return here.filter(~Exists(here.filter(submission=OuterRef("submission"), pk__gt=OuterRef("pk"))))
+
+
+def unchanged_for(made_for: int | None, revision: Revision) -> set[int] | None:
     """The positions whose prompt the system saw. None on its own revision, where it saw them all."""
-    pairing = Pairing.objects.filter(source=submission.revision_id, target=revision).only("unchanged").first()
+    pairing = Pairing.objects.filter(source=made_for, target=revision).only("unchanged").first()
     return None if pairing is None else set(pairing.unchanged)
 
 

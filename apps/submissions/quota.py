@@ -41,7 +41,7 @@ def quota_of(user: User, benchmark: Benchmark) -> Quota | None:
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
     own = Evaluation.objects.filter(submission=OuterRef("pk"), revision=OuterRef("revision"))
     today = benchmark.submissions.filter(system__owner=user, uploaded_at__gte=midnight)
-    used = today.filter(Exists(own.exclude(job__state=Job.State.FAILED))).count()
+    used = today.filter(Exists(own.exclude(job__state__in=(Job.State.FAILED, Job.State.STOPPED)))).count()
     return Quota(benchmark.submissions_per_day, used, midnight + timedelta(days=1))
 
 

@@ -37,7 +37,9 @@ class ReadFile:
 def read_file(file: File, revision: Revision, pair_by: str | None, answer_column: str | None) -> ReadFile:
     content, kind = content_of(revision), revision.protocol.kind
     with naming(file.plain_name):
-        alignment = line_up(file.data, content, kind, pair_by=pair_by, answer_column=answer_column)
+        # A preview costs no quota, so nothing that it says may depend on hidden gold.
+        known = content.without_gold() if revision.benchmark.hidden_gold else content
+        alignment = line_up(file.data, known, kind, pair_by=pair_by, answer_column=answer_column)
     slipped = [
         f"{counted(len(found), 'answer')} {'is' if len(found) == 1 else 'are'} {repair.fault}. "
         "Answers are scored as written."

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from apps.benchmarks.running import items_at, scorer_for, this_environment
+from apps.benchmarks.running import databases_of, items_at, scorer_for, this_environment
 from apps.jobs.models import Chunk
 from apps.jobs.work import Work
 from apps.submissions.models import Evaluation, ItemResult
@@ -24,7 +24,7 @@ class EvaluationWork(Work[Result]):
         related = ("submission", "revision", "protocol", "gold_run")
         self._evaluation = evaluation = Evaluation.objects.select_related(*related).get(job=chunk.job)
         self._alone = chunk.alone
-        self._scorer = scorer_for(evaluation.revision, evaluation.protocol, host)
+        self._scorer = scorer_for(databases_of(evaluation.revision), evaluation.protocol, host, chunk.job)
         self._environment = this_environment(evaluation.protocol, host)
         self._items = items_at(evaluation.revision, chunk.positions)
         self._answers: dict[int, Any] = answers_at(
@@ -59,7 +59,7 @@ class EvaluationWork(Work[Result]):
             return retries
 
         items = [item.content() for item in evaluation.revision.items.all()]
-        unchanged = unchanged_for(evaluation.submission, evaluation.revision)
+        unchanged = unchanged_for(evaluation.submission.revision_id, evaluation.revision)
         seen = set(results) if unchanged is None else unchanged
         evaluation.summary = asdict(summarise(items, results, rules))
         evaluation.unchanged = asdict(

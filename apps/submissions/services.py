@@ -14,6 +14,7 @@ from apps.benchmarks.models import Benchmark, Revision
 from apps.benchmarks.queries import find_revision, find_track
 from apps.benchmarks.services import lock
 from apps.benchmarks.storage import store
+from apps.benchmarks.validity import lapse_of
 from apps.submissions.actions import publish
 from apps.submissions.evaluating import queue_submission
 from apps.submissions.likeness import likeness_of
@@ -24,8 +25,9 @@ from apps.submissions.rate import count_attempt
 from apps.submissions.reading import read_file
 from apps.submissions.systems import check_acts_for, owner_for
 from apps.submissions.uploads import Upload, check_declarations, one_line
-from paribus.errors import Refusal
+from paribus.errors import Refusal, quoted
 from paribus.kinds import KINDS
+from paribus.layouts.rows import folded
 
 
 class Accepted(NamedTuple):
@@ -39,6 +41,10 @@ class Accepted(NamedTuple):
 def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
     """Once this returns, the upload will be scored."""
     count_attempt(user)
+    return accept(user, benchmark, upload)
+
+
+def accept(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
     name = one_line(upload.system, "The system's name", 120)
     owner = owner_for(user, upload.owner, name)
     if upload.replaces is not None:
@@ -79,6 +85,8 @@ def submit(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
 
     with transaction.atomic():
         benchmark = lock(benchmark)
+        if revision and upload.file and (lapse := lapse_of(revision)):
+            raise Refusal(f"The revision {quoted(revision)} takes no uploads. {lapse}")
         submission = _admit(owner, benchmark, own.filter(**identity), upload, declared)
         existing = submission is not None
         if submission is None:
@@ -169,9 +177,10 @@ def _notes(submission: Submission, declared: Mapping[str, Any]) -> list[str]:
 
 
 def _metric(named: str | None, benchmark: Benchmark, revision: Revision | None) -> str:
-    """One of ours by its name or its heading, in any case, or else a metric that we do not score."""
+    """One of ours by its name or its heading, however it is spelt, or else a metric that we do not score."""
     if not (named and named.strip()):
         return (revision or find_revision(benchmark, None)).protocol.rules.primary_metric
     named = one_line(named, "The metric", 40)
     ours = KINDS[benchmark.kind].metrics.items()
-    return next((name for name, heading in ours if named.casefold() in (name, heading.casefold())), named)
+    spelt = folded(named).removesuffix("score")
+    return next((name for name, heading in ours if spelt in (folded(name), folded(heading))), named)

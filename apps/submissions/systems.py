@@ -4,14 +4,25 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from apps.accounts.access import NotYours
 from apps.accounts.models import User
 from apps.accounts.services import find_user
-from apps.submissions.models import System
+from apps.benchmarks.access import maintains
+from apps.submissions.models import Submission, System
 from paribus.errors import Refusal, quoted
 
+# It owns the systems that maintainers list. A space makes it a name that nobody can sign up under.
+PUBLISHED = "as published"
 
-class NotYours(Refusal):
-    """It can be seen, and is someone else's."""
+
+def published_owner() -> User:
+    return User.objects.get_or_create(username=PUBLISHED, defaults={"is_active": False, "password": "!"})[0]
+
+
+def acts_for(user: User, submission: Submission) -> bool:
+    if submission.system.owner.username == PUBLISHED:
+        return maintains(user, submission.benchmark)
+    return systems_of(user).filter(pk=submission.system_id).exists()
 
 
 def systems_of(user: User) -> QuerySet[System]:

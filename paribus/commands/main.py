@@ -20,6 +20,7 @@ COMMANDS = {
     "serve": "apps.cli.serve",
     "worker": "apps.cli.worker",
     "add-revision": "apps.cli.add_revision",
+    "desk": "apps.cli.desk",
     "add-user": "apps.cli.add_user",
     "manage": "apps.cli.manage",
 }

@@ -1,4 +1,4 @@
-"""What `score`, `explain` and `compare` have in common."""
+"""What commands have in common."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from paribus.predictions.ways import WAYS
+from paribus.text import plain_lines
 
 PATH = click.Path(path_type=Path, readable=False)
 Command = Callable[..., Any]
@@ -49,3 +50,8 @@ def scoring_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def say(text: str) -> None:
+    """Users' text may be in it, and must not act on the terminal."""
+    click.echo(plain_lines(text))

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import click
 
 from paribus.commands.client import Client, site_options
-from paribus.commands.options import PATH, reading_options
+from paribus.commands.options import PATH, reading_options, say
 from paribus.errors import HostFailure, Refusal, naming, quoted
 from paribus.files import read_bytes
 from paribus.text import plain_lines
@@ -51,9 +51,9 @@ def submit(file: Path, site: str, token: str, benchmark: str, no_wait: bool, **f
         data = read_bytes(file)
     path = f"/benchmarks/{quote(benchmark, safe='')}/submissions"
     reply = client.call("POST", path, data=fields, files={"file": (file.name, data)})
-    _say(f"Submission {reply['id']}, lined up {reply['lined_up']}: {client.site}/submissions/{reply['id']}")
+    say(f"Submission {reply['id']}, lined up {reply['lined_up']}: {client.site}/submissions/{reply['id']}")
     for warning in reply["warnings"]:
-        _say(f"Warning: {warning}")
+        say(f"Warning: {warning}")
     if not no_wait:
         _report(_follow(client, reply["id"]), said=reply["warnings"])
 
@@ -82,11 +82,11 @@ def _report(reply: dict[str, Any], said: list[str]) -> None:
     if reply["status"] == "failed":
         raise HostFailure(f"It was not scored. {plain_lines(reply['cause'])}")
     for line in [each for each in reply["warnings"] if each not in said] + reply["entry"]["flag_reasons"]:
-        _say(f"Warning: {line}")
+        say(f"Warning: {line}")
     scored = reply["evaluation"]
     metrics = ", ".join(f"{name} {value:.2f}" for name, value in scored["metrics"].items())
-    _say(f"{scored['correct']}/{scored['n']} correct: {metrics}")
-    _say(_place(reply))
+    say(f"{scored['correct']}/{scored['n']} correct: {metrics}")
+    say(_place(reply))
 
 
 def _place(reply: dict[str, Any]) -> str:
@@ -98,17 +98,13 @@ def _place(reply: dict[str, Any]) -> str:
     return f"Public, at rank {reply['rank']} on its board." if reply["rank"] else "Public, with no rank."
 
 
-def _say(text: str) -> None:
-    click.echo(plain_lines(text))
-
-
 def _action(name: str, purpose: str) -> click.Command:
     @click.command(name, help=purpose)
     @click.argument("number", metavar="ID", type=int)
     @site_options
     def command(number: int, site: str, token: str) -> None:
         reply = Client(site, token).call("POST", f"/submissions/{number}/{name}")
-        _say(f"Submission {number}: {reply['cause'] or _place(reply)}")
+        say(f"Submission {number}: {reply['cause'] or _place(reply)}")
 
     return command
 

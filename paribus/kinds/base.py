@@ -2,12 +2,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from paribus.items_file import ItemsFile
 from paribus.load.host import Host
 from paribus.manifests import Manifest
 from paribus.protocols import Protocol
 from paribus.revisions import Database, Item, Revision
 from paribus.tables import Table
-from paribus.verdicts import Excerpt, Gold, Result
+from paribus.verdicts import Excerpt, Finding, Gold, Result
 
 
 class Repair(NamedTuple):
@@ -35,6 +36,15 @@ class Scorer(ABC):
     def excerpts(self, gold: Gold) -> list[Excerpt]:
         """What gold gave, where that is more than the item's own gold value."""
         return []
+
+    def doubts(self, item: Item, gold: Gold) -> list[Finding]:
+        """What a maintainer should know of gold that did not fail."""
+        return []
+
+    def settled(self, item: Item, answer: Any, gold: Gold) -> Result:
+        """One explained result, with a timeout that had company retried alone at once."""
+        result = self.score(item, answer, gold, explain=True)
+        return self.score(item, answer, gold, alone=True, explain=True) if result.unconfirmed else result
 
 
 class Kind(ABC):
@@ -66,6 +76,17 @@ class Kind(ABC):
     @abstractmethod
     def prompt_parts(self, prompt: Any) -> dict[str, str]:
         """A prompt as headings and their text, the question first."""
+
+    @abstractmethod
+    def read_gold(self, text: str, item: Item, protocol: Protocol) -> Any:
+        """The gold that a maintainer means by some text."""
+
+    @abstractmethod
+    def gold_cells(self, gold: Any, file: ItemsFile, manifest: Manifest) -> dict[str, Any]:
+        """The cells, by column, that give a row of an items file this gold."""
+
+    @abstractmethod
+    def items_file(self, manifest: Manifest) -> ItemsFile: ...
 
     def resembles_an_answer(self, text: str) -> bool:
         """Helps to find the answer among the columns of a file."""

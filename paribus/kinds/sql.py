@@ -5,18 +5,21 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from paribus.errors import Refusal
+from paribus.items_file import ItemsFile
 from paribus.kinds.base import Kind, Scorer
 from paribus.load.host import Host
 from paribus.manifests import Manifest
 from paribus.protocols import Protocol, runtime
 from paribus.revisions import Database, Item, Revision
 from paribus.sql.engines import ENGINES
-from paribus.sql.items import read_revision
+from paribus.sql.items import find_columns, open_items, read_revision
 from paribus.sql.matching import MATCHES
 from paribus.sql.misfit import misfit
 from paribus.sql.repairs import REPAIRS
 from paribus.sql.runner import Runner
 from paribus.sql.scoring import SqlScorer
+from paribus.sql.tokens import is_blank
 from paribus.tables import Table
 from paribus.verdicts import Result
 
@@ -68,6 +71,17 @@ class SqlKind(Kind):
 
     def prompt_parts(self, prompt: Any) -> dict[str, str]:
         return {name.capitalize(): prompt[name] for name in ("question", "evidence") if prompt[name]}
+
+    def read_gold(self, text: str, item: Item, protocol: Protocol) -> Any:
+        if is_blank(text):
+            raise Refusal("The proposed gold holds no SQL.")
+        return text.strip()
+
+    def gold_cells(self, gold: Any, file: ItemsFile, manifest: Manifest) -> dict[str, Any]:
+        return {find_columns(file, manifest).gold: gold}
+
+    def items_file(self, manifest: Manifest) -> ItemsFile:
+        return open_items(manifest)
 
     def resembles_an_answer(self, text: str) -> bool:
         return bool(_QUERY.search(text[:2000]))

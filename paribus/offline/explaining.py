@@ -35,9 +35,7 @@ def explain_item(request: Request, name: str) -> list[Explanation]:
     with scorer_for(target, request) as (scorer, _):
         for item in items:
             answer, gold = alignment.answers.get(item.position), scorer.gold(item)
-            result = scorer.score(item, answer, gold, explain=True)
-            if result.unconfirmed:
-                result = scorer.score(item, answer, gold, alone=True, explain=True)
+            result = scorer.settled(item, answer, gold)
             for repair, repaired in slips(kind, {0: answer} if result.verdict.failure else {}):
                 verdict = scorer.score(item, repaired[0], gold).verdict
                 result = replace(

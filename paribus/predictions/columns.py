@@ -139,5 +139,5 @@ def _the_only_answer(rows: Rows, cells: Cells, revision: Revision, kind: Kind, *
 
 def _holds_gold(cells: Sequence[Any], revision: Revision) -> bool:
     own = {" ".join(cell.split()) for cell in cells if isinstance(cell, str)}
-    found = sum(" ".join(str(item.gold).split()) in own for item in revision.items)
+    found = sum(" ".join(str(item.gold).split()) in own for item in revision.items if item.gold is not None)
     return 5 * found >= 4 * min(len(revision.items), len(cells))

@@ -5,7 +5,6 @@ from itertools import islice, product
 
 from paribus.errors import counted
 from paribus.sql.rows import Row
-from paribus.sql.tokens import tokens
 
 _MOST_ROWS = 20_000
 _MOST_ARRANGEMENTS = 200
@@ -27,34 +26,6 @@ def near_miss(predicted: Sequence[Row], gold: Sequence[Row]) -> str:
         if _is_rounding(predicted, gold, digits):
             return f"The values differ only in rounding: they agree to {counted(digits, 'decimal')}."
     return ""
-
-
-def tie_under_limit(
-    gold_sql: str, predicted: Sequence[Row], gold: Sequence[Row], run: Callable[[str], set[Row] | None]
-) -> str:
-    """Gold is run with its ties broken upwards, then downwards, then with no limit."""
-    words, depth, places = tokens(gold_sql), 0, {}
-    for index, word in enumerate(words):
-        depth += (word == "(") - (word == ")")
-        if depth == 0:
-            places[word.casefold()] = index
-    if not (
-        predicted and len(predicted) == len(gold) and 0 <= places.get("order", -1) < places.get("limit", -1)
-    ):
-        return ""
-    body, limit = " ".join(words[: places["limit"]]), " ".join(words[places["limit"] :])
-    columns = range(1, len(gold[0]) + 1)
-    up, down = (
-        run(body + "".join(f", {at} {way}" for at in columns) + f" {limit}") for way in ("ASC", "DESC")
-    )
-    if up is None or down is None or up == down:
-        return ""
-    if set(predicted) in (up, down):
-        return "Gold has a tie under its LIMIT, and this answer is another of the tied results."
-    among = set(predicted) <= (run(body) or set())
-    return (
-        "Gold has a tie under its LIMIT, and this answer may be another of the tied results." if among else ""
-    )
 
 
 def _projects_onto(wide: Sequence[Row], narrow: Sequence[Row]) -> bool:

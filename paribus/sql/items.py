@@ -30,8 +30,8 @@ class _Columns:
 
 def read_revision(manifest: Manifest, engine: type[Engine]) -> tuple[Revision, dict[str, Database]]:
     with naming(manifest.items):
-        file = ItemsFile(manifest.items, [*_USUAL_COLUMNS, *map(str, manifest.columns.values())])
-        columns = _columns(file, Table(manifest.columns, "columns"))
+        file = open_items(manifest)
+        columns = find_columns(file, manifest)
         listings = [
             Listing(
                 id=row.required_label(columns.id) if columns.id else None,
@@ -52,7 +52,12 @@ def read_revision(manifest: Manifest, engine: type[Engine]) -> tuple[Revision, d
     return Revision(items, listings, {name: each.sha256 for name, each in databases.items()}), databases
 
 
-def _columns(file: ItemsFile, declared: Table) -> _Columns:
+def open_items(manifest: Manifest) -> ItemsFile:
+    return ItemsFile(manifest.items, [*_USUAL_COLUMNS, *map(str, manifest.columns.values())])
+
+
+def find_columns(file: ItemsFile, manifest: Manifest) -> _Columns:
+    declared = Table(manifest.columns, "columns")
     named = {role: declared.text(role) for role in ("id", "prompt", "evidence", "database", "gold", "group")}
     tag_names = declared.texts("tags")
     declared.finish()

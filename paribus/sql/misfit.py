@@ -18,7 +18,7 @@ def misfit(items: Sequence[Item], answers: Mapping[int, Any]) -> str:
     """Nine answers in ten read tables, yet name none that any gold reads in their database."""
     known: dict[str, set[str]] = defaultdict(set)
     for item in items:
-        known[item.prompt["database"]] |= _tables(_words(item.gold))
+        known[item.prompt["database"]] |= _tables(_words(item.gold or ""))
     count, fitting, strange = 0, 0, set()
     for item in items:
         answer, own = answers.get(item.position), known[item.prompt["database"]]

@@ -10,11 +10,13 @@ from paribus.protocols import Protocol
 from paribus.revisions import Database, Item
 from paribus.sql import rows
 from paribus.sql.excerpts import differing_rows, excerpt, signature
-from paribus.sql.hints import near_miss, tie_under_limit
+from paribus.sql.hints import near_miss
 from paribus.sql.matching import MATCHES, soft_f1
 from paribus.sql.runner import Runner
+from paribus.sql.ties import Run, tie_hint, tied_results
 from paribus.sql.tokens import is_blank
-from paribus.verdicts import Excerpt, Gold, Result, Verdict
+from paribus.sql.volatility import clock_reads, random_reads
+from paribus.verdicts import Excerpt, Finding, Gold, Result, Verdict
 
 
 class SqlScorer(Scorer):
@@ -64,17 +66,39 @@ class SqlScorer(Scorer):
         if not explain:
             return wrong
 
-        def run(sql: str) -> set[rows.Row] | None:
-            found, _ = self._runner.run(database, sql, self._limits["time_limit"], alone=False)
-            return set(rows.decode(found.data)) if found.status == "ok" else None
-
-        hint = near_miss(predicted, expected) or tie_under_limit(item.gold, predicted, expected, run)
+        hint = near_miss(predicted, expected) or tie_hint(
+            item.gold, predicted, expected, self._rows_on(database)
+        )
         return replace(
             wrong, excerpts=differing_rows(predicted, expected), signature=signature(predicted), hint=hint
         )
 
     def excerpts(self, gold: Gold) -> list[Excerpt]:
         return [] if gold.error else [excerpt("Gold returns", rows.decode(gold.data))]
+
+    def doubts(self, item: Item, gold: Gold) -> list[Finding]:
+        found, limit = rows.decode(gold.data), self._limits["time_limit"]
+        clock, chance = clock_reads(item.gold), random_reads(item.gold)
+        run = self._rows_on(self._databases[item.prompt["database"]])
+        seconds = gold.cost.cpu_seconds
+        details = {
+            "empty": ("It returns only NULL." if found else "It returns no rows.")
+            * all(cell is None for row in found for cell in row),
+            "tie": "Breaking the tie another way gives other rows."
+            * bool(found and not chance and tied_results(item.gold, len(found[0]), run)),
+            "clock": clock and f"It uses {', '.join(clock)}.",
+            "random": chance and f"It uses {', '.join(chance)}.",
+            "slow": f"It takes {seconds:.3g} CPU seconds, and an answer may take {limit:g}."
+            * (seconds > limit / 2),
+        }
+        return [Finding(name, str(detail)) for name, detail in details.items() if detail]
+
+    def _rows_on(self, database: Database) -> Run:
+        def run(sql: str) -> set[rows.Row] | None:
+            found, _ = self._runner.run(database, sql, self._limits["time_limit"], alone=False)
+            return set(rows.decode(found.data)) if found.status == "ok" else None
+
+        return run
 
     def _difference(self, predicted: Sequence[rows.Row], expected: Sequence[rows.Row]) -> str:
         noun = "distinct row" if self._match.distinct else "row"

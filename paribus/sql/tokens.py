@@ -19,6 +19,11 @@ def tokens(sql: str) -> list[str]:
     return [token for token in _TOKEN.findall(sql) if token]
 
 
+def placed_tokens(sql: str) -> list[tuple[int, str]]:
+    """Each token, after the offset at which it starts."""
+    return [(match.start(), match[1]) for match in _TOKEN.finditer(sql) if match[1]]
+
+
 def is_blank(sql: str) -> bool:
     return all(not match[1] or match[1] == ";" or match[1].isspace() for match in _TOKEN.finditer(sql))
 

@@ -1,3 +1,4 @@
+import shutil
 from contextlib import closing
 
 import pytest
@@ -8,15 +9,32 @@ from tests.support.servers import PostgreSQL, Redis
 from tests.support.sites import Site
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    """Migrating takes seconds, so it is done once for each kind of database."""
+    site = Site(tmp_path_factory.mktemp("migrated"))
+    site.run("manage", "migrate")
+    return site.home
+
+
+@pytest.fixture(scope="session")
+def migrated_server(tmp_path_factory):
+    with closing(PostgreSQL()) as server:
+        Site(tmp_path_factory.mktemp("migrated"), {"DATABASE_URL": server.url}).run("manage", "migrate")
+        server.stop()
+        yield server
+
+
 @pytest.fixture
-def site(tmp_path):
+def site(tmp_path, migrated_home):
     with closing(Site(tmp_path / "site")) as own:
+        shutil.copytree(migrated_home, own.home)
         yield own
 
 
 @pytest.fixture
-def postgresql():
-    with closing(PostgreSQL()) as server:
+def postgresql(migrated_server):
+    with closing(PostgreSQL(migrated_server)) as server:
         yield server
 
 

@@ -4,9 +4,9 @@ import re
 from contextlib import closing
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.support.browsing import assert_accessible, assert_fits_everyone, sign_in
 from tests.support.sites import Site
 
 NAME = '<b>=1+1</b> 模型, "é" & 50%_'
@@ -19,6 +19,8 @@ CHARTS = {
     f"{BENCHMARK}/overview": 1,
     f"{BENCHMARK}/items": 0,
     f"{BENCHMARK}/items/6": 0,
+    f"{BENCHMARK}/diff": 0,
+    f"{BENCHMARK}/defects": 0,
     "/comparison?a=7&b=9": 1,
     "/comparison?a=1&b=9&show=neither": 1,
     "/submissions/8": 0,
@@ -45,35 +47,17 @@ def demo(tmp_path_factory):
         yield site
 
 
-def sign_in(page, site):
-    page.goto(f"{site.url}/accounts/login/")
-    page.get_by_label("Username").fill(site.account[0])
-    page.get_by_label("Password").fill(site.account[1])
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
-
-
-def assert_accessible(page):
-    found = Axe().run(page).response["violations"]
-    serious = [(it["id"], it["nodes"][0]["html"]) for it in found if it["impact"] in ("serious", "critical")]
-    assert serious == [], page.url
-
-
 def test_in_both_themes_and_widths(demo, page):
     for name in ("signup", "login"):
         page.goto(f"{demo.url}/accounts/{name}/")
         assert_accessible(page)
-    sign_in(page, demo)
+    sign_in(page, demo, *demo.account)
     for path, charts in CHARTS.items():
         page.set_viewport_size({"width": 1200, "height": 800})
         assert page.goto(demo.url + path).status == 200
         expect(page.locator(".js-plotly-plot")).to_have_count(charts)
         page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
-        for scheme, width in (("light", 1200), ("dark", 375)):
-            page.emulate_media(color_scheme=scheme)
-            page.set_viewport_size({"width": width, "height": 800})
-            expect(page.locator("html")).to_have_js_property("scrollWidth", width, timeout=20_000)
-            assert_accessible(page)
+        assert_fits_everyone(page, (("light", 1200), ("dark", 375)))
 
 
 def test_a_name_stays_text_where_plotly_draws_it(demo, page):
@@ -85,7 +69,7 @@ def test_a_name_stays_text_where_plotly_draws_it(demo, page):
 
 def test_without_javascript_tables_stand_in_for_charts(demo, chromium):
     page = chromium.new_page(java_script_enabled=False, viewport={"width": 375, "height": 800})
-    sign_in(page, demo)
+    sign_in(page, demo, *demo.account)
     for path in CHARTS:
         assert page.goto(demo.url + path).status == 200
         expect(page.locator("h1")).to_be_visible()

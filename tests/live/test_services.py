@@ -8,7 +8,7 @@ from tests.support.benchmarks import question, write_benchmark
 from tests.support.needs import ROOT
 from tests.support.processes import run_paribus
 from tests.support.servers import S3
-from tests.support.sites import free_port
+from tests.support.sites import Site, free_port
 
 
 def test_the_sites_own_tests_pass_on_postgresql(postgresql):
@@ -43,7 +43,8 @@ def test_files_in_s3_storage(on_services):
     assert site.query("SELECT count(*) FROM submissions_submission") == [(1,)]
 
 
-def test_a_worker_says_why_it_cannot_start(site):
+def test_a_worker_says_why_it_cannot_start(tmp_path):
+    site = Site(tmp_path)
     empty = run_paribus("worker", env=site.env)
     assert (empty.returncode, "Start `paribus serve` first" in empty.stderr) == (2, True)
     down = run_paribus("worker", env=site.env | {"DATABASE_URL": f"postgresql://x@127.0.0.1:{free_port()}/x"})

@@ -9,11 +9,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from apps.accounts.services import add_user, issue_token
-from apps.benchmarks.running import positions_of
+from apps.benchmarks.models import Benchmark
 from apps.jobs.crew import Crew
-from apps.jobs.services import enqueue
+from apps.revalidation.models import Revalidation
 from apps.revalidation.publishing import publish
-from apps.submissions.models import Evaluation
+from apps.revalidation.starting import Scope, revalidate
+from apps.revalidation.tending import tend
 from paribus.load.host import Host
 from paribus.loading import load_revision
 from paribus.manifests import read_manifest
@@ -43,6 +44,21 @@ class Person:
         response = self.post(file, **fields)
         assert response.status_code == 202, response.content
         return response.json()["id"]
+
+    def send(self, path, **fields):
+        return self.api.post(f"/api/v1{path}", fields, content_type="application/json")
+
+    def page(self, path, **query):
+        response = self.browser.get(path, query)
+        assert response.status_code == 200, response.content
+        return Document(response.text)
+
+    def fill(self, path, **fields):
+        """Sends a form, and returns the page that it leads to."""
+        response = self.browser.post(path, fields, follow=True)
+        page = Document(response.text)
+        page.status, page.path = response.status_code, response.request["PATH_INFO"]
+        return page
 
     def status(self, number):
         return self.api.get(f"/api/v1/submissions/{number}").json()
@@ -132,12 +148,30 @@ def read(client):
 
 
 @pytest.fixture
-def rescore(crew):
+def settle(crew):
+    """The work of a worker and a sweeper, until none is left."""
+
+    def run():
+        for _ in range(20):
+            crew.drain()
+            tend()
+            if not Revalidation.objects.filter(state="running").exists():
+                return
+        pytest.fail("a revalidation never ends")
+
+    return run
+
+
+@pytest.fixture
+def rescore(settle):
     def again(submission):
-        earlier = Evaluation.objects.filter(submission=submission).first()
-        job = enqueue("evaluation", "Again", positions_of(earlier.revision), runtime=earlier.job.runtime)
-        same = {name: getattr(earlier, name) for name in ("submission", "revision", "protocol", "gold_run")}
-        Evaluation.objects.create(job=job, **same)
-        crew.drain()
+        revalidate(None, Benchmark.objects.get(), Scope(submission=submission), "Again.")
+        settle()
 
     return again
+
+
+@pytest.fixture
+def add_shared(bird):
+    """Adds a manifest of the real data."""
+    return lambda path: publish(load_revision(read_manifest(bird.parent / path))).revision

@@ -36,9 +36,8 @@ def test_adding_is_idempotent_and_what_is_stored_has_the_same_fingerprint(add_re
     [
         (9, {}, "with other content"),
         (10, {"revision": "v2"}, "on the site already, as 'v1'"),
-        (10, {"protocol": {"time_limit": 5}}, "under another protocol"),
         (9, {"revision": "v2", "released": None}, "released is missing"),
-        (9, {"revision": "v2", "gold": "hidden", "submissions_per_day": 1}, "not supported by the site"),
+        (9, {"revision": "v2", "gold": "hidden", "submissions_per_day": 1}, "gold of shop is public"),
     ],
 )
 def test_a_revision_that_cannot_be_added(shop, add_revision, count, keys, cause):

@@ -1,44 +1,16 @@
 """Every route of the site, as an outsider, an owner and a maintainer."""
 
-import itertools
 import re
 
 import pytest
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 from apps.accounts.models import Token
 from apps.submissions.models import Event, Submission, System
 from tests.support.benchmarks import answers
+from tests.support.crawling import addresses, body_of
 
 SECRETS = ["Hushed", "hush_hush"]
-
-
-def routes(patterns=None, prefix=""):
-    for each in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(each, URLResolver):
-            yield from routes(each.url_patterns, prefix + str(each.pattern))
-        elif not each.callback.__module__.startswith("allauth"):
-            yield f"/{prefix}{each.pattern}"
-
-
-def addresses(numbers, public):
-    """Each route with every id that could be guessed."""
-    values = {"slug": ["shop"], "position": [0], "code": ["x"], "format": ["csv", "json", "md", "tex"]}
-    values |= {"action": ["publish", "withdraw", "cancel"], "id": numbers, "number": numbers}
-    for route in routes():
-        names = re.findall(r"<(?:\w+:)?(\w+)>", route)
-        for chosen in itertools.product(*(values[name] for name in names)):
-            path = re.sub("<.*?>", "{}", route).format(*chosen)
-            yield path
-            if path.endswith("comparison"):
-                yield from (
-                    f"{path}?{one}={public}&{other}={number}"
-                    for one, other in ("ab", "ba")
-                    for number in numbers
-                )
-            if path.endswith("items/0"):
-                yield from (f"{path}?evaluation={number}" for number in numbers)
 
 
 @pytest.fixture
@@ -56,7 +28,7 @@ def revealing(client, paths):
     for path in paths:
         response = client.get(path)
         assert response.status_code < 500, path
-        body = b"".join(response.streaming_content) if response.streaming else response.content
+        body = body_of(response)
         if any(secret.encode() in body for secret in SECRETS):
             found.add(re.sub(r"\d+", "N", path))
     return found

@@ -46,7 +46,8 @@ class PostgreSQL(Server):
     # An immediate shutdown, after which it starts by recovering as from a crash.
     stop_signal = signal.SIGQUIT
 
-    def __init__(self):
+    def __init__(self, like=None):
+        """`like` is a stopped server, whose data this one starts with."""
         debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
         initdb = Path(program("initdb", path=os.pathsep.join([*debian, os.environ["PATH"]]))).resolve()
         # It refuses to run as root, and another user cannot enter pytest's folders.
@@ -68,6 +69,7 @@ class PostgreSQL(Server):
             "--no-locale",
             "--no-sync",
         ]
+        create = ["cp", "-a", like._folder / "data", "data"] if like else create
         subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
         port = free_port()
         self.url = f"postgresql://paribus@127.0.0.1:{port}/postgres"

@@ -1,13 +1,16 @@
-from apps.benchmarks.models.base import Immutable, StoredFile
-from apps.benchmarks.models.gold import Environment, GoldResult, GoldRun
+from apps.benchmarks.models.base import Lapse, StoredFile
+from apps.benchmarks.models.gold import Environment, GoldResult, GoldRun, GoldRunLapse
 from apps.benchmarks.models.revisions import (
     Benchmark,
     Database,
+    FormerProtocol,
     Item,
     Listings,
     Pairing,
     Protocol,
     Revision,
+    RevisionLapse,
+    Schedule,
     Track,
 )
 
@@ -15,14 +18,18 @@ __all__ = [
     "Benchmark",
     "Database",
     "Environment",
+    "FormerProtocol",
     "GoldResult",
     "GoldRun",
-    "Immutable",
+    "GoldRunLapse",
     "Item",
+    "Lapse",
     "Listings",
     "Pairing",
     "Protocol",
     "Revision",
+    "RevisionLapse",
+    "Schedule",
     "StoredFile",
     "Track",
 ]

@@ -1,16 +1,7 @@
-from typing import Any
-
 from django.db import models
+from django.db.models import Q
 
-
-class Immutable(models.Model):
-    class Meta:
-        abstract = True
-
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        if not self._state.adding:
-            raise TypeError(f"A {self._meta.verbose_name} is never changed.")
-        super().save(*args, **kwargs)
+from apps.audit.immutable import Immutable
 
 
 class StoredFile(Immutable):
@@ -19,3 +10,21 @@ class StoredFile(Immutable):
     sha256 = models.CharField(max_length=64, primary_key=True)
     size = models.PositiveBigIntegerField()
     location = models.CharField(max_length=200)
+
+
+class Lapse(models.Model):
+    """A time for which a revision, a gold run or an evaluation is invalid. Restoring ends it."""
+
+    reason = models.TextField()
+    fell_with = models.TextField(blank=True, help_text="What was invalidated, if not this node itself.")
+    since = models.DateTimeField()
+    until = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+        constraints = [
+            models.UniqueConstraint(fields=["node"], condition=Q(until=None), name="one_open_%(class)s")
+        ]
+
+    def __str__(self) -> str:
+        return f"Invalidated{self.fell_with and f' with {self.fell_with}'}: {self.reason}"

@@ -1,7 +1,8 @@
 from django.db import models
 
+from apps.audit.immutable import Immutable
 from apps.benchmarks.fields import ExactJSONField
-from apps.benchmarks.models.base import Immutable
+from apps.benchmarks.models.base import Lapse
 from apps.benchmarks.models.revisions import Protocol, Revision
 from apps.jobs.models import Job
 
@@ -28,6 +29,10 @@ class GoldRun(Immutable):
     protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+")
     job = models.OneToOneField(Job, models.PROTECT, related_name="gold_run")
     environments = models.ManyToManyField(Environment, related_name="gold_runs")
+
+
+class GoldRunLapse(Lapse):
+    node = models.ForeignKey(GoldRun, models.PROTECT, related_name="lapses")
 
 
 class GoldResult(Immutable):

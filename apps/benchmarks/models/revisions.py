@@ -1,9 +1,12 @@
 from functools import cached_property
 
 from django.db import models
+from django.db.models import Q
 
+from apps.accounts.models import User
+from apps.audit.immutable import Immutable
 from apps.benchmarks.fields import ExactJSONField
-from apps.benchmarks.models.base import Immutable, StoredFile
+from apps.benchmarks.models.base import Lapse, StoredFile
 from paribus import protocols, revisions
 from paribus.kinds import KINDS
 from paribus.kinds.base import Kind
@@ -14,9 +17,30 @@ class Benchmark(models.Model):
     title = models.TextField()
     kind = models.CharField(max_length=20)
     submissions_per_day = models.PositiveIntegerField(null=True)
+    hidden_gold = models.BooleanField(default=False)
+    maintainers = models.ManyToManyField(User, related_name="maintained")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(hidden_gold=False) | Q(submissions_per_day__isnull=False),
+                name="hidden_gold_has_a_quota",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title
+
+
+class Schedule(Immutable):
+    """A benchmark's revalidation interval from some time on, so that a past board keeps its flags."""
+
+    benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="schedules")
+    minutes = models.PositiveIntegerField(null=True)
+    since = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
 
 
 class Track(models.Model):
@@ -52,11 +76,15 @@ class Revision(Immutable):
     licence = models.TextField(blank=True)
     fingerprint = models.CharField(max_length=64)
     n = models.PositiveIntegerField()
+    has_ids = models.BooleanField()
     items_file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     items_file_name = models.TextField()
     reading = ExactJSONField(help_text="The manifest's keys that say how to read the items file.")
     slices = ExactJSONField(help_text="Each tag and value, with its number of items.")
     protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+", help_text="The current one.")
+    next_protocol = models.ForeignKey(
+        Protocol, models.PROTECT, null=True, related_name="+", help_text="The one that it is moving to."
+    )
     added_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -71,6 +99,33 @@ class Revision(Immutable):
 
     def is_after(self, other: "Revision") -> bool:
         return (self.released, self.pk) > (other.released, other.pk)
+
+    def and_later(self) -> models.QuerySet["Revision"]:
+        """Where a submission that was made for this revision is scored."""
+        later = Q(released__gt=self.released) | Q(released=self.released, pk__gte=self.pk)
+        return Revision.objects.filter(later, benchmark=self.benchmark_id)
+
+    def and_earlier(self) -> models.QuerySet["Revision"]:
+        earlier = Q(released__lt=self.released) | Q(released=self.released, pk__lte=self.pk)
+        return Revision.objects.filter(earlier, benchmark=self.benchmark_id)
+
+    @property
+    def protocols(self) -> list[Protocol]:
+        """Those that an upload is scored under."""
+        return [self.protocol, *filter(None, [self.next_protocol])]
+
+
+class RevisionLapse(Lapse):
+    node = models.ForeignKey(Revision, models.PROTECT, related_name="lapses")
+
+
+class FormerProtocol(Immutable):
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="former_protocols")
+    protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+")
+    until = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
 
 
 class Listings(Immutable):

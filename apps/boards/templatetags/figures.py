@@ -4,6 +4,7 @@ from typing import Any
 
 from django import template
 
+from apps.benchmarks import access
 from apps.boards import links, spelling, times
 from apps.boards.ranking import Row
 from apps.boards.selection import FEW_ITEMS, Slice
@@ -13,6 +14,8 @@ from paribus.text import plain_lines
 register = template.Library()
 for function in (spelling.score, spelling.signed, spelling.interval, spelling.ordinal):
     register.filter(function.__name__, function)
+register.filter("maintains", access.maintains)
+register.filter("sees_gold", access.sees_gold)
 register.filter("source", links.source_of)
 register.filter("instant", times.spell_instant)
 

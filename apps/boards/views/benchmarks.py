@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from apps.benchmarks.models import Benchmark
-from apps.benchmarks.queries import find_benchmark
+from apps.benchmarks.queries import find_benchmark, find_revision, newest_label
 from apps.boards.addresses import Paged, parse
 from apps.boards.charts.history import history_chart
 from apps.boards.paging import page_of
@@ -11,8 +11,8 @@ from apps.boards.timeline import history_of, timeline_of
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    benchmarks = Benchmark.objects.order_by("title").prefetch_related("revisions__protocol")
-    newest = [(each, current(list(each.revisions.all())[-1])) for each in benchmarks]
+    benchmarks = Benchmark.objects.order_by("title").prefetch_related("revisions")
+    newest = [(each, current(find_revision(each, None))) for each in benchmarks]
     return render(request, "boards/home.html", {"benchmarks": newest})
 
 
@@ -23,6 +23,7 @@ def benchmark(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "benchmark": shown,
         "steps": steps,
+        "newest": newest_label(shown.pk),
         "setting": newest.setting,
         "chart": history_chart(history, newest.setting, [track.name for track in newest.tracks]),
         "page": page_of(history[::-1], parse(Paged, request.GET).page or 1),

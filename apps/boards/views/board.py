@@ -2,20 +2,22 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
 
-from apps.benchmarks.queries import find_benchmark
-from apps.boards.addresses import BoardAddress, BoardFilters, OverviewAddress, parse
+from apps.benchmarks.queries import find_benchmark, find_track
+from apps.boards.addresses import BoardAddress, BoardFilters, OverviewAddress, TrackAddress, parse
 from apps.boards.boards import find_board
 from apps.boards.charts.breakdowns import slice_chart, verdict_chart
 from apps.boards.charts.scores import score_chart
 from apps.boards.overview import overview_of
+from apps.boards.paging import page_of
 from apps.boards.snapshots import find_snapshot
 from apps.boards.standing import Standing
 from apps.boards.views.frame import frame, where_of
+from apps.boards.without_defects import without_defects
 
 
 def board(request: HttpRequest, slug: str) -> HttpResponse:
     benchmark, address = find_benchmark(slug), parse(BoardAddress, request.GET)
-    shown = find_board(benchmark, address, address.page or 1)
+    shown = find_board(request.user, benchmark, address, address.page or 1)
     snapshot, heading = shown.snapshot, shown.snapshot.setting.primary_heading
     filters = {name: value for name in BoardFilters.model_fields if (value := request.GET.get(name))}
     view = urlencode({"track": shown.track.name} | filters | ({"sort": address.sort} if address.sort else {}))
@@ -28,6 +30,8 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
         "view": f"{where_of(snapshot, pinned=True)}&{view}",
         "permanent": f"{request.build_absolute_uri(request.path)}?{where_of(snapshot, pinned=True)}&{view}",
         "pending": sum(entry.pending and entry.track == shown.track.name for entry in snapshot.entries),
+        "rescoring": sum(entry.rescoring and entry.track == shown.track.name for entry in snapshot.entries),
+        "has_defects": snapshot.detailed and benchmark.defects.filter(confirmation="confirmed").exists(),
         "level": [row for row in shown.whole.ranked if row.level_with_leader],
         "higher_elsewhere": shown.top and snapshot.higher_elsewhere(shown.top),
         "unranked": [row for row in shown.unranked if row.standing is not Standing.UNKNOWN_REVISION],
@@ -47,8 +51,16 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     benchmark, address = find_benchmark(slug), parse(OverviewAddress, request.GET)
-    snapshot = find_snapshot(benchmark, address)
+    snapshot = find_snapshot(request.user, benchmark, address)
     shown = overview_of(snapshot, address.page or 1)
     chart = score_chart(shown.in_score_order, snapshot.setting.primary_heading, tracks=True)
     context = frame(benchmark, snapshot) | {"overview": shown, "page": shown.page, "chart": chart}
     return render(request, "boards/overview.html", context)
+
+
+def board_without_defects(request: HttpRequest, slug: str) -> HttpResponse:
+    benchmark, address = find_benchmark(slug), parse(TrackAddress, request.GET)
+    snapshot, track = find_snapshot(request.user, benchmark, address), find_track(benchmark, address.track)
+    found = without_defects(snapshot, track)
+    context = {"track": track, "view": found, "page": page_of(found.rows, address.page or 1)}
+    return render(request, "boards/without_defects.html", frame(benchmark, snapshot) | context)

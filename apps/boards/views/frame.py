@@ -4,6 +4,7 @@ from django.utils import timezone
 from django.utils.http import urlencode
 
 from apps.benchmarks.models import Benchmark
+from apps.benchmarks.queries import newest_label
 from apps.boards.snapshots import Snapshot
 from apps.boards.times import spell_instant
 
@@ -29,7 +30,7 @@ def frame(benchmark: Benchmark, snapshot: Snapshot) -> dict[str, Any]:
         "revision": snapshot.revision,
         "setting": snapshot.setting,
         "releases": snapshot.setting.releases.items(),
-        "newest": list(snapshot.setting.releases)[-1],
+        "newest": newest_label(benchmark.pk),
         "where": where_of(snapshot),
         "still_open": bool(snapshot.at and snapshot.at > timezone.now()),
     }

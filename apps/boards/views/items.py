@@ -7,11 +7,12 @@ from apps.boards.items import item_view, matching, tallies
 from apps.boards.paging import page_of
 from apps.boards.snapshots import find_snapshot
 from apps.boards.views.frame import frame
+from apps.defects.queries import Ledger
 
 
 def items(request: HttpRequest, slug: str) -> HttpResponse:
     benchmark, address = find_benchmark(slug), parse(ItemsAddress, request.GET)
-    snapshot = find_snapshot(benchmark, address)
+    snapshot = find_snapshot(request.user, benchmark, address)
     found = tallies(snapshot)
     context = {
         "address": address,
@@ -25,7 +26,8 @@ def items(request: HttpRequest, slug: str) -> HttpResponse:
 
 def item(request: HttpRequest, slug: str, position: int) -> HttpResponse:
     benchmark, address = find_benchmark(slug), parse(ItemAddress, request.GET)
-    snapshot = find_snapshot(benchmark, address)
-    shown = item_view(snapshot, position, request.user, address.evaluation, address.page or 1)
+    snapshot = find_snapshot(request.user, benchmark, address)
+    shown = item_view(snapshot, position, address.evaluation, address.page or 1)
     context = {"view": shown, "tally": shown.tally, "page": shown.attempts, "address": address}
+    context["defects"] = Ledger(snapshot.revision).on_item(position) if snapshot.detailed else []
     return render(request, "boards/item.html", frame(benchmark, snapshot) | context)

@@ -14,7 +14,7 @@ from apps.submissions.systems import systems_of
 def mine(request: HttpRequest) -> HttpResponse:
     systems = systems_of(signed_in(request)).select_related("owner").order_by("name")
     own = Submission.objects.filter(system__in=systems).select_related("benchmark", "revision__protocol")
-    page = page_of(list(own.order_by("-id")), parse(Paged, request.GET).page or 1)
+    page = page_of(own.order_by("-id"), parse(Paged, request.GET).page or 1)
     return render(
         request, "boards/mine.html", {"systems": systems, "page": page, "rows": with_rows(page.rows)}
     )

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from apps.accounts.models import User
+from apps.benchmarks.folders import size_of
 from apps.boards import bundles
 from apps.boards.provenance import declared, evaluations_of, provenance_of
 from apps.boards.ranking import Row
@@ -14,7 +15,7 @@ from apps.boards.status import status_of
 from apps.boards.views.frame import frame, where_of
 from apps.submissions.models import Evaluation, Submission
 from apps.submissions.queries import find_evaluation, find_submission
-from apps.submissions.systems import systems_of
+from apps.submissions.systems import acts_for
 from paribus.verdicts import MEANINGS
 
 _NEIGHBOURS = 2
@@ -34,7 +35,7 @@ def evaluation(request: HttpRequest, number: int) -> HttpResponse:
     shown = find_evaluation(request.user, number)
     snapshot = Snapshot(shown.revision, shown.protocol)
     newest = snapshot.row_of(shown.submission).entry.scored
-    superseded = {"newer": newest.evaluation} if newest and newest.evaluation != number else {}
+    superseded = {} if newest and newest.evaluation == number else {"superseded": True, "instead": newest}
     return _render(
         request, shown.submission, snapshot, snapshot.row_of(shown.submission, shown), shown, superseded
     )
@@ -48,20 +49,11 @@ def _render(
     scored: Evaluation | None,
     more: dict[str, Any],
 ) -> HttpResponse:
-    revisions = shown.benchmark.revisions.select_related("protocol")
-    own_and_later = [
-        it for it in revisions if shown.revision and not shown.is_claim and not shown.revision.is_after(it)
-    ]
-    elsewhere = [(each, current(each).row_of(shown)) for each in own_and_later if each != snapshot.revision]
-    badge = f"{reverse('api:badge', args=[shown.pk])}?{urlencode({'revision': snapshot.revision.label})}"
-    attach: dict[str, str | int] = {
-        "replaces": shown.pk,
-        "system": row.entry.system,
-        "owner": row.entry.owner,
-    }
-    attach |= {"revision": row.entry.made_for or "", "track": row.entry.track or ""}
-    track = urlencode({"track": str(shown.track or "")})
-    context = frame(shown.benchmark, snapshot) | more
+    later = (
+        shown.revision.and_later().select_related("protocol") if shown.revision and not shown.is_claim else []
+    )
+    elsewhere = [(each, current(each).row_of(shown)) for each in later if each != snapshot.revision]
+    context = frame(shown.benchmark, snapshot) | more | _links(request, shown, snapshot, row)
     context |= {
         "submission": shown,
         "row": row,
@@ -69,33 +61,43 @@ def _render(
         "elsewhere": elsewhere,
         "evaluations": evaluations_of(shown),
         "waiting": any(each.entry.pending for each in (row, *(own for _, own in elsewhere))),
+        "own": isinstance(request.user, User) and acts_for(request.user, shown),
+    }
+    if shown.track and not row.entry.pending and "superseded" not in more:
+        context |= _place(row, snapshot, shown.track.name)
+    if scored:
+        context |= _figures(request, scored)
+    template = "boards/_submission.html" if "HX-Request" in request.headers else "boards/submission.html"
+    return render(request, template, context)
+
+
+def _links(request: HttpRequest, shown: Submission, snapshot: Snapshot, row: Row) -> dict[str, str]:
+    badge = f"{reverse('api:badge', args=[shown.pk])}?{urlencode({'revision': snapshot.revision.label})}"
+    entry, track = row.entry, urlencode({"track": str(shown.track or "")})
+    attach = {"replaces": str(shown.pk), "system": entry.system, "owner": entry.owner}
+    return {
         "board_url": f"{reverse('board', args=[shown.benchmark.slug])}?{where_of(snapshot)}&{track}",
-        "own": isinstance(request.user, User)
-        and systems_of(request.user).filter(pk=shown.system_id).exists(),
-        "attach": urlencode(attach),
+        "attach": urlencode(attach | {"revision": entry.made_for or "", "track": entry.track or ""}),
         "badge": badge,
         "badge_markdown": "[![Paribus]({})]({})".format(
             *map(request.build_absolute_uri, (badge, request.path))
         ),
     }
-    if shown.track and not row.entry.pending and "newer" not in more:
-        context |= _place(row, snapshot, shown.track.name)
-    if scored:
-        context |= {
-            "evaluation": scored,
-            "provenance": provenance_of(scored),
-            "verdicts": [
-                (verdict, scored.verdicts[verdict], meaning) for verdict, meaning in MEANINGS.items()
-            ],
-            "slices": [
-                ("All", scored.summary),
-                *((f"{each['tag']}: {each['value']}", each["summary"]) for each in scored.slices),
-            ],
-            "command": bundles.command_for(scored),
-            "bundle_size": bundles.size_of(bundles.contents_of(scored)),
-        }
-    template = "boards/_submission.html" if "HX-Request" in request.headers else "boards/submission.html"
-    return render(request, template, context)
+
+
+def _figures(request: HttpRequest, scored: Evaluation) -> dict[str, Any]:
+    provenance = provenance_of(request.user, scored)
+    return {
+        "evaluation": scored,
+        "provenance": provenance,
+        "verdicts": [(verdict, scored.verdicts[verdict], meaning) for verdict, meaning in MEANINGS.items()],
+        "slices": [
+            ("All", scored.summary),
+            *((f"{it['tag']}: {it['value']}", it["summary"]) for it in provenance.slices),
+        ],
+        "command": bundles.command_for(scored),
+        "bundle_size": size_of(bundles.contents_of(scored)),
+    }
 
 
 def _place(row: Row, snapshot: Snapshot, track: str) -> dict[str, Any]:

@@ -1,4 +1,14 @@
-from apps.submissions.models.evaluations import Evaluation, HostShare, ItemResult
-from apps.submissions.models.submissions import Answer, Event, Submission, System
+from apps.submissions.models.evaluations import Evaluation, EvaluationLapse, HostShare, ItemResult
+from apps.submissions.models.submissions import Answer, Event, Exclusion, Submission, System
 
-__all__ = ["Answer", "Evaluation", "Event", "HostShare", "ItemResult", "Submission", "System"]
+__all__ = [
+    "Answer",
+    "Evaluation",
+    "EvaluationLapse",
+    "Event",
+    "Exclusion",
+    "HostShare",
+    "ItemResult",
+    "Submission",
+    "System",
+]

@@ -3,7 +3,7 @@ from dataclasses import asdict
 from django.db import models
 
 from apps.benchmarks.fields import ExactJSONField
-from apps.benchmarks.models import Environment, GoldRun, Protocol, Revision
+from apps.benchmarks.models import Environment, GoldRun, Lapse, Protocol, Revision
 from apps.jobs.models import Job
 from apps.submissions.models.submissions import Submission
 from paribus.verdicts import Cost, Result, Verdict
@@ -29,6 +29,10 @@ class Evaluation(models.Model):
     warnings = ExactJSONField(default=list)
     absent = models.PositiveIntegerField(default=0, help_text="Unchanged items that the file does not name.")
     unconfirmed_timeouts = models.PositiveIntegerField(default=0)
+
+
+class EvaluationLapse(Lapse):
+    node = models.ForeignKey(Evaluation, models.PROTECT, related_name="lapses")
 
 
 class ItemResult(models.Model):

@@ -4,8 +4,9 @@ from django.db.models import Q
 from django.urls import reverse
 
 from apps.accounts.models import User
+from apps.audit.immutable import Immutable
 from apps.benchmarks.fields import ExactJSONField
-from apps.benchmarks.models import Benchmark, Immutable, Revision, StoredFile, Track
+from apps.benchmarks.models import Benchmark, Revision, StoredFile, Track
 from paribus.predictions.ways import describe
 
 
@@ -29,7 +30,7 @@ class System(models.Model):
 
 
 class Submission(Immutable):
-    """With no file, a claim."""
+    """With no file, a claim. With no claimed score either, it only stands for an excluded system."""
 
     benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="submissions")
     system = models.ForeignKey(System, models.PROTECT, related_name="submissions")
@@ -60,8 +61,7 @@ class Submission(Immutable):
     class Meta:
         constraints = [
             models.CheckConstraint(
-                condition=Q(file=None, claimed_score__isnull=False)
-                | Q(file__isnull=False, revision__isnull=False, track__isnull=False),
+                condition=Q(file=None) | Q(revision__isnull=False, track__isnull=False),
                 name="a_claim_or_a_file_for_a_board",
             ),
         ]
@@ -95,13 +95,28 @@ class Event(Immutable):
     class Action(models.TextChoices):
         PUBLISH = "publish"
         WITHDRAW = "withdraw"
-        EXCLUDE = "exclude"
 
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="events")
     action = models.CharField(max_length=10, choices=Action)
     actor = models.ForeignKey(User, models.PROTECT, related_name="+")
-    reason = models.TextField(blank=True)
     at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["id"]
+
+
+class Exclusion(models.Model):
+    """Of one submission, or of all that a system ever sends to a benchmark. Lifting it ends it."""
+
+    benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="exclusions")
+    system = models.ForeignKey(System, models.PROTECT, related_name="+")
+    submission = models.ForeignKey(Submission, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField()
+    since = models.DateTimeField(auto_now_add=True)
+    until = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"submission {self.submission_id} of {self.system}" if self.submission_id else str(self.system)

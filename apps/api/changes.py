@@ -1,0 +1,105 @@
+"""What readers can fetch of a benchmark's upkeep."""
+
+from typing import Any
+
+from django.http import HttpRequest, StreamingHttpResponse
+from ninja import Query, Router
+from pydantic import BaseModel, Field
+
+from apps.api.auth import READER, caller
+from apps.api.strictness import refuse_stray
+from apps.benchmarks.access import check_sees_gold, log_of
+from apps.benchmarks.folders import as_download, prompts_of
+from apps.benchmarks.queries import find_benchmark, find_revision
+from apps.boards import records
+from apps.boards.addresses import DiffAddress, Paged
+from apps.boards.diffs import diff_of
+from apps.boards.paging import page_of
+from apps.boards.ranking import Row
+from apps.defects.records import export_records
+
+router = Router(tags=["upkeep"], auth=READER)
+
+
+class SideReply(records.EntryRecord):
+    rank: int | None
+
+
+class MovementReply(BaseModel):
+    track: str
+    a: SideReply | None
+    b: SideReply | None
+
+
+class DiffReply(BaseModel):
+    a: str
+    b: str
+    counts: dict[str, int] = Field(description="added, removed, prompt_changed, gold_changed and same.")
+    databases_changed: list[str]
+    notes: list[str]
+    items: list[dict[str, str]] = Field(description="Each changed item's id and change.")
+    systems: list[MovementReply]
+
+
+class LogReply(BaseModel):
+    at: records.Instant
+    actor: str | None
+    action: str
+    summary: str
+    reason: str
+
+
+@router.get("/benchmarks/{slug}/diff", response=DiffReply)
+def diff(request: HttpRequest, slug: str, address: Query[DiffAddress]) -> DiffReply:
+    """What changed from revision a to revision b, and how each system moved."""
+    refuse_stray(request.GET, DiffAddress)
+    found = diff_of(caller(request), find_benchmark(slug), address)
+    return DiffReply(
+        a=found.before.label,
+        b=found.after.label,
+        counts=found.difference.counts,
+        databases_changed=list(found.difference.databases_changed),
+        notes=list(found.notes),
+        items=[
+            {"id": each.item.id, "change": each.change} for each in page_of(found.items, address.page).rows
+        ],
+        systems=[
+            MovementReply(track=each.track, a=_side(each.before), b=_side(each.after))
+            for each in found.movements
+        ],
+    )
+
+
+@router.get("/benchmarks/{slug}/log", response=list[LogReply])
+def log(request: HttpRequest, slug: str, address: Query[Paged]) -> list[LogReply]:
+    """The audit log, newest first."""
+    refuse_stray(request.GET, Paged)
+    return [
+        LogReply(
+            at=it.at,
+            actor=it.actor.username if it.actor else None,
+            action=it.action,
+            summary=it.summary,
+            reason=it.reason,
+        )
+        for it in page_of(log_of(caller(request), find_benchmark(slug)), address.page).rows
+    ]
+
+
+@router.get("/benchmarks/{slug}/defects", response=list[dict[str, Any]], url_name="defects")
+def defects(request: HttpRequest, slug: str) -> list[dict[str, Any]]:
+    """The confirmed defects, in open-defect's record format."""
+    benchmark = find_benchmark(slug)
+    check_sees_gold(caller(request), benchmark)
+    return export_records(benchmark)
+
+
+@router.get("/benchmarks/{slug}/prompts.zip", url_name="prompts")
+def prompts(request: HttpRequest, slug: str, revision: str = "") -> StreamingHttpResponse:
+    """A revision's prompts and databases, with no gold. By default, those of the newest."""
+    found = find_revision(find_benchmark(slug), revision)
+    return as_download(prompts_of(found), f"{slug} {found} prompts")
+
+
+def _side(row: Row | None) -> SideReply | None:
+    return SideReply(**dict(records.entry_record(row)), rank=row.rank) if row else None

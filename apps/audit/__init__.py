@@ -1,0 +1,1 @@
+"""What is only ever added to: the audit log, and the base of every row that never changes."""

@@ -1,0 +1,36 @@
+from django.contrib.auth.models import AbstractUser
+
+from apps.audit.models import AuditEntry
+from paribus.errors import Refusal
+from paribus.text import plain_lines
+
+Matter = AuditEntry.Matter
+
+
+def record(
+    actor: AbstractUser | None,
+    benchmark: str,
+    action: str,
+    summary: str,
+    *,
+    reason: str = "",
+    link: str = "",
+    matter: Matter = Matter.PUBLIC,
+) -> None:
+    """Call it in the transaction of the action itself."""
+    AuditEntry.objects.create(
+        actor_id=actor.pk if actor else None,
+        benchmark=benchmark,
+        action=action,
+        summary=summary,
+        reason=reason,
+        link=link,
+        matter=matter,
+    )
+
+
+def required_reason(text: str) -> str:
+    reason = plain_lines(text).strip()
+    if not 0 < len(reason) <= 2000:
+        raise Refusal("Give a reason, of up to 2,000 characters. It goes into the audit log.")
+    return reason

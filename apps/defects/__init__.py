@@ -1,0 +1,1 @@
+"""The ledger of what is wrong with a benchmark."""

@@ -1,0 +1,73 @@
+"""These only parse. The services make the checks."""
+
+import re
+from typing import Any
+
+from django import forms
+
+from apps.benchmarks.forms import long_text
+from apps.defects.models import Defect
+
+
+class Lines(forms.CharField):
+    def __init__(self, label: str, help_text: str) -> None:
+        super().__init__(label=label, help_text=help_text, required=False, widget=forms.Textarea({"rows": 2}))
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in re.split(r"[\r\n]+", super().clean(value)) if line.strip()]
+
+
+class DetailsForm(forms.Form):
+    title = forms.CharField(max_length=300, help_text="The root cause, in one line.")
+    summary = long_text("What is wrong", "And how someone else can see it.", rows=4)
+    type = forms.CharField(
+        max_length=200,
+        required=False,
+        help_text="In your own words, such as wrong gold or ambiguous question.",
+    )
+    scope = forms.ChoiceField(choices=Defect.Scope.choices)
+    names = Lines("Items", "One id a line. Leave it empty for the whole benchmark.")
+    sources = Lines("Reports elsewhere", "One link a line.")
+    reporter = forms.CharField(max_length=200, required=False, label="Credit", help_text="Who found it.")
+
+
+class ReportForm(DetailsForm):
+    proposed_gold = long_text(
+        "Proposed gold", "Optional. A maintainer can try it against every stored prediction."
+    )
+
+
+class ReviewForm(DetailsForm):
+    confirmation = forms.ChoiceField(choices=Defect.Confirmation.choices)
+    level = forms.ChoiceField(
+        choices=[("", "Not audited"), *Defect.Level.choices], required=False, label="Audit level"
+    )
+    resolution = forms.ChoiceField(choices=Defect.Resolution.choices)
+    fix_url = forms.CharField(
+        required=False, label="Or a link to the change", help_text="A closed thread is not enough."
+    )
+    run_record = long_text("Record of the run", "L3 needs it: what was run, and what it gave.")
+    note = long_text("Note on the decision")
+    level_inferred = forms.BooleanField(required=False, label="The audit level was only inferred")
+    seed = forms.CharField(
+        max_length=300,
+        required=False,
+        label="Seed of the audit sample",
+        help_text="By default, the defect's id.",
+    )
+
+    def __init__(self, defect: Defect, data: Any) -> None:
+        super().__init__(data)
+        others = defect.benchmark.defects.filter(duplicate_of=None).exclude(pk=defect.pk)
+        self.fields["fixed_in"] = forms.ModelChoiceField(
+            defect.benchmark.revisions.reverse(),
+            required=False,
+            label="Correcting revision",
+            empty_label="None",
+        )
+        self.fields["duplicate_of"] = forms.ModelChoiceField(others, required=False, empty_label="None")
+        self.details = [self[name] for name in (*DetailsForm.base_fields, "seed", "level_inferred")]
+        self.initial = {name: getattr(defect, name) for name in self.fields}

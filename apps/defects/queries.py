@@ -1,0 +1,90 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from apps.accounts.access import Viewer
+from apps.benchmarks.access import check_sees_gold
+from apps.benchmarks.models import Pairing, Revision
+from apps.benchmarks.queries import Unknown
+from apps.defects.models import Defect
+from apps.defects.rules import Names
+
+
+def any_defect(number: int) -> Defect:
+    defect = Defect.objects.select_related("benchmark", "revision", "fixed_in").filter(pk=number).first()
+    if defect is None:
+        raise Unknown(f"There is no defect {number}.")
+    return defect
+
+
+def find_defect(viewer: Viewer, number: int) -> Defect:
+    defect = any_defect(number)
+    check_sees_gold(viewer, defect.benchmark)
+    return defect
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Duplicates are not counted as defects, and their items count with the original."""
+
+    defects: int
+    items: int
+    unmatched: int
+    """Distinct names that are no item of the revision."""
+
+
+class Ledger:
+    """A benchmark's defects, as they bear on one revision."""
+
+    def __init__(self, revision: Revision) -> None:
+        self.revision = revision
+        self._names: dict[int, Names] = {}
+
+    @cached_property
+    def defects(self) -> list[Defect]:
+        own = Defect.objects.filter(benchmark=self.revision.benchmark_id)
+        return list(own.select_related("revision", "fixed_in", "duplicate_of__fixed_in").defer("record"))
+
+    def positions(self, defect: Defect, name: str) -> list[int]:
+        # Without ids, a name is a position in the revision that it was reported on.
+        source = self.revision if self.revision.has_ids and defect.revision.has_ids else defect.revision
+        if source.pk not in self._names:
+            self._names[source.pk] = self._names_in(source)
+        return self._names[source.pk].positions(name)
+
+    def all_positions(self, defects: Iterable[Defect]) -> set[int]:
+        return {at for defect in defects for name in defect.names for at in self.positions(defect, name)}
+
+    def unmatched(self, defect: Defect) -> list[str]:
+        return [name for name in defect.names if not self.positions(defect, name)]
+
+    def standing(self, confirmation: str) -> list[Defect]:
+        """Those with this confirmation that the revision still has. A fix elsewhere does not mend it."""
+        return [
+            each
+            for each in self.defects
+            if (original := each.duplicate_of or each).confirmation == confirmation
+            and not (original.fixed_in and not original.fixed_in.is_after(self.revision))
+        ]
+
+    def counts(self, defects: list[Defect]) -> Counts:
+        unmatched = {name for each in defects for name in self.unmatched(each)}
+        return Counts(
+            sum(not each.duplicate_of_id for each in defects),
+            len(self.all_positions(defects)),
+            len(unmatched),
+        )
+
+    def on_item(self, position: int) -> list[Defect]:
+        return [each for each in self.defects if position in self.all_positions([each])]
+
+    def _names_in(self, source: Revision) -> Names:
+        items = [
+            (name, at, tags.get("database"))
+            for name, at, tags in source.items.values_list("name", "position", "tags")
+        ]
+        if source == self.revision:
+            return Names(items)
+        there = {position: (name, database) for name, position, database in items}
+        pairs = Pairing.objects.get(source=source, target=self.revision).positions
+        return Names((there[theirs][0], ours, there[theirs][1]) for ours, theirs in pairs)

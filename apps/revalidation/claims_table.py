@@ -1,0 +1,137 @@
+"""Reading a table of published scores."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+from apps.submissions.uploads import Upload
+from paribus.errors import Ambiguous, Refusal, counted, naming, quoted, some
+from paribus.layouts import read_rows
+from paribus.layouts.rows import SPACING, VALUE, as_label, columns_of, folded
+
+# Folded, the surest first.
+_ROLES = {
+    "system": ("system", "name", "model", "method", "systemname", "modelname"),
+    "metric": ("metric",),
+    "date": ("date", "dateaspublished", "published"),
+    "revision": ("revision",),
+    "track": ("track",),
+    "affiliation": ("affiliation", "organisation", "organization", "team"),
+    "size": ("size", "parameters", "params"),
+    "source": ("source", "sourceurl", "url", "link"),
+    "rank": ("rank",),
+}
+_NO_VALUE = {"-", "–", "—", "n/a", "na", "unk", "unknown", "none"}
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y")
+_SCORE = re.compile(r"(\d+(?:[.,]\d+)?)\s*%?")
+_SIZE = re.compile(r"(\d+(?:[.,]\d+)?)\s*([MBT])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Claim:
+    row: int
+    upload: Upload
+    affiliation: str
+
+
+@dataclass
+class ClaimsTable:
+    column: str
+    claims: list[Claim] = field(default_factory=list)
+    doubts: Counter[str] = field(default_factory=Counter)
+    """Each, with the number of rows that it is about."""
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{counted(count, 'row')}: {doubt}" for doubt, count in self.doubts.items()]
+
+
+def read_claims(data: bytes, column: str | None) -> ClaimsTable:
+    names = {name for own in _ROLES.values() for name in own} | {"score", folded(column or "score")}
+    rows = [row for row in read_rows(data, names)[1] if SPACING not in row]
+    columns = columns_of(rows)
+    roles = {
+        role: next((it for name in own for it in columns if folded(it) == name), None)
+        for role, own in _ROLES.items()
+    }
+    if roles["system"] is None:
+        found = "it has no headings" if VALUE in columns else f"its columns are {some(columns, 12)}"
+        raise Refusal(f"the table needs a column named system, name or model, and {found}.")
+    table = ClaimsTable(_score_column(rows, [each for each in columns if each not in roles.values()], column))
+    for number, row in enumerate(rows, start=1):
+        cells = {role: _cell(row, name) for role, name in roles.items()}
+        with naming(f"row {number}, {quoted(cells['system'])}"):
+            if score := _cell(row, table.column):
+                table.claims.append(
+                    Claim(number, _upload(cells, _score(score), table.doubts), cells["affiliation"])
+                )
+            else:
+                table.doubts[f"left out, with no score under {quoted(table.column)}."] += 1
+    if not table.claims:
+        raise Refusal(f"no row has a score under {quoted(table.column)}.")
+    if all((each.upload.claimed_score or 0) <= 1 for each in table.claims):
+        table.doubts["no score is above 1, and each is read as a percentage."] = len(table.claims)
+    return table
+
+
+def _cell(row: dict[str, Any], column: str | None) -> str:
+    text = as_label(row.get(column)) if column is not None else None
+    return "" if text is None or text.casefold() in _NO_VALUE else text
+
+
+def _score_column(rows: list[dict[str, Any]], columns: list[str], named: str | None) -> str:
+    numeric = [each for each in columns if each and any(_SCORE.fullmatch(_cell(row, each)) for row in rows)]
+    if found := [each for each in columns if folded(each) == folded(named or "score")]:
+        return found[0]
+    if named or not numeric:
+        raise Refusal(
+            f"there is no column {quoted(named or 'score')}. "
+            f"Those with numbers are {some(numeric, 12) or 'none'}."
+        )
+    if len(numeric) > 1:
+        raise Ambiguous(f"{some(numeric, 12)} could each be the score.", "column", numeric)
+    return numeric[0]
+
+
+def _score(text: str) -> float:
+    if not (number := _SCORE.fullmatch(text)):
+        raise Refusal(f"the score {quoted(text)} is not a number.")
+    return float(number[1].replace(",", "."))
+
+
+def _upload(cells: dict[str, str], score: float, doubts: Counter[str]) -> Upload:
+    day, size, source = _day(cells["date"]), _SIZE.fullmatch(cells["size"]), cells["source"]
+    linked, conditions = source.startswith(("http://", "https://")), {}
+    if source and not linked:
+        conditions["published_in"] = source
+    if cells["date"] and day is None:
+        conditions["date_as_published"] = cells["date"]
+        doubts[f"{quoted(cells['date'])} is not one day of the calendar, so the date is unknown."] += 1
+    if cells["size"] and size is None:
+        doubts[f"{quoted(cells['size'])} is not a size such as 7B, so the size is unknown."] += 1
+    return Upload(
+        system=cells["system"],
+        revision=cells["revision"] or None,
+        track=cells["track"] or None,
+        claimed_score=score,
+        metric=cells["metric"] or None,
+        date=day,
+        conditions=conditions,
+        source_url=source if linked else None,
+        size_billions=float(size[1].replace(",", ".")) * 1000 ** ("MBT".index(size[2].upper()) - 1)
+        if size
+        else None,
+    )
+
+
+def _day(text: str) -> date | None:
+    """None too for 3/4/2026, which is two different days."""
+    words = " ".join(text.replace(",", " ").replace(". ", " ").split()).removesuffix(" 00:00:00")
+    days = set()
+    for spelling in (*_DATES, "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y"):
+        with suppress(ValueError):
+            days.add(datetime.strptime(f"{words} Z", f"{spelling} %z").date())
+    return days.pop() if len(days) == 1 else None

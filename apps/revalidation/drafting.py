@@ -1,0 +1,177 @@
+"""Drafts: revisions that come through the browser, and are looked at before they are published."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from django.conf import settings
+from django.db import transaction
+
+from apps.accounts.access import NotYours
+from apps.accounts.models import User
+from apps.benchmarks.access import as_maintainer
+from apps.benchmarks.folders import folder_of, lay_out
+from apps.benchmarks.models import Benchmark, Revision, StoredFile
+from apps.benchmarks.queries import Unknown, find_revision
+from apps.benchmarks.services import known_revision, stored_protocol
+from apps.benchmarks.storage import store_path
+from apps.jobs.models import Job
+from apps.jobs.services import enqueue, wake_on_commit
+from apps.revalidation.archives import find_manifest, unpack_archive
+from apps.revalidation.models import Draft, DraftItem, Trial
+from apps.revalidation.publishing import Published, publish
+from paribus import revisions
+from paribus.errors import Refusal, some
+from paribus.loading import load_revision
+from paribus.manifests import Manifest, read_manifest
+
+TASK = "gold_check"
+
+
+def draft_from_archive(user: User, archive: IO[bytes], manifest: str | None) -> Draft:
+    with _folder() as root:
+        unpack_archive(archive, root)
+        return _draft(user, root, find_manifest(root, manifest))
+
+
+def draft_from_trials(
+    user: User, revision: Revision, trials: Sequence[Trial], label: str, released: date
+) -> Draft:
+    """The revision again, with the gold of each trial in place of its item's."""
+    if len({trial.item_id for trial in trials}) < len(trials):
+        raise Refusal("Two of the corrections are for one item. Choose one of them.")
+    if released < revision.released:
+        raise Refusal(f"A correction of {revision} cannot be released before it was, on {revision.released}.")
+    kind, name, changes = (
+        revision.protocol.kind,
+        "revision/benchmark.toml",
+        {"revision": label, "released": released},
+    )
+    with _folder() as root:
+        lay_out(folder_of(revision, revision.protocol, "revision"), root)
+        manifest = read_manifest(root / name)
+        file = kind.items_file(manifest)
+        cells = {trial.item.position: kind.gold_cells(trial.gold, file, manifest) for trial in trials}
+        rows = [{**row.values, **cells.get(row.position, {})} for row in file.rows]
+        corrected = folder_of(revision, revision.protocol, "revision", **changes, items="corrected.json")
+        lay_out({name: corrected[name], "revision/corrected.json": json.dumps(rows, indent=1)}, root)
+        draft = _draft(user, root, name)
+    draft.defects.set({trial.defect for trial in trials})
+    return draft
+
+
+def publish_draft(user: User, draft: Draft) -> Published:
+    if draft.job.state != Job.State.DONE:
+        raise Refusal("The check of its gold has not ended.")
+    with _folder() as root:
+        stored = StoredFile.objects.in_bulk(draft.files.values())
+        lay_out({path: stored[sha256] for path, sha256 in draft.files.items()}, root)
+        published = publish(load_revision(_manifest(root, draft.manifest)), user)
+    Draft.objects.filter(pk=draft.pk).update(published_as=published.revision)
+    return published
+
+
+def find_draft(user: User, number: int) -> Draft:
+    draft = Draft.objects.select_related("job", "protocol").filter(pk=number).first()
+    if draft is None:
+        raise Unknown(f"There is no draft {number}.")
+    _benchmark_for(user, draft.slug)
+    return draft
+
+
+def content_of_draft(draft: Draft) -> revisions.Revision:
+    items = [revisions.Item(**each) for each in draft.items.values_list("content", flat=True)]
+    return revisions.Revision(items, [revisions.Listing(**each) for each in draft.listings], draft.databases)
+
+
+@contextmanager
+def _folder() -> Iterator[Path]:
+    """Refusals name files as the archive does."""
+    with TemporaryDirectory(prefix="draft-", dir=settings.HOME) as name:
+        try:
+            yield Path(name)
+        except Refusal as refusal:
+            refusal.args = (str(refusal).replace(f"{name}/", "").replace(name, "the archive"),)
+            raise
+
+
+def _benchmark_for(user: User, slug: str) -> Benchmark | None:
+    benchmark = Benchmark.objects.filter(slug=slug).first()
+    if benchmark:
+        as_maintainer(user, benchmark)
+    elif not user.is_maintainer:
+        raise NotYours("Only a maintainer of the whole site can add a new benchmark.")
+    return benchmark
+
+
+def _manifest(root: Path, name: str) -> Manifest:
+    """A folder of databases that the archive leaves out stands in a place of ours."""
+    manifest = replace(read_manifest(root / name), root=root)
+    if manifest.databases and not manifest.reaches(manifest.databases):
+        return replace(manifest, databases=root / "databases that are on the site")
+    return replace(manifest, databases=manifest.databases and Path(os.path.normpath(manifest.databases)))
+
+
+def _borrow_databases(manifest: Manifest, benchmark: Benchmark | None) -> Mapping[str, str]:
+    """Databases are large and seldom change, so the archive need not hold those of the newest revision."""
+    if not (benchmark and manifest.databases) or manifest.databases.is_file():
+        return {}
+    newest = find_revision(benchmark, None)
+    present = {each.stem for each in manifest.databases.rglob("*") if each.is_file()}
+    absent = [each for each in newest.databases.select_related("file") if Path(each.path).stem not in present]
+    lay_out({each.path: each.file for each in absent}, manifest.databases)
+    return {each.name: newest.label for each in absent}
+
+
+def _draft(user: User, root: Path, name: str) -> Draft:
+    manifest = _manifest(root, name)
+    borrowed = _borrow_databases(manifest, _benchmark_for(user, manifest.benchmark))
+    loaded = load_revision(manifest)
+    known_revision(loaded)
+    assert manifest.released
+    files = {os.path.relpath(path, root): store_path(path).sha256 for path in loaded.files}
+    used = [each for each in borrowed if each in loaded.databases]
+    notes = (
+        [f"The archive does not hold {some(used, 20)}, so they are taken from {borrowed[used[0]]}."]
+        if used
+        else []
+    )
+    with transaction.atomic():
+        title, positions = (
+            f"The check of {manifest.benchmark} {manifest.revision}",
+            [it.position for it in loaded.revision.items],
+        )
+        job = enqueue(
+            TASK,
+            title,
+            positions,
+            runtime=loaded.protocol.runtime,
+            owner_id=user.pk,
+            priority=Job.Priority.FRESH,
+        )
+        draft = Draft.objects.create(
+            author=user,
+            slug=manifest.benchmark,
+            label=manifest.revision,
+            released=manifest.released,
+            protocol=stored_protocol(loaded.protocol),
+            hidden_gold=manifest.hidden_gold,
+            manifest=name,
+            files=files,
+            databases=loaded.revision.database_hashes,
+            listings=[asdict(each) for each in loaded.revision.listings],
+            notes=notes,
+            job=job,
+        )
+        items = (
+            DraftItem(draft=draft, position=it.position, content=asdict(it)) for it in loaded.revision.items
+        )
+        DraftItem.objects.bulk_create(items, batch_size=500)
+        wake_on_commit()
+    return draft

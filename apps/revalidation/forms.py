@@ -1,0 +1,143 @@
+"""These only parse. The services make the checks."""
+
+from typing import Any
+
+from django import forms
+
+from apps.benchmarks.forms import long_text
+from apps.benchmarks.models import Benchmark
+from apps.defects.models import Defect
+from apps.revalidation.starting import hosts_of
+from paribus.manifests import MOST_MINUTES
+
+
+def _choice(
+    label: str, values: list[str], *, blank: str | None = None, help_text: str = ""
+) -> forms.ChoiceField:
+    choices = [*[("", blank)] * bool(blank), *((each, each) for each in values)]
+    return forms.ChoiceField(label=label, choices=choices, required=not blank, help_text=help_text)
+
+
+def _labels(benchmark: Benchmark) -> list[str]:
+    return list(benchmark.revisions.reverse().values_list("label", flat=True))
+
+
+class ReasonForm(forms.Form):
+    reason = long_text(
+        "Reason", "Readers see it, in the audit log and beside what it affects.", rows=2, required=True
+    )
+
+
+class RevalidationForm(ReasonForm):
+    submission = forms.IntegerField(
+        required=False, min_value=1, max_value=2**62, label="Or only this submission", help_text="Its number."
+    )
+
+    def __init__(self, benchmark: Benchmark, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["revision"] = _choice(
+            "Revision", _labels(benchmark), blank="Every one (for a submission or a host)"
+        )
+        self.fields["track"] = _choice(
+            "Only the board of this track",
+            [each.name for each in benchmark.tracks.all()],
+            blank="Every track",
+        )
+        self.fields["host"] = _choice(
+            "Or only what this host scored",
+            hosts_of(benchmark),
+            blank="Any host",
+            help_text="Mend or stop the host first, or it may get the work again.",
+        )
+        self.order_fields(["revision", "track", "submission", "host", "reason"])
+
+
+class ProtocolForm(ReasonForm):
+    settings = long_text(
+        "Protocol", "The [protocol] table of a manifest. A key that is left out takes its default.", rows=12
+    )
+    field_order = ["settings"]
+
+
+class ExclusionForm(ReasonForm):
+    submission = forms.IntegerField(required=False, min_value=1, max_value=2**62, help_text="Its number.")
+    whole_system = forms.BooleanField(required=False, label="With all that its system has sent, or will send")
+    name = forms.CharField(
+        required=False,
+        label="Or a system that could not be run",
+        help_text="Its name. It is listed with no score.",
+    )
+    field_order = ["submission", "whole_system", "name"]
+
+
+class PoliciesForm(forms.Form):
+    minutes = forms.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=MOST_MINUTES,
+        label="Revalidation interval, in minutes",
+        help_text="Scores are run again this often, and an older one is flagged stale. A week is 10080.",
+    )
+    hidden = forms.BooleanField(
+        required=False,
+        label="Gold is hidden",
+        help_text="Clearing this shows everyone the gold and the verdicts of every revision, "
+        "which cannot be unseen.",
+    )
+    maintainers = forms.CharField(
+        required=False,
+        help_text="User names, separated by commas. The site's own maintainers need not be listed.",
+    )
+
+
+class ArchiveForm(forms.Form):
+    archive = forms.FileField(
+        help_text="A ZIP of up to 100 MB, with a benchmark.toml and its files. "
+        "Databases that have not changed can be left out."
+    )
+    manifest = forms.CharField(required=False, help_text="Its path in the archive, if there are several.")
+
+
+class ClaimsForm(forms.Form):
+    table = forms.FileField(
+        help_text="CSV, with a column of system names. Metric, date, revision, track, size, "
+        "affiliation and source are read too."
+    )
+    column = forms.CharField(
+        required=False, label="Column of the score", help_text="If several hold numbers."
+    )
+    dry_run = forms.BooleanField(required=False, label="Only show what would be imported")
+
+
+class _Files(forms.FileField):
+    widget = type("ManyFiles", (forms.FileInput,), {"allow_multiple_selected": True})
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        return [forms.FileField.clean(self, each) for each in data or [None]]
+
+
+class RecordsForm(forms.Form):
+    records = _Files(help_text="JSON files in open-defect's format, each with one record or a list of them.")
+    named = forms.CharField(
+        required=False,
+        label="This benchmark's name in the records",
+        help_text="Such as bird-bench. Other records are skipped.",
+    )
+
+
+class TrialForm(forms.Form):
+    gold = long_text("Proposed gold", rows=6, required=True)
+
+    def __init__(self, defect: Defect, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["name"] = _choice("Item", defect.names)
+        self.fields["revision"] = _choice("Revision", _labels(defect.benchmark))
+        self.order_fields(["name", "revision"])
+
+
+class CorrectionForm(forms.Form):
+    label = forms.CharField(max_length=60, label="Label of the new revision")
+    released = forms.DateField(widget=forms.DateInput({"type": "date"}))
+    others = forms.MultipleChoiceField(
+        required=False, label="Other corrections to take in", widget=forms.CheckboxSelectMultiple
+    )

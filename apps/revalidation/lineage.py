@@ -1,0 +1,137 @@
+"""Invalidating and restoring. The lineage is a chain of three: revision, gold run, evaluation."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.accounts.access import Actor
+from apps.audit.services import Matter, record, required_reason
+from apps.benchmarks.access import ANYONE
+from apps.benchmarks.models import GoldRun, Revision
+from apps.benchmarks.queries import Unknown
+from apps.benchmarks.services import lock
+from apps.benchmarks.validity import lapse_model, lapse_of, valid
+from apps.jobs import services as jobs
+from apps.jobs.models import Job
+from apps.submissions.models import Evaluation, Submission
+from apps.submissions.queries import scored_on, shown_evaluations, visible_to
+from paribus.errors import Refusal
+
+Node = Revision | GoldRun | Evaluation
+NODES: dict[str, type[Node]] = {"revision": Revision, "gold-run": GoldRun, "evaluation": Evaluation}
+
+
+@dataclass(frozen=True)
+class Fall:
+    """What is valid now, and would not be."""
+
+    revisions: QuerySet[Revision]
+    gold_runs: QuerySet[GoldRun]
+    evaluations: QuerySet[Evaluation]
+
+    @property
+    def scored(self) -> QuerySet[Evaluation]:
+        return self.evaluations.filter(scored_at__isnull=False)
+
+    def submissions(self, revision: Revision, *, blocked: bool) -> QuerySet[Submission]:
+        """Those that lose the evaluation in use: with no other left, or with an older one."""
+        here, lost = (
+            scored_on(revision, revision.protocol_id),
+            shown_evaluations(revision).filter(pk__in=self.scored),
+        )
+        losing = Submission.objects.filter(pk__in=lost.values("submission"))
+        left = Exists(here.exclude(pk__in=self.scored).filter(submission=OuterRef("pk")))
+        return losing.filter(~left if blocked else left).select_related("system__owner").order_by("id")
+
+
+def find_node(kind: str, number: int) -> Node:
+    """The caller checks that the viewer maintains its benchmark."""
+    node = NODES[kind].objects.filter(pk=number).first()
+    if node is None:
+        raise Unknown(f"There is no {kind.replace('-', ' ')} {number}.")
+    return node
+
+
+def revision_of(node: Node) -> Revision:
+    return node if isinstance(node, Revision) else node.revision
+
+
+def name_of(node: Node) -> str:
+    return f"revision {node}" if isinstance(node, Revision) else f"{node._meta.verbose_name} {node.pk}"
+
+
+def upstream(node: Node) -> list[Node]:
+    """What it used, from the revision down."""
+    if isinstance(node, Evaluation):
+        return [node.revision, node.gold_run]
+    return [node.revision] if isinstance(node, GoldRun) else []
+
+
+def fall_of(node: Node) -> Fall:
+    revisions = Revision.objects.filter(pk=node.pk if isinstance(node, Revision) else 0)
+    runs = (
+        GoldRun.objects.filter(pk=node.pk)
+        if isinstance(node, GoldRun)
+        else GoldRun.objects.filter(revision__in=revisions)
+    )
+    own = {"pk": node.pk} if isinstance(node, Evaluation) else {"gold_run__in": runs}
+    live: Any = {"job__state__in": (*Job.UNFINISHED, Job.State.DONE)}
+    return Fall(valid(revisions), valid(runs.filter(**live)), valid(Evaluation.objects.filter(**own, **live)))
+
+
+@transaction.atomic
+def invalidate(actor: Actor, node: Node, reason: str) -> bool:
+    """Marks it and all that is downstream of it. False if it was invalid already."""
+    reason = required_reason(reason)
+    lock(revision_of(node).benchmark)
+    if lapse_of(node):
+        return False
+    if not isinstance(node, Revision) and node.job.state in Job.ABANDONED:
+        raise Refusal(f"{name_of(node).capitalize()} never ended, so it has no result to take back.")
+    fall, now = fall_of(node), timezone.now()
+    # What has not ended has no result to restore later, so it is stopped and not marked.
+    for unfinished in (fall.evaluations, fall.gold_runs):
+        jobs.stop(unfinished.values("job"), f"Invalidated with {name_of(node)}: {reason}")
+    falling: list[QuerySet[Any]] = [fall.evaluations, fall.gold_runs, fall.revisions]
+    for nodes in falling:
+        model, fell_with = lapse_model(nodes.model), "" if isinstance(node, nodes.model) else name_of(node)
+        lapses = [
+            model(node_id=pk, reason=reason, fell_with=fell_with, since=now)
+            for pk in nodes.values_list("pk", flat=True)
+        ]
+        model.objects.bulk_create(lapses, batch_size=500)
+    _record(actor, node, "invalidate", "Invalidated", reason)
+    return True
+
+
+@transaction.atomic
+def restore(actor: Actor, node: Node, reason: str) -> bool:
+    """Brings back this node alone. False if it was valid."""
+    reason = required_reason(reason)
+    lock(revision_of(node).benchmark)
+    lapse = lapse_of(node)
+    if lapse is None:
+        return False
+    if invalid := next(filter(lapse_of, upstream(node)), None):
+        raise Refusal(f"It used {name_of(invalid)}, which is invalid. Restore that first, or revalidate.")
+    lapse.until = timezone.now()
+    lapse.save(update_fields=["until"])
+    _record(actor, node, "restore", "Restored", reason)
+    return True
+
+
+def _record(actor: Actor, node: Node, action: str, verb: str, reason: str) -> None:
+    revision, summary, matter = revision_of(node), f"{verb} {name_of(node)}", Matter.PUBLIC
+    link = reverse("benchmark", args=[revision.benchmark.slug])
+    if isinstance(node, Evaluation):
+        summary += f", of {node.submission.system}"
+        link = reverse("evaluation", args=[node.pk]) if node.scored_at else node.submission.get_absolute_url()
+        matter = (
+            Matter.PUBLIC if visible_to(ANYONE).filter(pk=node.submission_id).exists() else Matter.PRIVATE
+        )
+    summary += "." if isinstance(node, Revision) else f" on {revision}."
+    record(actor, revision.benchmark.slug, action, summary, reason=reason, link=link, matter=matter)

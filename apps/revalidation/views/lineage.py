@@ -1,0 +1,102 @@
+"""The picture of a revision's lineage, and the pages that invalidate and restore."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, Exists, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from apps.benchmarks.access import as_maintainer, desk_of
+from apps.benchmarks.forms import attempt, posted
+from apps.benchmarks.models import GoldRun, Revision
+from apps.benchmarks.queries import find_revision
+from apps.benchmarks.validity import lapse_of, lapses_of
+from apps.boards.addresses import Paged, parse
+from apps.boards.paging import page_of
+from apps.revalidation import lineage
+from apps.revalidation.forms import ReasonForm
+from apps.revalidation.views.pages import form_page
+from apps.submissions.models import Evaluation
+from apps.submissions.queries import shown_evaluations
+
+
+@login_required
+def picture(request: HttpRequest, slug: str) -> HttpResponse:
+    _, benchmark = desk_of(request.user, slug)
+    revision = find_revision(benchmark, request.GET.get("revision"))
+    return render(request, "desk/lineage.html", {"benchmark": benchmark} | _tree(request, revision, revision))
+
+
+@login_required
+def change(request: HttpRequest, kind: str, number: int, action: str) -> HttpResponse:
+    node, form = lineage.find_node(kind, number), ReasonForm(posted(request))
+    revision, service = (
+        lineage.revision_of(node),
+        lineage.invalidate if action == "invalidate" else lineage.restore,
+    )
+    user, name = as_maintainer(request.user, revision.benchmark), lineage.name_of(node)
+    if attempt(form, lambda fields: service(user, node, fields["reason"])) is not None:
+        messages.info(
+            request,
+            f"{name.capitalize()[0]}{name[1:]} is {'invalid' if lapse_of(node) else 'not invalid'} now.",
+        )
+        return redirect(
+            f"{reverse('lineage', args=[revision.benchmark.slug])}?{urlencode({'revision': revision.label})}"
+        )
+    context = {"name": name, "node_lapse": lapse_of(node), "action": action} | _tree(request, revision, node)
+    if action == "invalidate":
+        fall = lineage.fall_of(node)
+        context |= {
+            "falls": dict.fromkeys(
+                ("revision", "gold_run", "evaluation")[len(lineage.upstream(node)) :], True
+            ),
+            "fall": fall,
+            "falls_back": fall.submissions(revision, blocked=False),
+            "blocked": fall.submissions(revision, blocked=True),
+        }
+    else:
+        context["obstacle"] = next(
+            (lineage.name_of(each) for each in lineage.upstream(node) if lapse_of(each)), None
+        )
+    return form_page(request, "validity", revision.benchmark, form, **context)
+
+
+def _tree(request: HttpRequest, revision: Revision, node: lineage.Node) -> dict[str, Any]:
+    """The node, with what it used and what used it."""
+    runs, evaluations = revision.gold_runs.all(), revision.evaluations.all()
+    if isinstance(node, Evaluation):
+        runs, evaluations = runs.filter(pk=node.gold_run_id), evaluations.filter(pk=node.pk)
+    elif isinstance(node, GoldRun):
+        runs, evaluations = runs.filter(pk=node.pk), evaluations.filter(gold_run=node)
+    listed = evaluations.annotate(
+        invalid=Exists(lapses_of(Evaluation)), shown=Q(pk__in=shown_evaluations(revision))
+    )
+    listed = (
+        listed.select_related("job", "submission__system__owner")
+        .defer("slices", "shares")
+        .order_by("-gold_run", "-id")
+    )
+    page = page_of(listed, parse(Paged, request.GET).page or 1)
+    by_run = defaultdict(list)
+    for each in page.rows:
+        by_run[each.gold_run_id].append(each)
+    counted = (
+        runs.annotate(invalid=Exists(lapses_of(GoldRun)), count=Count("evaluations"))
+        .select_related("job")
+        .order_by("-id")
+    )
+    # A run with no evaluation has no place among the pages, so the first shows it.
+    branches = [
+        (run, by_run[run.pk]) for run in counted if run.pk in by_run or (page.number == 1 and not run.count)
+    ]
+    return {
+        "revision": revision,
+        "lapse": lapse_of(revision),
+        "branches": branches,
+        "page": page,
+    }

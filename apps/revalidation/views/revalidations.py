@@ -1,0 +1,98 @@
+import tomllib
+from typing import Any
+
+import tomli_w
+from django.contrib.auth.decorators import login_required
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from apps.benchmarks.access import as_maintainer, desk_of
+from apps.benchmarks.forms import attempt, posted
+from apps.benchmarks.queries import find_revision
+from apps.boards.addresses import Paged, parse
+from apps.boards.paging import page_of
+from apps.revalidation import reports, starting, tending
+from apps.revalidation.forms import ProtocolForm, RevalidationForm
+from apps.revalidation.models import Revalidation
+from apps.revalidation.views.pages import form_page, live_page
+from paribus.errors import Refusal
+
+
+@login_required
+def begin(request: HttpRequest, slug: str) -> HttpResponse:
+    user, benchmark = desk_of(request.user, slug)
+    form = RevalidationForm(benchmark, posted(request), initial=request.GET.dict())
+
+    def save(fields: dict[str, Any]) -> Revalidation:
+        scope = starting.Scope(**{name: value or None for name, value in fields.items() if name != "reason"})
+        return starting.revalidate(user, benchmark, scope, fields["reason"])
+
+    if made := attempt(form, save):
+        return redirect(made)
+    lead = (
+        "Each submission gets a new evaluation, from no cached result. The old ones stay, "
+        "and so do links to them. New uploads go first."
+    )
+    return form_page(request, "form", benchmark, form, title="Revalidate", button="Revalidate", lead=lead)
+
+
+@login_required
+def move(request: HttpRequest, slug: str) -> HttpResponse:
+    user, benchmark = desk_of(request.user, slug)
+    revision = find_revision(benchmark, request.GET.get("revision"))
+    settings = tomli_w.dumps(revision.protocol.kind.settings(revision.protocol.rules))
+    form = ProtocolForm(posted(request), initial={"settings": settings})
+
+    @transaction.atomic
+    def save(fields: dict[str, Any]) -> Revalidation:
+        try:
+            given = tomllib.loads(fields["settings"])
+        except tomllib.TOMLDecodeError as error:
+            raise Refusal(f"That is not valid TOML: {error}.") from None
+        protocol = starting.protocol_from(
+            revision, given["protocol"] if list(given) == ["protocol"] else given
+        )
+        return starting.move(user, revision, protocol, fields["reason"])
+
+    if made := attempt(form, save):
+        return redirect(made)
+    lead = (
+        "Everything is scored under the new protocol first, and then the boards switch all at once. "
+        "The old boards stay readable."
+    )
+    return form_page(
+        request,
+        "form",
+        benchmark,
+        form,
+        title=f"Move {revision} to another protocol",
+        button="Move it",
+        lead=lead,
+    )
+
+
+@login_required
+def revalidation(request: HttpRequest, number: int) -> HttpResponse:
+    shown = reports.find_revalidation(number)
+    user = as_maintainer(request.user, shown.benchmark)
+    if request.method == "POST":
+        tending.cancel(user, shown)
+        return redirect(shown)
+    counts, running = reports.progress(shown), shown.state == Revalidation.State.RUNNING
+    context = {
+        "benchmark": shown.benchmark,
+        "revalidation": shown,
+        "running": running,
+        "counts": counts,
+        "doing": f"{counts.scored:,} of {counts.total:,} scored. Items",
+        "progress": {"done": counts.items_done, "total": counts.items_total, "note": counts.note},
+    }
+    if not running:
+        page = page_of(reports.of_note(shown), parse(Paged, request.GET).page or 1)
+        context |= {
+            "page": page,
+            "changes": reports.described(list(page.rows)),
+            "boards": reports.rank_changes(shown),
+        }
+    return live_page(request, "revalidation", context)
