@@ -3,6 +3,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from paribus.errors import quoted
 from paribus.hashing import digest
 
 
@@ -27,6 +28,24 @@ class Protocol:
     @cached_property
     def hash(self) -> str:
         return digest("protocol", self.as_json())
+
+    def changes_from(self, other: "Protocol") -> str:
+        """Each setting that differs, with its two values."""
+        ours, theirs = self._flat(), other._flat()
+        changed = [name for name in theirs | ours if ours.get(name) != theirs.get(name)]
+        return "; ".join(
+            f"{name} from {theirs.get(name, 'none')} to {ours.get(name, 'none')}" for name in changed
+        )
+
+    def _flat(self) -> dict[str, str]:
+        parts = self.as_json()
+        flat = {**parts.pop("options"), **parts.pop("limits")}
+        flat |= {f"judge {name}": value for name, value in (parts.pop("judge") or {}).items()}
+        return {
+            name: f"{it:g}" if isinstance(it, float) else quoted(it)
+            for name, it in (parts | flat).items()
+            if it is not None
+        }
 
     @property
     def runtime(self) -> str:

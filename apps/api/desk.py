@@ -90,6 +90,7 @@ def revalidation(request: HttpRequest, id: int, address: Query[Paged]) -> dict[s
             "submission": each.rescoring.submission_id,
             "revision": each.rescoring.gold_run.revision.label,
             "verdicts": [{"id": name, "before": old, "after": new} for _, name, old, new in each.verdicts],
+            **{name: it and it.value for name, it in (("before", each.before), ("after", each.after))},
             "cause": each.cause or None,
         }
         for each in reports.described(list(page_of(reports.of_note(found), address.page).rows))

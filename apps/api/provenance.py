@@ -75,7 +75,7 @@ def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
     submission, provenance, snapshot = (
         found.submission,
         provenance_of(caller(request), found),
-        Snapshot(found.revision, found.protocol),
+        Snapshot(found.revision, found.protocol, viewer=caller(request)),
     )
     row = snapshot.row_of(submission, found)
     assert row.entry.scored
@@ -94,7 +94,9 @@ def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
         "database_sha256": {each.name: each.file_id for each in provenance.databases},
         "protocol_definition": found.protocol.definition,
         "hosts": [vars(each.environment) | vars(each) for each in provenance.hosts],
-        "other_evaluations": [each.pk for each in evaluations_of(submission) if each != found],
+        "other_evaluations": [
+            each.pk for each in evaluations_of(caller(request), submission) if each != found
+        ],
         "command": bundles.command_for(found),
         "verdicts": found.verdicts,
         "slices": {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from apps.accounts.access import Viewer
 from apps.benchmarks.access import check_sees_gold
 from apps.benchmarks.models import Benchmark, Track
-from apps.benchmarks.queries import find_track
+from apps.benchmarks.queries import Unknown, find_track
 from apps.boards.addresses import BoardAddress
 from apps.boards.paging import Page, page_of
 from apps.boards.ranking import Ranking, Row
@@ -41,6 +41,11 @@ class Board:
 
 def find_board(viewer: Viewer, benchmark: Benchmark, address: BoardAddress, page: int | None) -> Board:
     snapshot, track = find_snapshot(viewer, benchmark, address), find_track(benchmark, address.track)
+    if not snapshot.adopted:
+        raise Unknown(
+            f"{snapshot.revision} has no boards under {snapshot.protocol.hash[:12]}, "
+            "which has never been its protocol."
+        )
     if address.slice:
         check_sees_gold(viewer, benchmark)
     slices = [Slice(*each) for each in snapshot.revision.slices if snapshot.detailed]

@@ -46,6 +46,10 @@ class Movement:
         return (after.score or 0) - (before.score or 0) if same else None
 
     @property
+    def mixes_metrics(self) -> bool:
+        return bool(self.before and self.after and self.before.metric != self.after.metric)
+
+    @property
     def moved(self) -> bool:
         return self.points != 0 or not (self.before and self.after) or self.before.rank != self.after.rank
 
@@ -94,14 +98,12 @@ def diff_of(viewer: Viewer, benchmark: Benchmark, address: DiffAddress) -> Diff:
         else after.and_earlier().exclude(pk=after.pk).last() or after
     )
     found, with_gold = difference(content_of(before), content_of(after)), sees_gold(viewer, benchmark)
-    old, new = current(before).rankings, current(after).rankings
-    notes = [
-        *found.notes,
-        *[f"Items with other tags or in another group: {len(found.retagged):,}."] * bool(found.retagged),
-    ]
-    notes += ["Their protocols differ too, which can move a score by itself."] * (
-        before.protocol_id != after.protocol_id
-    )
+    old, new = current(before, viewer).rankings, current(after, viewer).rankings
+    notes = list(found.notes)
+    if found.retagged:
+        notes.append(f"Items with other tags or in another group: {len(found.retagged):,}.")
+    if before.protocol_id != after.protocol_id:
+        notes.append(f"The protocol differs too: {after.protocol.rules.changes_from(before.protocol.rules)}.")
     moves = [each for track in new for each in movements(track, old[track], new[track])]
     return Diff(
         before, after, found, notes, changed_items(found, after.protocol.kind, with_gold=with_gold), moves

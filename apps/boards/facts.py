@@ -35,8 +35,14 @@ def setting_of(revision: Revision, protocol: Protocol, at: datetime | None = Non
 
 
 def entries_of(
-    submissions: QuerySet[Submission], revision: Revision, protocol: Protocol, at: datetime | None
+    submissions: QuerySet[Submission],
+    revision: Revision,
+    protocol: Protocol,
+    at: datetime | None,
+    *,
+    detailed: bool,
 ) -> list[Entry]:
+    """Unless `detailed`, there is no score on the unchanged items, which would give away the rest."""
     at = at or timezone.now()
     submissions = submissions.filter(uploaded_at__lte=at) if revision.added_at <= at else submissions.none()
     # Submissions are read first: what belongs to one was committed with it or after it.
@@ -50,6 +56,8 @@ def entries_of(
     for event in Event.objects.filter(submission__in=submissions, at__lte=at):
         events[event.submission_id].append(event)
     here = Evaluation.objects.filter(submission__in=submissions, revision=revision, protocol=protocol)
+    if not detailed:
+        here = here.exclude(submission__revision__in=[source for source, count in changed.items() if count])
     for evaluation in here.filter(job__created_at__lte=at).select_related("job").order_by("id"):
         evaluations[evaluation.submission_id].append(evaluation)
     lapses = {each.node_id: str(each) for each in EvaluationLapse.objects.filter(in_force(at), node__in=here)}

@@ -12,7 +12,13 @@ from apps.submissions.models import Submission
 
 def rows_on(revision: Revision, numbers: Sequence[int]) -> list[Row]:
     setting = setting_of(revision, revision.protocol)
-    entries = entries_of(Submission.objects.filter(pk__in=numbers), revision, revision.protocol, None)
+    entries = entries_of(
+        Submission.objects.filter(pk__in=numbers),
+        revision,
+        revision.protocol,
+        None,
+        detailed=not revision.benchmark.hidden_gold,
+    )
     return [describe(entry, setting) for entry in entries]
 
 

@@ -11,6 +11,7 @@ from apps.benchmarks.access import sees_gold
 from apps.benchmarks.models import Database
 from apps.benchmarks.validity import lapses_of
 from apps.submissions.models import Evaluation, HostShare, Submission
+from apps.submissions.queries import evaluations_visible_to
 from paribus.verdicts import Result
 
 
@@ -64,10 +65,12 @@ def warnings_of(viewer: Viewer, evaluation: Evaluation) -> list[str]:
     return list(evaluation.warnings) if sees_gold(viewer, evaluation.revision.benchmark) else []
 
 
-def evaluations_of(submission: Submission) -> list[Evaluation]:
+def evaluations_of(viewer: Viewer, submission: Submission) -> list[Evaluation]:
     """Those that have been scored, on any revision, newest first."""
-    scored = submission.evaluations.filter(scored_at__isnull=False).annotate(
-        invalid=Exists(lapses_of(Evaluation))
+    scored = (
+        evaluations_visible_to(viewer)
+        .filter(submission=submission)
+        .annotate(invalid=Exists(lapses_of(Evaluation)))
     )
     return list(scored.select_related("revision", "protocol").order_by("-id"))
 
@@ -84,6 +87,9 @@ def declared(submission: Submission) -> list[tuple[str, str]]:
     said = [(name, str(value)) for name, value in (*facts.items(), *facts_of_system.items()) if value]
     taken = {*facts, *facts_of_system}
     return said + [
-        (f"{name} (condition)" if name in taken else name, json.dumps(value, ensure_ascii=False))
+        (
+            f"{name} (condition)" if name in taken else name,
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False),
+        )
         for name, value in submission.conditions.items()
     ]

@@ -37,6 +37,15 @@ class Snapshot:
     def lapse(self) -> Lapse | None:
         return lapse_of(self.revision, self.at)
 
+    @cached_property
+    def adopted(self) -> bool:
+        """Under a protocol that was never current, some submissions have no score, so none is ranked."""
+        protocol = self.protocol.hash
+        return (
+            protocol == self.revision.protocol_id
+            or self.revision.former_protocols.filter(protocol=protocol).exists()
+        )
+
     @property
     def invalidated_since(self) -> int:
         """Of a past board: how many of the evaluations that it shows are invalid now."""
@@ -56,7 +65,9 @@ class Snapshot:
         """The public ones."""
         submissions = Submission.objects.filter(benchmark=self.revision.benchmark_id)
         return [
-            each for each in entries_of(submissions, self.revision, self.protocol, self.at) if each.published
+            each
+            for each in entries_of(submissions, self.revision, self.protocol, self.at, detailed=self.detailed)
+            if each.published
         ]
 
     @cached_property
@@ -99,7 +110,13 @@ class Snapshot:
 
     def row_of(self, submission: Submission, evaluation: Evaluation | None = None) -> Row:
         """How any submission stands here, on a board or not, by its newest or a given evaluation."""
-        found = entries_of(Submission.objects.filter(pk=submission.pk), self.revision, self.protocol, self.at)
+        found = entries_of(
+            Submission.objects.filter(pk=submission.pk),
+            self.revision,
+            self.protocol,
+            self.at,
+            detailed=self.detailed,
+        )
         if not found:
             raise Unknown(f"Submission {submission.pk} was not on {self.revision} at that time.")
         if evaluation:
@@ -108,8 +125,8 @@ class Snapshot:
         return describe(found[0], self.setting)
 
 
-def current(revision: Revision) -> Snapshot:
-    return Snapshot(revision, revision.protocol)
+def current(revision: Revision, viewer: Viewer = ANYONE) -> Snapshot:
+    return Snapshot(revision, revision.protocol, viewer=viewer)
 
 
 def own_snapshot(submission: Submission) -> Snapshot:

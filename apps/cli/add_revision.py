@@ -1,5 +1,6 @@
 from contextlib import closing
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -16,7 +17,13 @@ from paribus.scoring import check_all
 @click.command("add-revision")
 @click.argument("manifest", type=click.Path(path_type=Path, readable=False))
 @click.option("--dry-run", is_flag=True, help="Say what would change, check the gold, and add nothing.")
-def command(manifest: Path, dry_run: bool) -> None:
+@click.option(
+    "--switch", "protocol", flag_value="switch", help="Move back to a protocol that the revision had before."
+)
+@click.option(
+    "--beside", "protocol", flag_value="beside", help="Score under this protocol too, and do not switch."
+)
+def command(manifest: Path, dry_run: bool, protocol: Literal["switch", "beside"] | None) -> None:
     """Copy a revision into the site, and queue earlier submissions on it.
 
     It can be repeated, and works whether or not the site is running. With another [protocol], a known
@@ -39,14 +46,14 @@ def command(manifest: Path, dry_run: bool) -> None:
     if known:
         say(f"{name} is on the site already.")
     if known and known.protocol_id != loaded.protocol.hash:
-        say(
-            f"Its protocol there is {known.protocol_id[:12]}. Adding scores it again under this one, "
-            "and then switches."
-        )
+        then = "It is scored again under this one" + ("." if protocol == "beside" else ", and then switches.")
+        if not protocol and known.former_protocols.filter(protocol=loaded.protocol.hash).exists():
+            then = "It has moved on from this one, and moves back only with --switch."
+        say(f"Its protocol there is {known.protocol_id[:12]}. {then}")
     if dry_run:
         say("This was a dry run: nothing was added.")
         return
-    published = publish(loaded)
+    published = publish(loaded, None, protocol)
     if not known:
         say(f"Added {name}.")
     elif known.released != loaded.manifest.released:

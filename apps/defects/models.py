@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
@@ -5,6 +7,7 @@ from django.urls import reverse
 from apps.accounts.models import User
 from apps.benchmarks.fields import ExactJSONField
 from apps.benchmarks.models import Benchmark, Revision
+from apps.benchmarks.validity import lapse_of
 
 
 class Defect(models.Model):
@@ -77,6 +80,11 @@ class Defect(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @cached_property
+    def corrected_in(self) -> Revision | None:
+        """A revision that has been invalidated corrects nothing."""
+        return self.fixed_in if self.fixed_in and not lapse_of(self.fixed_in) else None
 
     def get_absolute_url(self) -> str:
         return reverse("defect", args=[self.pk])

@@ -64,7 +64,7 @@ class Ledger:
             each
             for each in self.defects
             if (original := each.duplicate_of or each).confirmation == confirmation
-            and not (original.fixed_in and not original.fixed_in.is_after(self.revision))
+            and not (original.corrected_in and not original.corrected_in.is_after(self.revision))
         ]
 
     def counts(self, defects: list[Defect]) -> Counts:

@@ -47,7 +47,9 @@ def report(actor: Actor, revision: Revision, **fields: Any) -> Defect:
     defect.key = f"{benchmark.slug}__{uuid.uuid4().hex[:12]}"
     check(defect)
     # A form that is sent twice makes one report.
-    if same := unreviewed.filter(title=defect.title, summary=defect.summary, names=defect.names).first():
+    if same := unreviewed.filter(
+        revision=revision, **{name: getattr(defect, name) for name in fields}
+    ).first():
         return same
     defect.save()
     return defect
@@ -70,10 +72,10 @@ def review(actor: Actor, defect: Defect, **fields: Any) -> Defect:
     defect.reviewed_at = timezone.now()
     defect.save()
     decided = [str(getattr(defect, name)) for name in _DECISIONS if name in changed and getattr(defect, name)]
-    decided += [f"corrected in {defect.fixed_in}"] * ("fixed_in" in changed and bool(defect.fixed_in))
-    decided += [f"a duplicate of {defect.duplicate_of_id}"] * (
-        "duplicate_of" in changed and bool(defect.duplicate_of)
-    )
+    if "fixed_in" in changed and defect.fixed_in:
+        decided.append(f"corrected in {defect.fixed_in}")
+    if "duplicate_of" in changed and defect.duplicate_of:
+        decided.append(f"a duplicate of {defect.duplicate_of_id}")
     summary = f"Reviewed defect {defect.pk}: {', '.join(decided) or 'changed its details'}."
     record(
         actor, defect.benchmark.slug, "review", summary, link=defect.get_absolute_url(), matter=Matter.GOLD
@@ -147,6 +149,10 @@ def _check_corrects(revision: Revision, defect: Defect) -> None:
     if not faulty:
         raise Refusal(f"{revision} is not later than {defect.revision}, on which this was reported.")
     ledgers = [Ledger(each) for each in (revision, *faulty)]
+    if defect.names and not any(each.all_positions([defect]) for each in ledgers[1:]):
+        raise Refusal(
+            f"No earlier revision has {some(defect.names)}, so {revision} is no evidence. Link to the change."
+        )
     unchanged = []
     for name in defect.names:
         now, *before = (

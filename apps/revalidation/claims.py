@@ -26,13 +26,19 @@ class Imported:
 
 @transaction.atomic
 def import_claims(
-    actor: Actor, benchmark: Benchmark, file: File, column: str | None, *, dry_run: bool
+    actor: Actor,
+    benchmark: Benchmark,
+    file: File,
+    column: str | None,
+    metric: str | None = None,
+    *,
+    dry_run: bool,
 ) -> Imported:
     """All or nothing. A claim that is there already is left as it is, even if it was withdrawn."""
     lock(benchmark)
     owner, new, metrics = published_owner(), 0, Counter[str]()
     with naming(file.plain_name):
-        table = read_claims(file.data, column)
+        table = read_claims(file.data, column, metric)
         for claim in table.claims:
             with naming(f"row {claim.row}, {quoted(claim.upload.system)}"), transaction.atomic():
                 submission, existing, _ = accept(owner, benchmark, claim.upload)
@@ -44,8 +50,8 @@ def import_claims(
             metrics[submission.claimed_metric] += 1
     ours = KINDS[benchmark.kind].metrics
     notes = [
-        f"{counted(count, 'row')}: in {ours.get(metric) or f'{quoted(metric)}, which is not scored here'}."
-        for metric, count in metrics.items()
+        f"{counted(count, 'row')}: in {ours.get(name) or f'{quoted(name)}, which is not scored here'}."
+        for name, count in metrics.items()
     ]
     summary = (
         f"{'Would import' if dry_run else 'Imported'} {counted(new, 'claim')} from the column "

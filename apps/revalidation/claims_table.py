@@ -26,7 +26,7 @@ _ROLES = {
 }
 _NO_VALUE = {"-", "–", "—", "n/a", "na", "unk", "unknown", "none"}
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y")
-_SCORE = re.compile(r"(\d+(?:[.,]\d+)?)\s*%?")
+_SCORE = re.compile(r"(\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)\s*%?")
 _SIZE = re.compile(r"(\d+(?:[.,]\d+)?)\s*([MBT])", re.IGNORECASE)
 
 
@@ -49,9 +49,12 @@ class ClaimsTable:
         return [f"{counted(count, 'row')}: {doubt}" for doubt, count in self.doubts.items()]
 
 
-def read_claims(data: bytes, column: str | None) -> ClaimsTable:
+def read_claims(data: bytes, column: str | None, metric: str | None = None) -> ClaimsTable:
+    """Where no row names a metric, it is `metric`, or else the heading of the score."""
     names = {name for own in _ROLES.values() for name in own} | {"score", folded(column or "score")}
     rows = [row for row in read_rows(data, names)[1] if SPACING not in row]
+    if not rows:
+        raise Refusal("the table has no rows.")
     columns = columns_of(rows)
     roles = {
         role: next((it for name in own for it in columns if folded(it) == name), None)
@@ -61,8 +64,11 @@ def read_claims(data: bytes, column: str | None) -> ClaimsTable:
         found = "it has no headings" if VALUE in columns else f"its columns are {some(columns, 12)}"
         raise Refusal(f"the table needs a column named system, name or model, and {found}.")
     table = ClaimsTable(_score_column(rows, [each for each in columns if each not in roles.values()], column))
+    if not (metric or roles["metric"] or folded(table.column) in ("score", "result", "value")):
+        metric = table.column
     for number, row in enumerate(rows, start=1):
         cells = {role: _cell(row, name) for role, name in roles.items()}
+        cells["metric"] = cells["metric"] or metric or ""
         with naming(f"row {number}, {quoted(cells['system'])}"):
             if score := _cell(row, table.column):
                 table.claims.append(
@@ -83,7 +89,7 @@ def _cell(row: dict[str, Any], column: str | None) -> str:
 
 
 def _score_column(rows: list[dict[str, Any]], columns: list[str], named: str | None) -> str:
-    numeric = [each for each in columns if each and any(_SCORE.fullmatch(_cell(row, each)) for row in rows)]
+    numeric = [each for each in columns if each and any(_SCORE.match(_cell(row, each)) for row in rows)]
     if found := [each for each in columns if folded(each) == folded(named or "score")]:
         return found[0]
     if named or not numeric:
@@ -103,13 +109,15 @@ def _score(text: str) -> float:
 
 
 def _upload(cells: dict[str, str], score: float, doubts: Counter[str]) -> Upload:
-    day, size, source = _day(cells["date"]), _SIZE.fullmatch(cells["size"]), cells["source"]
+    days = _days(cells["date"])
+    day, size, source = min(days) if len(days) == 1 else None, _SIZE.fullmatch(cells["size"]), cells["source"]
     linked, conditions = source.startswith(("http://", "https://")), {}
     if source and not linked:
         conditions["published_in"] = source
     if cells["date"] and day is None:
         conditions["date_as_published"] = cells["date"]
-        doubts[f"{quoted(cells['date'])} is not one day of the calendar, so the date is unknown."] += 1
+        fault = "can be read two ways" if days else "is not a day of the calendar"
+        doubts[f"{quoted(cells['date'])} {fault}, so the date is unknown."] += 1
     if cells["size"] and size is None:
         doubts[f"{quoted(cells['size'])} is not a size such as 7B, so the size is unknown."] += 1
     return Upload(
@@ -127,11 +135,10 @@ def _upload(cells: dict[str, str], score: float, doubts: Counter[str]) -> Upload
     )
 
 
-def _day(text: str) -> date | None:
-    """None too for 3/4/2026, which is two different days."""
+def _days(text: str) -> set[date]:
     words = " ".join(text.replace(",", " ").replace(". ", " ").split()).removesuffix(" 00:00:00")
     days = set()
     for spelling in (*_DATES, "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y"):
         with suppress(ValueError):
             days.add(datetime.strptime(f"{words} Z", f"{spelling} %z").date())
-    return days.pop() if len(days) == 1 else None
+    return days

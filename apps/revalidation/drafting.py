@@ -27,7 +27,7 @@ from apps.revalidation.archives import find_manifest, unpack_archive
 from apps.revalidation.models import Draft, DraftItem, Trial
 from apps.revalidation.publishing import Published, publish
 from paribus import revisions
-from paribus.errors import Refusal, some
+from paribus.errors import Refusal, quoted, some
 from paribus.loading import load_revision
 from paribus.manifests import Manifest, read_manifest
 
@@ -46,6 +46,8 @@ def draft_from_trials(
     """The revision again, with the gold of each trial in place of its item's."""
     if len({trial.item_id for trial in trials}) < len(trials):
         raise Refusal("Two of the corrections are for one item. Choose one of them.")
+    if revision.benchmark.revisions.filter(label=label).exists():
+        raise Refusal(f"The label {quoted(label)} is taken.")
     if released < revision.released:
         raise Refusal(f"A correction of {revision} cannot be released before it was, on {revision.released}.")
     kind, name, changes = (
@@ -72,7 +74,7 @@ def publish_draft(user: User, draft: Draft) -> Published:
     with _folder() as root:
         stored = StoredFile.objects.in_bulk(draft.files.values())
         lay_out({path: stored[sha256] for path, sha256 in draft.files.items()}, root)
-        published = publish(load_revision(_manifest(root, draft.manifest)), user)
+        published = publish(load_revision(_manifest(root, draft.manifest)), user, "switch")
     Draft.objects.filter(pk=draft.pk).update(published_as=published.revision)
     return published
 

@@ -30,7 +30,18 @@ def exclude(actor: Actor, benchmark: Benchmark, number: int, reason: str, *, who
 def exclude_unrun(actor: Actor, benchmark: Benchmark, name: str, reason: str) -> Exclusion:
     """List a system that has no submission, as one that could not be run."""
     reason, benchmark, owner = required_reason(reason), lock(benchmark), published_owner()
-    system, _ = System.objects.get_or_create(owner=owner, name=one_line(name, "The system's name", 120))
+    name = one_line(name, "The system's name", 120)
+    listed = (
+        visible_to(ANYONE)
+        .filter(benchmark=benchmark, system__name__iexact=name)
+        .exclude(file=None, claimed_score=None)
+    )
+    if taken := listed.last():
+        raise Refusal(
+            f"{taken.system} is listed already, as submission {taken.pk}. Exclude that by its number, "
+            "or use another name."
+        )
+    system, _ = System.objects.get_or_create(owner=owner, name=name)
     placeholder, _ = benchmark.submissions.get_or_create(
         system=system, file=None, claimed_score=None, uploaded_by=owner
     )

@@ -78,6 +78,13 @@ class PoliciesForm(forms.Form):
         label="Revalidation interval, in minutes",
         help_text="Scores are run again this often, and an older one is flagged stale. A week is 10080.",
     )
+    quota = forms.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=1_000_000,
+        label="Uploads a day for each owner",
+        help_text="Adding the newest revision's manifest sets this too.",
+    )
     hidden = forms.BooleanField(
         required=False,
         label="Gold is hidden",
@@ -105,6 +112,9 @@ class ClaimsForm(forms.Form):
     )
     column = forms.CharField(
         required=False, label="Column of the score", help_text="If several hold numbers."
+    )
+    metric = forms.CharField(
+        required=False, help_text="If no column names it. By default, the heading of the score."
     )
     dry_run = forms.BooleanField(required=False, label="Only show what would be imported")
 

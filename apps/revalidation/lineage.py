@@ -17,6 +17,7 @@ from apps.benchmarks.services import lock
 from apps.benchmarks.validity import lapse_model, lapse_of, valid
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
+from apps.submissions.evaluating import queue_revision
 from apps.submissions.models import Evaluation, Submission
 from apps.submissions.queries import scored_on, shown_evaluations, visible_to
 from paribus.errors import Refusal
@@ -71,6 +72,11 @@ def upstream(node: Node) -> list[Node]:
     return [node.revision] if isinstance(node, GoldRun) else []
 
 
+def obstacle_to(node: Node) -> Node | None:
+    """What keeps it from being restored."""
+    return next(filter(lapse_of, upstream(node)), None)
+
+
 def fall_of(node: Node) -> Fall:
     revisions = Revision.objects.filter(pk=node.pk if isinstance(node, Revision) else 0)
     runs = (
@@ -104,6 +110,9 @@ def invalidate(actor: Actor, node: Node, reason: str) -> bool:
             for pk in nodes.values_list("pk", flat=True)
         ]
         model.objects.bulk_create(lapses, batch_size=500)
+    if isinstance(node, GoldRun):
+        # Uploads that were waiting for it did nothing wrong.
+        queue_revision(node.revision)
     _record(actor, node, "invalidate", "Invalidated", reason)
     return True
 
@@ -116,10 +125,13 @@ def restore(actor: Actor, node: Node, reason: str) -> bool:
     lapse = lapse_of(node)
     if lapse is None:
         return False
-    if invalid := next(filter(lapse_of, upstream(node)), None):
+    if invalid := obstacle_to(node):
         raise Refusal(f"It used {name_of(invalid)}, which is invalid. Restore that first, or revalidate.")
     lapse.until = timezone.now()
     lapse.save(update_fields=["until"])
+    if isinstance(node, Revision):
+        # For the uploads that passed it by meanwhile.
+        queue_revision(node)
     _record(actor, node, "restore", "Restored", reason)
     return True
 

@@ -23,14 +23,14 @@ def set_interval(actor: Actor, benchmark: Benchmark, minutes: int | None) -> Non
 
 
 @transaction.atomic
-def set_hidden(actor: Actor, benchmark: Benchmark, *, hidden: bool) -> None:
+def set_access(actor: Actor, benchmark: Benchmark, quota: int | None, *, hidden: bool) -> None:
     benchmark = lock(benchmark)
-    if hidden and benchmark.submissions_per_day is None:
-        raise Refusal(
-            "Hidden gold needs submissions_per_day in the newest manifest, or it could be found by trial."
-        )
+    if hidden and quota is None:
+        raise Refusal("Hidden gold needs a daily quota of uploads, or it could be found by trial.")
+    Benchmark.objects.filter(pk=benchmark.pk).update(hidden_gold=hidden, submissions_per_day=quota)
+    if benchmark.submissions_per_day != quota:
+        record(actor, benchmark.slug, "quota", f"The daily quota is now {quota or 'unlimited'}.")
     if benchmark.hidden_gold != hidden:
-        Benchmark.objects.filter(pk=benchmark.pk).update(hidden_gold=hidden)
         record(actor, benchmark.slug, "gold", "Hid the gold." if hidden else "Made the gold public.")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
 from django.db import transaction
 from django.urls import reverse
@@ -58,8 +59,14 @@ def plan_for(slug: str, content: revisions.Revision, released: date) -> Plan | N
     )
 
 
-def publish(loaded: LoadedRevision, actor: Actor = None) -> Published:
-    """Add a revision, and queue what its benchmark lacks. A known one moves to the manifest's protocol."""
+def publish(
+    loaded: LoadedRevision, actor: Actor = None, protocol: Literal["switch", "beside"] | None = None
+) -> Published:
+    """Add a revision, and queue what its benchmark lacks.
+
+    A known one moves to the manifest's protocol. Back to a former one it moves only if told to `switch`,
+    so that a script which adds the same manifest again undoes nothing.
+    """
     items_file, manifest = store_files(loaded), loaded.manifest
     with transaction.atomic():
         known, earlier = known_revision(loaded), Benchmark.objects.filter(slug=manifest.benchmark).first()
@@ -71,10 +78,11 @@ def publish(loaded: LoadedRevision, actor: Actor = None) -> Published:
         if manifest.revalidation_minutes and not known:
             set_interval(actor, benchmark, manifest.revalidation_minutes)
         queued = sum(queue_revision(each) for each in valid(benchmark.revisions.all()))
-        moving = None
-        if revision.protocol_id != loaded.protocol.hash:
+        moving, former = None, revision.former_protocols.filter(protocol=loaded.protocol.hash).exists()
+        if revision.protocol_id != loaded.protocol.hash and (protocol or not former):
+            reason = "A manifest gives this protocol."
             moving = move(
-                actor, revision, stored_protocol(loaded.protocol), "Its manifest gives another protocol."
+                actor, revision, stored_protocol(loaded.protocol), reason, switch=protocol != "beside"
             )
     return Published(revision, queued, moving)
 

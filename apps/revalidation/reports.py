@@ -6,6 +6,7 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 
 from apps.benchmarks.models import GoldRun, Item
 from apps.benchmarks.queries import Unknown
+from apps.boards import spelling
 from apps.boards.diffs import Movement, movements
 from apps.boards.facts import scored_of, setting_of
 from apps.boards.ranking import rank
@@ -29,12 +30,21 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class Score:
+    value: float | None
+    metric: str
+
+    def __str__(self) -> str:
+        return f"{spelling.score(self.value)} {self.metric}"
+
+
+@dataclass(frozen=True)
 class Change:
     rescoring: Rescoring
     verdicts: list[tuple[int, str, str, str]]
     """Each item's position and id, and its verdicts before and after."""
-    before: float | None
-    after: float | None
+    before: Score | None
+    after: Score | None
     cause: str
 
 
@@ -125,9 +135,9 @@ def rank_changes(revalidation: Revalidation) -> list[tuple[GoldRun, list[Movemen
     return found
 
 
-def _score(evaluation: Evaluation | None) -> float | None:
+def _score(evaluation: Evaluation | None) -> Score | None:
     """On the items whose prompt the system saw, as a board shows it."""
     if evaluation is None or evaluation.scored_at is None:
         return None
-    score: float | None = evaluation.unchanged["metrics"].get(evaluation.protocol.rules.primary_metric)
-    return score
+    metric = evaluation.protocol.rules.primary_metric
+    return Score(evaluation.unchanged["metrics"].get(metric), evaluation.protocol.kind.metrics[metric])

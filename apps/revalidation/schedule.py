@@ -10,7 +10,7 @@ from apps.benchmarks.queries import interval_of
 from apps.benchmarks.services import lock
 from apps.benchmarks.validity import valid
 from apps.revalidation.models import Revalidation
-from apps.revalidation.starting import Part, begin
+from apps.revalidation.starting import Order, Part, begin, upgraded_protocol
 from apps.submissions.evaluating import submissions_for
 from apps.submissions.queries import shown_evaluations
 
@@ -26,18 +26,19 @@ def begin_those_due() -> None:
                     _begin(benchmark, revision, interval)
 
 
-def _scope(revision: Revision) -> str:
-    return f"the scores on {revision}, on schedule"
+def _key(revision: Revision) -> str:
+    return f"schedule {revision.pk}"
 
 
 def _is_due(revision: Revision, interval: timedelta) -> bool:
     """At most once in an interval, so that one which fails or is cancelled does not start again at once."""
     since = timezone.now() - _EARLY * interval
-    own = Revalidation.objects.filter(benchmark=revision.benchmark_id, scope=_scope(revision))
+    own = Revalidation.objects.filter(benchmark=revision.benchmark_id, key=_key(revision))
     return (
         not revision.next_protocol_id
         and not own.filter(created_at__gt=since).exists()
         and shown_evaluations(revision).filter(scored_at__lte=since).exists()
+        and not upgraded_protocol(revision)
     )
 
 
@@ -49,4 +50,5 @@ def _begin(benchmark: Benchmark, revision: Revision, interval: timedelta) -> Non
     if found and _is_due(found, interval):
         shown = submissions_for(found).filter(pk__in=shown_evaluations(found).values("submission"))
         reason = f"The benchmark's interval is {interval.total_seconds() / 60:,.0f} minutes."
-        begin(None, benchmark, _scope(found), reason, [Part(found, shown, new_gold=True)])
+        order = Order(_key(found), f"the scores on {found}, on schedule", [Part(found, shown, new_gold=True)])
+        begin(None, benchmark, order, reason)

@@ -41,52 +41,43 @@ class Part:
     new_gold: bool
 
 
+@dataclass(frozen=True)
+class Order:
+    key: str
+    """Tells one that is asked for twice. It is stored data."""
+    words: str
+    parts: list[Part]
+    protocol: Protocol | None = None
+    """If not each revision's current one."""
+    switch: bool = False
+    matter: Matter = Matter.PUBLIC
+
+
 @transaction.atomic
 def revalidate(actor: Actor, benchmark: Benchmark, scope: Scope, reason: str) -> Revalidation:
     """Where the same one is running already, that one."""
     reason, benchmark = required_reason(reason), lock(benchmark)
-    if sum(map(bool, (scope.track, scope.submission, scope.host))) > 1:
+    narrowings = sum(map(bool, (scope.track, scope.submission, scope.host)))
+    if narrowings > 1:
         raise Refusal("Name only one of a track, a submission and a host.")
     if not (scope.revision or scope.submission or scope.host):
         raise Refusal("Name the revision, the submission or the host to revalidate.")
-    named = [_usable(find_revision(benchmark, scope.revision))] if scope.revision else []
-    revisions, where = named or list(valid(benchmark.revisions.all())), f" on {named[0]}" if named else ""
-    if scope.host:
-        return begin(
-            actor,
-            benchmark,
-            f"all that {scope.host} scored{where}",
-            reason,
-            _of_host(benchmark, scope.host, revisions),
+    named = _usable(find_revision(benchmark, scope.revision)) if scope.revision else None
+    if named and not narrowings and (target := named.next_protocol or upgraded_protocol(named)):
+        return move(actor, named, target, reason)
+    order = _order(benchmark, named, scope)
+    if outdated := next((part.revision for part in order.parts if upgraded_protocol(part.revision)), None):
+        raise Refusal(
+            f"{outdated} needs {outdated.protocol.rules.runtime}, which has been upgraded. "
+            "Revalidate all of it."
         )
-    if scope.submission:
-        parts = [
-            Part(it, submissions_for(it).filter(pk=scope.submission), new_gold=False) for it in revisions
-        ]
-        if not (parts := [part for part in parts if part.submissions.exists()]):
-            raise Unknown(
-                f"{benchmark.slug} has no submission {scope.submission} with a file to score{where}."
-            )
-        matter = Matter.PUBLIC if visible_to(ANYONE).filter(pk=scope.submission).exists() else Matter.PRIVATE
-        return begin(actor, benchmark, f"submission {scope.submission}{where}", reason, parts, matter=matter)
-    (revision,) = named
-    if scope.track:
-        track = find_track(benchmark, scope.track)
-        part = Part(revision, submissions_for(revision).filter(track=track), new_gold=True)
-        return begin(actor, benchmark, f"the {track} board of {revision}", reason, [part])
-    # After an upgrade, the same settings give another protocol.
-    target = revision.next_protocol or protocol_from(
-        revision, revision.protocol.kind.settings(revision.protocol.rules)
-    )
-    if target != revision.protocol:
-        return move(actor, revision, target, reason)
-    return begin(
-        actor,
-        benchmark,
-        f"all of {revision}",
-        reason,
-        [Part(revision, submissions_for(revision), new_gold=True)],
-    )
+    return begin(actor, benchmark, order, reason)
+
+
+def upgraded_protocol(revision: Revision) -> Protocol | None:
+    """What its settings give on this host, if that is another protocol."""
+    protocol = protocol_from(revision, revision.protocol.kind.settings(revision.protocol.rules))
+    return None if protocol == revision.protocol else protocol
 
 
 def protocol_from(revision: Revision, settings: Mapping[str, Any]) -> Protocol:
@@ -97,54 +88,89 @@ def protocol_from(revision: Revision, settings: Mapping[str, Any]) -> Protocol:
 
 
 @transaction.atomic
-def move(actor: Actor, revision: Revision, protocol: Protocol, reason: str) -> Revalidation:
-    """Score everything under another protocol. The boards switch only when that is done."""
+def move(
+    actor: Actor, revision: Revision, protocol: Protocol, reason: str, *, switch: bool = True
+) -> Revalidation:
+    """Score everything under another protocol. The boards switch, if they are to, only when that is done."""
     reason, benchmark = required_reason(reason), lock(revision.benchmark)
+    _conclude_ended(benchmark)
     revision.refresh_from_db()
     if protocol == _usable(revision).protocol:
         raise Refusal(f"That is the protocol that {revision} has now.")
-    if revision.next_protocol not in (None, protocol):
+    if revision.next_protocol not in (None, protocol if switch else None):
         raise Refusal(f"{revision} is moving to another protocol. Wait for that revalidation, or cancel it.")
-    Revision.objects.filter(pk=revision.pk).update(next_protocol=protocol)
-    scope = f"all of {revision}, under the new protocol {protocol.hash[:12]}"
-    return begin(
-        actor,
-        benchmark,
-        scope,
-        reason,
-        [Part(revision, submissions_for(revision), new_gold=True)],
-        to=protocol,
+    if switch:
+        Revision.objects.filter(pk=revision.pk).update(next_protocol=protocol)
+    # Since a release date was corrected, a submission may have a score here that it would not get now.
+    wanted = Q(pk__in=submissions_for(revision)) | Q(pk__in=shown_evaluations(revision).values("submission"))
+    order = Order(
+        f"{'move' if switch else 'beside'} {revision.pk} {protocol.hash}",
+        f"all of {revision}, under the {'new' if switch else 'second'} protocol {protocol.hash[:12]}",
+        [Part(revision, Submission.objects.filter(wanted).order_by("id"), new_gold=True)],
+        protocol,
+        switch,
     )
+    return begin(actor, benchmark, order, reason)
 
 
-def begin(
-    actor: Actor,
-    benchmark: Benchmark,
-    scope: str,
-    reason: str,
-    parts: list[Part],
-    *,
-    to: Protocol | None = None,
-    matter: Matter = Matter.PUBLIC,
-) -> Revalidation:
+def begin(actor: Actor, benchmark: Benchmark, order: Order, reason: str) -> Revalidation:
     """The benchmark must be locked."""
-    if running := benchmark.revalidations.filter(scope=scope, state=Revalidation.State.RUNNING).first():
+    _conclude_ended(benchmark)
+    if running := benchmark.revalidations.filter(key=order.key, state=Revalidation.State.RUNNING).first():
         return running
-    revalidation = benchmark.revalidations.create(actor=actor, scope=scope, reason=reason, matter=matter)
-    for part in parts:
-        revision = part.revision
-        gold_run = (queue_gold_run if part.new_gold else current_gold_run)(
-            revision, to or revision.protocol, revalidation.created_at
-        )
+    revalidation = benchmark.revalidations.create(
+        actor=actor,
+        key=order.key,
+        scope=order.words,
+        reason=reason,
+        matter=order.matter,
+        protocol=order.protocol,
+    )
+    for part in order.parts:
+        queue = queue_gold_run if part.new_gold else current_gold_run
+        gold_run = queue(part.revision, order.protocol or part.revision.protocol, revalidation.created_at)
         if part.new_gold:
             revalidation.gold_runs.add(gold_run)
-        if to:
+        if order.switch:
             revalidation.move = gold_run
             revalidation.save()
         _plan(revalidation, part, gold_run)
-    record(actor, benchmark.slug, "revalidate", f"Began to revalidate {scope}.", reason=reason, matter=matter)
+    record(
+        actor,
+        benchmark.slug,
+        "revalidate",
+        f"Began to revalidate {order.words}.",
+        reason=reason,
+        matter=order.matter,
+    )
     advance(revalidation)
     return revalidation
+
+
+def _conclude_ended(benchmark: Benchmark) -> None:
+    """One that can no longer succeed must not pass for running until the next sweep."""
+    for each in benchmark.revalidations.filter(state=Revalidation.State.RUNNING):
+        advance(each)
+
+
+def _order(benchmark: Benchmark, named: Revision | None, scope: Scope) -> Order:
+    revisions = [named] if named else list(valid(benchmark.revisions.all()))
+    key, where = named.pk if named else "all", f" on {named}" if named else ""
+    if scope.host:
+        parts = _of_host(benchmark, scope.host, revisions)
+        return Order(f"host {key} {scope.host}", f"all that {scope.host} scored{where}", parts)
+    if number := scope.submission:
+        parts = [Part(each, submissions_for(each).filter(pk=number), new_gold=False) for each in revisions]
+        if not (parts := [part for part in parts if part.submissions.exists()]):
+            raise Unknown(f"{benchmark.slug} has no submission {number} with a file to score{where}.")
+        matter = Matter.PUBLIC if visible_to(ANYONE).filter(pk=number).exists() else Matter.PRIVATE
+        return Order(f"submission {key} {number}", f"submission {number}{where}", parts, matter=matter)
+    assert named
+    if scope.track:
+        track = find_track(benchmark, scope.track)
+        part = Part(named, submissions_for(named).filter(track=track), new_gold=True)
+        return Order(f"board {key} {track.pk}", f"the {track} board of {named}", [part])
+    return Order(f"revision {key}", f"all of {named}", [Part(named, submissions_for(named), new_gold=True)])
 
 
 def hosts_of(benchmark: Benchmark) -> list[str]:

@@ -35,10 +35,8 @@ def advance(revalidation: Revalidation) -> None:
     """The benchmark must be locked."""
     unsettled = revalidation.rescorings.filter(settled=False)
     _settle(revalidation)
-    in_use = Q(protocol=OuterRef("gold_run__revision__protocol")) | Q(
-        protocol=OuterRef("gold_run__revision__next_protocol")
-    )
-    unsettled.filter(~Exists(usable_gold_runs().filter(in_use, pk=OuterRef("gold_run"))), after=None).update(
+    wanted = Q(protocol=revalidation.protocol_id or OuterRef("gold_run__revision__protocol"))
+    unsettled.filter(~Exists(usable_gold_runs().filter(wanted, pk=OuterRef("gold_run"))), after=None).update(
         settled=True
     )
     room = max(0, MOST_QUEUED - unsettled.exclude(after=None).count())
@@ -137,6 +135,7 @@ def _switch(revalidation: Revalidation, gold_run: GoldRun) -> None:
     summary = (
         f"{revision} moved from the protocol {revision.protocol_id[:12]} to {gold_run.protocol_id[:12]}."
     )
+    summary += f" It changes {gold_run.protocol.rules.changes_from(revision.protocol.rules)}."
     record(revalidation.actor, revalidation.benchmark.slug, "protocol", summary, reason=revalidation.reason)
 
 

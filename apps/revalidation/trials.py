@@ -21,8 +21,9 @@ from apps.revalidation.models import Trial, TrialResult
 from apps.submissions.models import Evaluation
 from apps.submissions.queries import answers_at, shown_evaluations, unchanged_for
 from paribus.errors import Refusal, quoted, some
+from paribus.gold_checks import check_gold
 from paribus.load.host import Host
-from paribus.verdicts import Finding, Gold, Verdict
+from paribus.verdicts import Gold, Verdict
 
 TASK = "trial"
 # The job's other positions are the ids of evaluations.
@@ -113,7 +114,7 @@ class TrialWork(Work[TrialResult | None]):
     def do(self, position: int) -> TrialResult | None:
         trial, item, gold = self._trial, self._item, self._gold
         if position == _THE_GOLD_ITSELF:
-            trial.findings = [Finding("error", gold.error)] if gold.error else self._scorer.doubts(item, gold)
+            trial.findings = check_gold(self._scorer, item)
             trial.excerpts = self._scorer.excerpts(gold)
             return None
         evaluation = Evaluation.objects.select_related("submission").get(pk=position)

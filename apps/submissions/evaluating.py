@@ -45,7 +45,7 @@ def queue_revision(revision: Revision) -> int:
         .exclude(job__state__in=Job.ABANDONED)
         .exists()
     ):
-        current_gold_run(revision, revision.protocol, distrusted_until(revision))
+        current_gold_run(revision, revision.protocol, distrusted_until())
     wake_on_commit()
     return _queue_lacking(revision, revision.protocol, submissions_for(revision))
 
@@ -69,13 +69,10 @@ def queue_evaluation(
     )
 
 
-def distrusted_until(revision: Revision) -> datetime | None:
-    """A run that was invalidated may have left bad results in a host's cache."""
-    lapses = (
-        GoldRunLapse.objects.filter(node__revision=revision),
-        EvaluationLapse.objects.filter(node__revision=revision),
-    )
-    return max(filter(None, (each.aggregate(last=Max("since"))["last"] for each in lapses)), default=None)
+def distrusted_until() -> datetime | None:
+    """A run that was invalidated may have left bad results in a host's cache, which all revisions share."""
+    lasts = (each.objects.aggregate(last=Max("since"))["last"] for each in (GoldRunLapse, EvaluationLapse))
+    return max(filter(None, lasts), default=None)
 
 
 def _queue_lacking(revision: Revision, protocol: Protocol, submissions: QuerySet[Submission]) -> int:
@@ -83,7 +80,7 @@ def _queue_lacking(revision: Revision, protocol: Protocol, submissions: QuerySet
     lacking = submissions.filter(~Exists(here.filter(submission=OuterRef("pk"))))
     if not (count := lacking.count()):
         return 0
-    since = distrusted_until(revision)
+    since = distrusted_until()
     gold_run = current_gold_run(revision, protocol, since)
     for submission in lacking.select_related("system").defer("digests").iterator():
         own = submission.revision_id == revision.pk

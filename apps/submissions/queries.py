@@ -33,9 +33,22 @@ def find_submission(viewer: Viewer, number: int) -> Submission:
     return submission
 
 
-def find_evaluation(viewer: Viewer, number: int) -> Evaluation:
-    """One that has been scored."""
+def evaluations_visible_to(viewer: Viewer) -> QuerySet[Evaluation]:
+    """Those that have been scored. Where gold is hidden, so is a score on only the unchanged items."""
     scored = Evaluation.objects.filter(submission__in=visible_to(viewer), scored_at__isnull=False)
+    if not isinstance(viewer, AnonymousUser) and viewer.is_maintainer:
+        return scored
+    own = () if isinstance(viewer, AnonymousUser) else viewer.maintained_ids
+    changed = Pairing.objects.filter(
+        source=OuterRef("submission__revision"), target=OuterRef("revision"), changed_prompts__gt=0
+    )
+    return scored.exclude(
+        Exists(changed.filter(target__benchmark__hidden_gold=True).exclude(target__benchmark__in=own))
+    )
+
+
+def find_evaluation(viewer: Viewer, number: int) -> Evaluation:
+    scored = evaluations_visible_to(viewer)
     evaluation = scored.select_related("submission", "revision", "protocol").filter(pk=number).first()
     if evaluation is None:
         raise Unknown(f"There is no evaluation {number}, or it is private or not yet scored.")

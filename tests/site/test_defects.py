@@ -8,6 +8,7 @@ from apps.defects.models import Defect
 from apps.defects.records import import_records
 from apps.defects.rules import Names, audit_sample
 from apps.defects.services import report, review
+from apps.revalidation.lineage import invalidate
 from apps.revalidation.models import Trial
 from paribus import Refusal
 from tests.support.benchmarks import answers
@@ -86,6 +87,7 @@ def test_what_a_review_is_refused_for(revision, shop, add_revision):
         ({"resolution": "fixed", "fix_url": "https://example.org/a/b/issues/1"}, "closed thread"),
         ({"resolution": "fixed", "fixed_in": revision}, "not later than v1"),
         ({"resolution": "fixed", "fixed_in": unrelated}, "changes neither the prompt nor the gold of '101'"),
+        ({"resolution": "fixed", "fixed_in": unrelated, "names": ["1O1"]}, "No earlier revision has"),
         ({"level": "L3"}, "needs a record of the run"),
         ({"scope": "benchmark"}, "names no items"),
         ({"sources": ["javascript:alert(1)"]}, "not an http or https address"),
@@ -110,6 +112,8 @@ def test_defects_and_items_are_counted_apart_and_scores_shown_without_them(
     settle()
     assert read("/benchmarks/shop/defects", revision="v1").texts("#counts b") == ["3", "3", "1", "1"]
     assert read("/benchmarks/shop/defects", revision="v2").texts("#counts b") == ["2", "0", "1", "1"]
+    invalidate(None, Revision.objects.last(), "A mistake.")
+    assert "Fixed in v2, which is invalid" in read(first.get_absolute_url()).text("#state")
     rows = read("/benchmarks/shop/without-defects", revision="v1").rows("#remainder")
     assert [(row[0], row[1], row[3]) for row in rows] == [
         ("a owner", "100.00", "80.00"),

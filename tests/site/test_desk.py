@@ -33,6 +33,7 @@ def test_an_excluded_system_stays_so_until_it_is_lifted(shop, owner, maintainer,
         f"{DESK}/exclude", submission=number, whole_system="on", reason="Helped to build the items."
     )
     maintainer.fill(f"{DESK}/exclude", name="Closed", reason="Its weights were never sent.")
+    assert "listed already" in maintainer.fill(f"{DESK}/exclude", name="s", reason="Why.").text()
     owner.upload(answers(shop, 8))
     settle()
     assert sorted(standings(board())) == [("Closed", "excluded"), ("S", "excluded")]
@@ -57,6 +58,7 @@ def test_a_table_as_a_spreadsheet_saves_it():
         ("A", 58.5, None),
         ("C", 7, date(2025, 12, 25)),
     ]
+    assert table.claims[0].upload.metric == "Accuracy"
     assert (table.claims[0].upload.size_billions, len(table.notes)) == (pytest.approx(0.35), 3)
 
 

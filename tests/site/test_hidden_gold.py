@@ -9,7 +9,7 @@ from django.test import Client
 
 from apps.benchmarks.models import Benchmark, Item
 from apps.defects.services import report, review
-from apps.revalidation.policies import set_hidden
+from apps.revalidation.policies import set_access
 from apps.revalidation.starting import Scope, revalidate
 from apps.revalidation.trials import begin_trial
 from apps.submissions.models import Evaluation
@@ -92,7 +92,7 @@ def test_the_same_crawl_finds_it_for_a_maintainer_and_where_gold_is_public(crawl
     benchmark = Benchmark.objects.get()
     benchmark.maintainers.add(outsider.user)
     assert crawl(outsider.browser) == set(SIGNS)
-    set_hidden(None, benchmark, hidden=False)
+    set_access(None, benchmark, 9, hidden=False)
     assert crawl(Client()) == set(SIGNS)
 
 
@@ -115,3 +115,17 @@ def test_how_a_file_is_read_does_not_depend_on_hidden_gold(add_revision, owner):
         for guess in ("SELECT 2", "SELECT 3")
     ]
     assert replies[0] == replies[1]
+
+
+def test_a_score_on_the_unchanged_items_would_give_away_the_rest(
+    add_revision, owner, maintainer, settle, board
+):
+    keys = {"gold": "hidden", "submissions_per_day": 1}
+    add_revision(ITEMS[:2], **keys)
+    add_revision([ITEMS[0] | {"question": "New?"}, ITEMS[1]], revision="v2", released="2026-02-01", **keys)
+    number = owner.upload({"101": "SELECT 0", "102": "SELECT 2"})
+    settle()
+    assert [(row["score"], row["correct"]) for row in board()["unranked"]] == [(None, None)]
+    assert "1/1" not in owner.page(f"/submissions/{number}").text()
+    path = f"/api/v1/evaluations/{Evaluation.objects.get(revision__label='v2').pk}"
+    assert (owner.api.get(path).status_code, maintainer.api.get(path).json()["entry"]["score"]) == (404, 100)

@@ -134,6 +134,7 @@ def test_a_revision_fells_all_that_used_it_and_is_restored_alone(
         ["1", "1", "0", "1"],
         ["Would fall"] * 3,
     )
+    assert len(maintainer.page("/benchmarks/shop/desk/lineage").texts("#lineage a[href$=invalidate]")) == 3
     assert maintainer.fill(f"{path}/invalidate", reason=" ").status == 400
 
     assert maintainer.fill(f"{path}/invalidate", reason="Leaked.").texts("#lineage .tag") == ["Invalid"] * 3
@@ -190,8 +191,6 @@ def test_what_follows_an_invalid_gold_run_uses_no_cached_result(shop, owner, set
     settle()
     waiting = owner.upload(answers(shop, 7), system="waiting")
     invalidate(None, GoldRun.objects.get(), "A bad disk.")
-    assert "Invalidated with gold run" in owner.status(waiting)["cause"]
-    owner.upload(answers(shop, 7), system="waiting")
     settle()
     assert owner.status(waiting)["evaluation"]["correct"] == 7
     assert not Evaluation.objects.last().results.get(position=7).cached
@@ -207,3 +206,15 @@ def test_an_age_equal_to_the_interval_is_fresh(minutes, stale):
     now = timezone.now()
     setting = Setting("v1", 10, "ex", interval=timedelta(minutes=180), now=now)
     assert is_stale(now - timedelta(minutes=minutes), setting) is stale
+
+
+def test_uploads_that_passed_an_invalid_revision_by_are_scored_when_it_is_back(
+    shop, add_revision, owner, settle, board
+):
+    later = add_revision(shop[1:], revision="v2", released="2026-02-01")
+    settle()
+    invalidate(None, later, "A mistake.")
+    owner.upload(answers(shop, 7))
+    restore(None, later, "It was not.")
+    settle()
+    assert [(row["standing"], row["correct"]) for row in board()["ranked"]] == [("regraded", 6)]

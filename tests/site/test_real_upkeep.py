@@ -65,7 +65,7 @@ def test_published_scores_become_claims_of_unknown_revision(bird, add_shared, ma
     assert "'sqlite', 'mysql', 'postgresql' could each be the score" in send()
     assert ("Would import 50" in send(column="sqlite", dry_run="on"), Submission.objects.count()) == (True, 0)
     said = send(column="sqlite")
-    assert "10 rows: 'Jun 31, 2024' is not one day of the calendar" in said
+    assert "10 rows: 'Jun 31, 2024' is not a day of the calendar" in said
     assert "13 rows: in 'R-VES', which is not scored here" in said
     assert "13 rows: in Soft-F1" in said
     first = board(SLUG)

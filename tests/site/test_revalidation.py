@@ -140,6 +140,8 @@ def test_a_board_never_mixes_two_protocols(three, shop, add_revision, owner, cre
         "soft_f1",
     )
     assert board(at=cited)["protocol"] == board(protocol=old[:12])["protocol"] == old != now["protocol"]
+    add_revision(shop)
+    assert Revalidation.objects.count() == 1
 
 
 def test_a_move_that_would_lose_a_score_does_not_switch(three, maintainer, settle, board):
@@ -155,6 +157,8 @@ def test_a_move_that_would_lose_a_score_does_not_switch(three, maintainer, settl
     settle()
     assert "1 submission could not be scored under the new protocol" in maintainer.page(page.path).text()
     assert (board()["protocol"], Revision.objects.get().next_protocol) == (old, None)
+    half_filled = {"protocol": Evaluation.objects.last().protocol_id}
+    assert maintainer.browser.get("/benchmarks/shop/board", half_filled).status_code == 404
 
 
 def test_after_an_upgrade_revalidating_moves_to_the_new_version(
@@ -164,6 +168,7 @@ def test_after_an_upgrade_revalidating_moves_to_the_new_version(
     stuck = owner.upload(answers(shop, 9), system="stuck")
     settle()
     assert owner.status(stuck)["status"] == "queued"
+    assert "Revalidate all of it" in maintainer.send(BEGIN, submission=stuck, reason="Why.").json()["detail"]
     begin(maintainer)
     settle()
     assert (
@@ -190,3 +195,19 @@ def test_old_scores_are_flagged_and_revalidated_on_schedule(add_revision, owner,
         settle()
     assert (Revalidation.objects.count(), board()["ranked"][0]["flags"]) == (1, [])
     assert board()["unranked"][0]["standing"] == "blocked"
+
+
+def test_one_whose_gold_run_was_invalidated_is_not_reused(three, maintainer, settle):
+    first = begin(maintainer)
+    invalidate(None, GoldRun.objects.last(), "A bad host.")
+    second = begin(maintainer)
+    settle()
+    assert [report(maintainer, each)["status"] for each in (first, second)] == ["failed", "done"]
+
+
+def test_a_move_takes_in_scores_from_before_a_date_was_corrected(three, shop, add_revision, settle, board):
+    add_revision(shop[1:], revision="v2", released="2026-02-01")
+    settle()
+    add_revision(shop[1:], revision="v2", released="2025-02-01", protocol={"time_limit": 5})
+    settle()
+    assert (Revalidation.objects.get().state, len(board(revision="v2")["ranked"])) == ("done", 2)

@@ -33,7 +33,7 @@ def submission(request: HttpRequest, number: int) -> HttpResponse:
 def evaluation(request: HttpRequest, number: int) -> HttpResponse:
     """One scoring, which never changes, whatever the boards show since."""
     shown = find_evaluation(request.user, number)
-    snapshot = Snapshot(shown.revision, shown.protocol)
+    snapshot = Snapshot(shown.revision, shown.protocol, viewer=request.user)
     newest = snapshot.row_of(shown.submission).entry.scored
     superseded = {} if newest and newest.evaluation == number else {"superseded": True, "instead": newest}
     return _render(
@@ -52,18 +52,20 @@ def _render(
     later = (
         shown.revision.and_later().select_related("protocol") if shown.revision and not shown.is_claim else []
     )
-    elsewhere = [(each, current(each).row_of(shown)) for each in later if each != snapshot.revision]
+    elsewhere = [
+        (each, current(each, request.user).row_of(shown)) for each in later if each != snapshot.revision
+    ]
     context = frame(shown.benchmark, snapshot) | more | _links(request, shown, snapshot, row)
     context |= {
         "submission": shown,
         "row": row,
         "declared": declared(shown),
         "elsewhere": elsewhere,
-        "evaluations": evaluations_of(shown),
+        "evaluations": evaluations_of(request.user, shown),
         "waiting": any(each.entry.pending for each in (row, *(own for _, own in elsewhere))),
         "own": isinstance(request.user, User) and acts_for(request.user, shown),
     }
-    if shown.track and not row.entry.pending and "superseded" not in more:
+    if shown.track and not row.entry.pending and "superseded" not in more and snapshot.adopted:
         context |= _place(row, snapshot, shown.track.name)
     if scored:
         context |= _figures(request, scored)
@@ -74,9 +76,10 @@ def _render(
 def _links(request: HttpRequest, shown: Submission, snapshot: Snapshot, row: Row) -> dict[str, str]:
     badge = f"{reverse('api:badge', args=[shown.pk])}?{urlencode({'revision': snapshot.revision.label})}"
     entry, track = row.entry, urlencode({"track": str(shown.track or "")})
+    where = where_of(snapshot if snapshot.adopted else current(snapshot.revision))
     attach = {"replaces": str(shown.pk), "system": entry.system, "owner": entry.owner}
     return {
-        "board_url": f"{reverse('board', args=[shown.benchmark.slug])}?{where_of(snapshot)}&{track}",
+        "board_url": f"{reverse('board', args=[shown.benchmark.slug])}?{where}&{track}",
         "attach": urlencode(attach | {"revision": entry.made_for or "", "track": entry.track or ""}),
         "badge": badge,
         "badge_markdown": "[![Paribus]({})]({})".format(

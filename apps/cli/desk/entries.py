@@ -46,15 +46,16 @@ def lift(slug: str, number: int, reason: str) -> None:
 @slug
 @click.argument("table", type=PATH)
 @click.option("--column", metavar="NAME", help="That of the score, if several hold numbers.")
+@click.option("--metric", help="If no column names it. By default, the heading of the score.")
 @click.option("--dry-run", is_flag=True)
-def import_claims(slug: str, table: Path, column: str | None, dry_run: bool) -> None:
+def import_claims(slug: str, table: Path, column: str | None, metric: str | None, dry_run: bool) -> None:
     """Add a table of published scores, as claims."""
     from apps.benchmarks.queries import find_benchmark
     from apps.revalidation import claims
     from apps.submissions.uploads import File
 
     done = claims.import_claims(
-        None, find_benchmark(slug), File(table.name, contents(table)), column, dry_run=dry_run
+        None, find_benchmark(slug), File(table.name, contents(table)), column, metric, dry_run=dry_run
     )
     say("\n".join([done.summary, *done.notes]))
 
@@ -64,11 +65,12 @@ def import_claims(slug: str, table: Path, column: str | None, dry_run: bool) -> 
 @click.option(
     "--interval", type=click.IntRange(0, MOST_MINUTES), metavar="MINUTES", help="Of revalidation. 0 is none."
 )
+@click.option("--quota", type=click.IntRange(0, 1_000_000), help="Uploads a day. 0 is no limit.")
 @click.option("--gold", type=click.Choice(["public", "hidden"]))
 @click.option("--add-maintainer", "added", multiple=True, metavar="NAME")
 @click.option("--remove-maintainer", "removed", multiple=True, metavar="NAME")
 def set_policies(
-    slug: str, interval: int | None, gold: str | None, added: list[str], removed: list[str]
+    slug: str, interval: int | None, quota: int | None, gold: str | None, added: list[str], removed: list[str]
 ) -> None:
     """Change a benchmark's interval, gold or maintainers, and show them."""
     from django.db import transaction
@@ -80,12 +82,18 @@ def set_policies(
     with transaction.atomic():
         if interval is not None:
             policies.set_interval(None, benchmark, interval or None)
-        if gold:
-            policies.set_hidden(None, benchmark, hidden=gold == "hidden")
+        per_day = benchmark.submissions_per_day if quota is None else quota or None
+        policies.set_access(
+            None, benchmark, per_day, hidden=gold == "hidden" if gold else benchmark.hidden_gold
+        )
         for name in (*added, *removed):
             policies.set_maintainer(None, benchmark, name, maintains=name not in removed)
     say(f"Interval: {interval_of(benchmark.pk) or 'none'}")
-    say(f"Gold: {'hidden' if find_benchmark(slug).hidden_gold else 'public'}")
+    benchmark.refresh_from_db()
+    say(
+        f"Quota: {benchmark.submissions_per_day or 'none'}\nGold: "
+        f"{'hidden' if benchmark.hidden_gold else 'public'}"
+    )
     say(f"Maintainers: {', '.join(map(str, benchmark.maintainers.all())) or 'only those of the site'}")
     for each in benchmark.exclusions.filter(until=None):
         say(f"Exclusion {each.pk}: {each}. {each.reason}")

@@ -124,7 +124,6 @@ def _find(words: tuple[str, ...]) -> Any:
 
 
 def _report(number: int, wait: bool) -> None:
-    from apps.boards.spelling import score
     from apps.revalidation import reports
 
     said = ""
@@ -146,7 +145,7 @@ def _report(number: int, wait: bool) -> None:
     for each in changes:
         submission = each.rescoring.submission
         where = f"Submission {submission.pk}, {submission.system}, on {each.rescoring.gold_run.revision}"
-        say(f"{where}: {each.cause or f'{score(each.before)} to {score(each.after)}'}")
+        say(f"{where}: {each.cause or f'{each.before} to {each.after}'}")
         for _, name, old, new in each.verdicts:
             say(f"  item {name}: {old} to {new}")
     for run, moves in reports.rank_changes(found):

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.audit.models import AuditEntry
-from apps.benchmarks.models import Benchmark, GoldRun
+from apps.benchmarks.models import Benchmark, GoldRun, Protocol
 from apps.submissions.models import Evaluation, Submission
 
 
@@ -16,6 +16,10 @@ class Revalidation(models.Model):
 
     benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="revalidations")
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    key = models.TextField(help_text="The same for two that rescore the same.")
+    protocol = models.ForeignKey(
+        Protocol, models.PROTECT, null=True, related_name="+", help_text="If not the current one."
+    )
     scope = models.TextField(help_text="What it rescores, in words.")
     reason = models.TextField()
     matter = models.CharField(

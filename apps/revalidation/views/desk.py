@@ -68,13 +68,16 @@ def edit_policies(request: HttpRequest, slug: str) -> HttpResponse:
     user, benchmark = desk_of(request.user, slug)
     interval, names = interval_of(benchmark.pk), sorted(each.username for each in benchmark.maintainers.all())
     initial = {"minutes": interval and int(interval.total_seconds() / 60), "hidden": benchmark.hidden_gold}
-    form = PoliciesForm(posted(request), initial=initial | {"maintainers": ", ".join(names)})
+    form = PoliciesForm(
+        posted(request),
+        initial=initial | {"quota": benchmark.submissions_per_day, "maintainers": ", ".join(names)},
+    )
 
     @transaction.atomic
     def save(fields: dict[str, Any]) -> bool:
         wanted = {name.casefold(): name for name in fields["maintainers"].replace(",", " ").split()}
         policies.set_interval(user, benchmark, fields["minutes"])
-        policies.set_hidden(user, benchmark, hidden=fields["hidden"])
+        policies.set_access(user, benchmark, fields["quota"], hidden=fields["hidden"])
         for name in (*wanted.values(), *names):
             policies.set_maintainer(user, benchmark, name, maintains=name.casefold() in wanted)
         return True
@@ -84,7 +87,9 @@ def edit_policies(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect(
             "desk" if user.is_maintainer or benchmark.maintainers.contains(user) else "benchmark", slug
         )
-    return form_page(request, "form", benchmark, form, title="Interval, gold and maintainers", button="Save")
+    return form_page(
+        request, "form", benchmark, form, title="Interval, quota, gold and maintainers", button="Save"
+    )
 
 
 @login_required

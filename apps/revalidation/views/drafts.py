@@ -36,7 +36,7 @@ def desks(request: HttpRequest) -> HttpResponse:
 def draft(request: HttpRequest, number: int) -> HttpResponse:
     user = signed_in(request)
     shown = find_draft(user, number)
-    if request.method == "POST":
+    if request.method == "POST" and not shown.published_as:
         published = publish_draft(user, shown)
         queued = counted(published.evaluations_queued, "evaluation")
         messages.info(

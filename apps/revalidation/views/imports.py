@@ -21,6 +21,7 @@ def claims(request: HttpRequest, slug: str) -> HttpResponse:
             benchmark,
             File(it["table"].name, it["table"].read()),
             it["column"] or None,
+            it["metric"] or None,
             dry_run=it["dry_run"],
         ),
     )

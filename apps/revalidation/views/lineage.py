@@ -60,9 +60,7 @@ def change(request: HttpRequest, kind: str, number: int, action: str) -> HttpRes
             "blocked": fall.submissions(revision, blocked=True),
         }
     else:
-        context["obstacle"] = next(
-            (lineage.name_of(each) for each in lineage.upstream(node) if lapse_of(each)), None
-        )
+        context["obstacle"] = (obstacle := lineage.obstacle_to(node)) and lineage.name_of(obstacle)
     return form_page(request, "validity", revision.benchmark, form, **context)
 
 

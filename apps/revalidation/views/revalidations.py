@@ -12,6 +12,7 @@ from apps.benchmarks.forms import attempt, posted
 from apps.benchmarks.queries import find_revision
 from apps.boards.addresses import Paged, parse
 from apps.boards.paging import page_of
+from apps.boards.snapshots import protocol_at
 from apps.revalidation import reports, starting, tending
 from apps.revalidation.forms import ProtocolForm, RevalidationForm
 from apps.revalidation.models import Revalidation
@@ -88,6 +89,9 @@ def revalidation(request: HttpRequest, number: int) -> HttpResponse:
         "doing": f"{counts.scored:,} of {counts.total:,} scored. Items",
         "progress": {"done": counts.items_done, "total": counts.items_total, "note": counts.note},
     }
+    if shown.protocol:
+        before = protocol_at(shown.gold_runs.get().revision, shown.created_at)
+        context["protocol_changes"] = shown.protocol.rules.changes_from(before.rules)
     if not running:
         page = page_of(reports.of_note(shown), parse(Paged, request.GET).page or 1)
         context |= {
