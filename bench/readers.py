@@ -11,6 +11,7 @@ from functools import partial
 from paribus.kinds import KINDS
 from paribus.predictions import line_up
 from paribus.revisions import Item, Listing, Revision
+from paribus.tables import Table
 from tests.support.benchmarks import numbered
 from tests.support.layouts import shapes
 
@@ -26,7 +27,10 @@ def readings(count: int) -> dict[str, Callable[[], object]]:
     ]
     revision = Revision(scored, [Listing(str(it["question_id"]), it["question"], "shop") for it in items], {})
     files = shapes(items, [_ANSWER.format(at) for at in range(count)], lambda rows: rows[::-1])
-    return {name: partial(line_up, text.encode(), revision, KINDS["sql"]) for name, text in files.items()}
+    return {
+        name: partial(line_up, text.encode(), revision, KINDS["sql"].protocol(Table({})))
+        for name, text in files.items()
+    }
 
 
 def cost(read: Callable[[], object]) -> tuple[float, int]:

@@ -12,7 +12,7 @@ from paribus.protocols import Protocol
 from paribus.revisions import Item
 from paribus.statistics.intervals import Interval, difference_interval
 from paribus.statistics.paired import LEVEL, PairedTest
-from paribus.summaries import sliced
+from paribus.summaries import counting, shares_of, sliced
 from paribus.verdicts import Result, Verdict
 
 Change = Literal["gained", "lost", "both", "neither"]
@@ -96,12 +96,15 @@ class Comparison:
 def compare(items: Sequence[Item], results: Sequence[Mapping[int, Result]], protocol: Protocol) -> Comparison:
     """From the first of two sets of results to the second, on one or more items."""
     kind, metric = KINDS[protocol.scorer], protocol.primary_metric
-    old, new = (kind.shares(metric, items, [own[item.position] for item in items]) for own in results)
+    kept = counting([item.unit for item in items], by_group=kind.by_group(metric))
+    old, new = (
+        [shares[at] for at in kept] for shares in (shares_of(metric, items, own, protocol) for own in results)
+    )
     differences = [theirs - ours for ours, theirs in zip(old, new, strict=True)]
     first, second = ({position: result.verdict for position, result in own.items()} for own in results)
     before, after = ([own[item.position] is Verdict.CORRECT for item in items] for own in (first, second))
     changes = {item.position: _change(*pair) for item, *pair in zip(items, before, after, strict=True)}
-    groups = [item.unit for item in items]
+    groups = [items[at].unit for at in kept]
 
     def count(among: Sequence[Item]) -> Counts:
         found = Counter(changes[item.position] for item in among)
@@ -114,7 +117,7 @@ def compare(items: Sequence[Item], results: Sequence[Mapping[int, Result]], prot
     return Comparison(
         counts=count(items),
         metric=kind.metrics[metric],
-        difference=100 * math.fsum(differences) / len(items),
+        difference=100 * math.fsum(differences) / len(kept),
         p_value=PairedTest(groups).p_value(old, new),
         interval=difference_interval(differences, groups),
         grouped=len(set(groups)) < len(items),

@@ -28,6 +28,10 @@ class Unavailable(HostFailure):
     """A service that the work needs is down. The work waits for it, however long that takes."""
 
 
+class Unjudged(Unavailable, Refusal):
+    """A table lacks a judgment. On a site the work waits for it, and a command has nothing to wait for."""
+
+
 @contextmanager
 def naming(source: object) -> Iterator[None]:
     """Start every refusal raised inside with the name of the file that caused it."""

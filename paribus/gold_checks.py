@@ -16,6 +16,8 @@ TITLES = {
     "clock": "Gold reads the clock",
     "random": "Gold is random, so it can differ from run to run",
     "slow": "Gold is slow, so an answer like it may time out",
+    "format": "Gold breaks its own pattern, so the right answer is a format error",
+    "options": "An option is repeated",
     "repeated": "Repeated items, which count more than once",
 }
 

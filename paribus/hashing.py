@@ -13,6 +13,11 @@ def digest(what: str, value: object) -> str:
     return hashlib.sha256(canonical.encode("ascii")).hexdigest()
 
 
+def short_digest(value: object) -> str:
+    """Enough to tell the answers to one item apart."""
+    return digest("answer", value)[:16]
+
+
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

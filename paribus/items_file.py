@@ -53,15 +53,15 @@ class ItemsFile:
                 "an items file needs named columns: JSON records, JSON Lines, or a table with headings."
             )
         self.rows = [Row(position, values) for position, values in enumerate(rows)]
-        self._columns = columns_of(rows)
+        self.columns = columns_of(rows)
 
     def find(self, names: Sequence[str]) -> str | None:
         """The first of `names` that is a column. An exact match wins over another spelling."""
         for name in names:
-            if name in self._columns:
+            if name in self.columns:
                 return name
         for name in names:
-            alike = [column for column in self._columns if folded(column) == folded(name)]
+            alike = [column for column in self.columns if folded(column) == folded(name)]
             if len(alike) > 1:
                 raise Refusal(f"{some(alike)} could each be the column {name}. Name one under [columns].")
             if alike:
@@ -73,7 +73,7 @@ class ItemsFile:
         if column is None:
             raise Refusal(
                 f"no column is named {' or '.join(map(quoted, names))}; the columns are "
-                f"{some(self._columns, 12)}. Set {role} under [columns] in a manifest."
+                f"{some(self.columns, 12)}. Set {role} under [columns] in a manifest."
             )
         return column
 

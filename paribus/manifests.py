@@ -34,6 +34,7 @@ class Manifest:
     columns: Mapping[str, Any] = field(default_factory=dict)
     protocol: Mapping[str, Any] = field(default_factory=dict)
     revalidation_minutes: int | None = None
+    attempts_per_system: int | None = None
     root: Path | None = None
     """For one that came in an archive, the folder that its paths may not leave."""
 
@@ -62,6 +63,7 @@ def _manifest(path: Path, table: Table) -> Manifest:
     hidden = table.choice("gold", ("public", "hidden"), "public") == "hidden"
     per_day = table.whole("submissions_per_day", None, least=1, most=1_000_000)
     minutes = table.whole("revalidation_minutes", None, least=1, most=MOST_MINUTES)
+    attempts = table.whole("attempts_per_system", None, least=1, most=1_000_000)
     columns, protocol = table.table("columns"), table.table("protocol")
     table.finish()
 
@@ -88,4 +90,5 @@ def _manifest(path: Path, table: Table) -> Manifest:
         columns=columns,
         protocol=protocol,
         revalidation_minutes=minutes,
+        attempts_per_system=attempts,
     )

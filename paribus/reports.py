@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from paribus.baselines import baselines
 from paribus.errors import counted, some
 from paribus.protocols import Protocol
 from paribus.revisions import Item, Revision
-from paribus.summaries import Slice, Summary, count_verdicts, rounded, slices, summarise
+from paribus.summaries import Slice, Summary, count_verdicts, rounded, scorable, slices, summarise, tally
 from paribus.verdicts import Result, Verdict
 
 
@@ -26,11 +28,15 @@ class Report:
 
     @property
     def seen_items(self) -> list[Item]:
-        return [item for item in self.revision.items if item.position in self.seen]
+        return scorable(self.revision.items, self.seen, self.protocol)
 
-    @property
+    @cached_property
     def summary(self) -> Summary:
         return summarise(self.revision.items, self.results, self.protocol)
+
+    @property
+    def tallies(self) -> dict[str, Any]:
+        return tally(self.revision.items, self.results, self.protocol)
 
     @property
     def slices(self) -> list[Slice]:
@@ -49,7 +55,13 @@ class Report:
             "n": summary.n,
             "correct": summary.correct,
             "metrics": rounded(summary.metrics),
-            "counters": {},
+            **self.tallies,
+            "runs": summary.runs,
+            "spread": rounded(summary.spread),
+            "baselines": [
+                each | {"score": round(each["score"], 2)}
+                for each in baselines(self.revision.items, self.protocol)
+            ],
             "lined_up": self.lined_up,
             "verdicts": count_verdicts(self.results),
             "slices": [
@@ -68,6 +80,8 @@ class Report:
             "score": result.score,
             "detail": result.detail,
             **result.measures,
+            **({"parts": result.parts} if result.parts else {}),
+            **({"runs": [each.verdict.value for each in result.runs]} if result.runs else {}),
             "cpu_seconds": round(result.cost.cpu_seconds, 4),
             "wall_seconds": round(result.cost.wall_seconds, 4),
             "cached": result.cost.cached,

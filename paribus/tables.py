@@ -30,16 +30,41 @@ class Table:
             raise self.refuse(key, "a list of names")
         return values
 
+    def prose(self, key: str) -> str | None:
+        """Text of any length, exactly as it is written."""
+        return self._get(key, str, "text in quotes")
+
+    def names(self, key: str) -> list[str] | None:
+        """One name, or a list of them."""
+        return [self.text(key) or ""] if isinstance(self._values.get(key), str) else self.texts(key)
+
+    def flag(self, key: str, default: bool) -> bool:
+        value = self.any(key)
+        if not isinstance(value, bool | None):
+            raise self.refuse(key, "true or false")
+        return default if value is None else value
+
+    def any(self, key: str) -> Any:
+        self._asked.append(key)
+        return self._values.get(key)
+
+    def named(self, key: str) -> dict[str, Any]:
+        """A table whose keys are the maintainer's own names."""
+        table = self.table(key)
+        if not all(name.strip() and is_plain(name) for name in table):
+            raise self.refuse(key, "a table with plain names")
+        return table
+
     def choice(self, key: str, choices: Collection[str], default: str | None = None) -> str:
         value = self.require(key, self.text(key) or default)
         if value not in choices:
             raise self.refuse(key, " or ".join(map(repr, choices)))
         return value
 
-    def number(self, key: str, default: float, *, most: float) -> float:
+    def number(self, key: str, default: float, *, most: float, zero: bool = False) -> float:
         value = self._get(key, (int, float), "a number")
-        if value is not None and not 0 < value <= most:
-            raise self.refuse(key, f"above 0 and at most {most:,}")
+        if value is not None and not (0 < value <= most or (zero and value == 0)):
+            raise self.refuse(key, f"{'at least' if zero else 'above'} 0 and at most {most:,}")
         return default if value is None else float(value)
 
     def whole(self, key: str, default: T, *, least: int, most: float = math.inf) -> int | T:
@@ -72,7 +97,11 @@ class Table:
         for key in self._values:
             if key not in self._asked:
                 close = difflib.get_close_matches(key, self._asked, n=1)
-                hint = f"Did you mean {close[0]}?" if close else f"The keys are {', '.join(self._asked)}."
+                hint = (
+                    f"Did you mean {close[0]}?"
+                    if close
+                    else f"The keys are {', '.join(dict.fromkeys(self._asked))}."
+                )
                 raise Refusal(f"{self._prefix}{quoted(key)} is not a known key. {hint}")
 
     def _instant(self, key: str, wanted: str) -> datetime | None:

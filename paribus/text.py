@@ -15,3 +15,15 @@ def made_plain(text: str) -> str:
 
 def plain_lines(text: str) -> str:
     return "\n".join(made_plain(line.expandtabs(4)) for line in text.splitlines())
+
+
+_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def as_cell(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{text}" if text.lstrip("'").startswith(_FORMULA) else text
+
+
+def from_cell(text: str) -> str:
+    return text[1:] if text.startswith("'") and text.lstrip("'").startswith(_FORMULA) else text

@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from paribus.protocols import Protocol
 
@@ -23,12 +23,21 @@ class Verdict(StrEnum):
             return None
         return "semantic" if self in (Verdict.WRONG, Verdict.ERROR) else "process"
 
+    @property
+    def loss(self) -> str:
+        """What the points that an answer with this verdict loses are put down to."""
+        return (
+            {Verdict.FORMAT_ERROR: "format", Verdict.GOLD_ERROR: "gold"}.get(self)
+            or self.failure
+            or "semantic"
+        )
+
 
 MEANINGS = {
     Verdict.CORRECT: "The answer matches gold.",
-    Verdict.WRONG: "The answer ran, and does not match gold.",
+    Verdict.WRONG: "The answer does not match gold.",
     Verdict.MISSING: "The file has no answer, or a blank one.",
-    Verdict.FORMAT_ERROR: "The answer is not of the type that the benchmark asks for.",
+    Verdict.FORMAT_ERROR: "The answer is not in the form that the benchmark asks for.",
     Verdict.ERROR: "The engine rejected the answer.",
     Verdict.TIMEOUT: "The answer used up its time limit.",
     Verdict.TOO_LARGE: "The answer passed the limit on memory or on the size of a result.",
@@ -78,6 +87,22 @@ class Result:
     """The same for wrong answers that agree with each other."""
     hint: str = ""
     """Why a wrong answer came close."""
+    parts: Mapping[str, str] = field(default_factory=dict)
+    """Each field's verdict, or each aspect's label."""
+    marks: Sequence[str] = ()
+    """The named counters that it adds to."""
+    said: str = ""
+    """The same for answers that say the same, right or wrong, where that can be told."""
+    runs: Sequence["Result"] = ()
+    """Those that it combines, if there are several."""
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Result":
+        """From what `dataclasses.asdict` gave."""
+        runs = [cls.from_json(each) for each in fields.get("runs", ())]
+        return cls(
+            **{**fields, "verdict": Verdict(fields["verdict"]), "cost": Cost(**fields["cost"]), "runs": runs}
+        )
 
     @property
     def unconfirmed(self) -> bool:
@@ -88,6 +113,18 @@ class Result:
         limit = protocol.limits.get("time_limit")
         finished = self.verdict in (Verdict.CORRECT, Verdict.WRONG)
         return limit is not None and finished and self.cost.cpu_seconds > limit / 2
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """What lies behind the metrics."""
+
+    losses: Mapping[str, float]
+    """The points of the primary metric that were lost, by `Verdict.loss`."""
+    counters: Mapping[str, float] = field(default_factory=dict)
+    groups: Mapping[str, float] = field(default_factory=dict)
+    parts: Mapping[str, Any] = field(default_factory=dict)
+    """For each field or aspect: its weight, its score, and how many items got each label."""
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ class VerdictReply(BaseModel):
     verdict: Verdict
     score: float
     detail: str
+    parts: dict[str, str]
     cpu_seconds: float
     wall_seconds: float
     cached: bool
@@ -61,6 +62,7 @@ class ProvenanceReply(records.SnapshotRecord):
     other_evaluations: list[int] = Field(description="Of the same submission, on any revision.")
     command: str = Field(description="Scores it again, in the folder that its bundle unpacks to.")
     verdicts: dict[str, int]
+    tallies: dict[str, Any] = Field(description="losses, counters, groups and parts.")
     slices: dict[str, records.Figures] = Field(
         description="On all the items, also those whose prompt changed."
     )
@@ -99,6 +101,7 @@ def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
         ],
         "command": bundles.command_for(found),
         "verdicts": found.verdicts,
+        "tallies": found.tallies if provenance.detailed else {"losses": found.tallies["losses"]},
         "slices": {
             ":".join(key): records.figures(it, row.metric)
             for key, it in row.entry.scored.slices.items()

@@ -70,7 +70,7 @@ class Accepted(Schema):
 class EvaluationReply(Schema):
     id: int
     n: int
-    correct: int
+    correct: int | float
     metrics: dict[str, float]
     verdicts: dict[str, int]
     revision: str

@@ -36,6 +36,7 @@ def folder_of(revision: Revision, protocol: Protocol, folder: str, /, **changes:
         "licence": revision.licence,
         "gold": benchmark.hidden_gold and "hidden",
         "submissions_per_day": benchmark.submissions_per_day,
+        "attempts_per_system": benchmark.attempts_per_system,
         "items": items,
         "databases": databases and f"../{shelf}",
         **revision.reading,

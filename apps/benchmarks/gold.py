@@ -1,16 +1,17 @@
 """Gold runs once for a revision and a protocol, and every evaluation is compared with that run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from django.db.models import QuerySet
 
 from apps.benchmarks.models import GoldResult, GoldRun, Protocol, Revision
-from apps.benchmarks.running import databases_of, items_at, positions_of, scorer_for, this_environment
+from apps.benchmarks.running import items_at, positions_of, scorer_for, this_environment
 from apps.benchmarks.validity import valid
 from apps.jobs.models import Chunk, Job
 from apps.jobs.services import enqueue
 from apps.jobs.work import Work
+from paribus.baselines import baselines
 from paribus.load.host import Host
 
 TASK = "gold_run"
@@ -38,7 +39,7 @@ def queue_gold_run(revision: Revision, protocol: Protocol, afresh_since: datetim
 class GoldWork(Work[GoldResult]):
     def __init__(self, chunk: Chunk, host: Host) -> None:
         self._run = run = GoldRun.objects.select_related("revision", "protocol").get(job=chunk.job)
-        self._scorer = scorer_for(databases_of(run.revision), run.protocol, host, chunk.job)
+        self._scorer = scorer_for(run.revision, run.protocol, host, chunk.job)
         self._items = items_at(run.revision, chunk.positions)
         self._environment = this_environment(run.protocol, host)
 
@@ -56,3 +57,10 @@ class GoldWork(Work[GoldResult]):
     def save(self, results: Mapping[int, GoldResult]) -> None:
         self._run.environments.add(self._environment)
         GoldResult.objects.bulk_create(results.values())
+
+    def conclude(self) -> Sequence[int]:
+        found = baselines(
+            [each.content() for each in self._run.revision.items.all()], self._run.protocol.rules
+        )
+        GoldRun.objects.filter(pk=self._run.pk).update(baselines=found)
+        return ()

@@ -4,23 +4,27 @@ import socket
 from collections.abc import Mapping, Sequence
 
 import paribus
+from apps.benchmarks.judgments import SiteJudgments
 from apps.benchmarks.models import Environment, Protocol, Revision, StoredFile
 from apps.benchmarks.storage import local_copy
 from apps.jobs.models import Job
 from paribus.home import cores
-from paribus.kinds.base import Scorer
+from paribus.kinds.base import Means, Scorer
 from paribus.load.host import Host
 from paribus.revisions import Item
 
 
-def scorer_for(databases: Mapping[str, StoredFile], protocol: Protocol, host: Host, job: Job) -> Scorer:
+def scorer_for(revision: Revision, protocol: Protocol, host: Host, job: Job) -> Scorer:
+    databases = {each.name: each.file for each in revision.databases.select_related("file")}
+    return scorer_with(databases, revision.benchmark_id, protocol, host, job)
+
+
+def scorer_with(
+    databases: Mapping[str, StoredFile], benchmark: int, protocol: Protocol, host: Host, job: Job
+) -> Scorer:
     copies = {name: local_copy(file) for name, file in databases.items()}
     since = job.afresh_since.timestamp() if job.afresh_since else 0
-    return protocol.kind.scorer(protocol.rules, copies, host, cached_since=since)
-
-
-def databases_of(revision: Revision) -> dict[str, StoredFile]:
-    return {each.name: each.file for each in revision.databases.select_related("file")}
+    return protocol.kind.scorer(protocol.rules, Means(host, copies, SiteJudgments(benchmark), since))
 
 
 def items_at(revision: Revision, positions: Sequence[int]) -> dict[int, Item]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from django.db import transaction
 
+from apps.benchmarks.judgments import add_table, new_among
 from apps.benchmarks.models import (
     Benchmark,
     Database,
@@ -35,6 +36,8 @@ def known_revision(loaded: LoadedRevision) -> Revision | None:
     with naming(manifest.path):
         if manifest.released is None:
             raise Refusal("released is missing. A site orders its revisions by their release dates.")
+        if benchmark := Benchmark.objects.filter(slug=manifest.benchmark).first():
+            new_among(benchmark, loaded.judgments)
         for known in Revision.objects.filter(benchmark__slug=manifest.benchmark):
             if known.benchmark.kind != manifest.kind:
                 raise Refusal(
@@ -72,7 +75,9 @@ def store_files(loaded: LoadedRevision) -> StoredFile:
 def add_revision(loaded: LoadedRevision, items_file: StoredFile) -> Revision:
     """Idempotent. It leaves the benchmark locked until the caller's transaction ends."""
     manifest = loaded.manifest
-    facts = {"title": manifest.title, "submissions_per_day": manifest.submissions_per_day}
+    facts = {
+        name: getattr(manifest, name) for name in ("title", "submissions_per_day", "attempts_per_system")
+    }
     benchmark, created = Benchmark.objects.get_or_create(
         slug=manifest.benchmark, defaults=facts | {"kind": manifest.kind, "hidden_gold": manifest.hidden_gold}
     )
@@ -81,6 +86,7 @@ def add_revision(loaded: LoadedRevision, items_file: StoredFile) -> Revision:
         for name, description in DEFAULT_TRACKS.items():
             Track.objects.create(benchmark=benchmark, name=name, description=description)
     revision = known_revision(loaded) or _create(benchmark, loaded, items_file)
+    add_table(benchmark, loaded.judgments)
     # Neither is in the fingerprint, and a mistyped date would otherwise misorder the revisions for good.
     Revision.objects.filter(pk=revision.pk).update(released=manifest.released, licence=manifest.licence)
     revision.refresh_from_db()

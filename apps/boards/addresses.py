@@ -91,3 +91,16 @@ class ComparisonAddress(Where, Paged):
         None, description="By default, the later of the two that they were made for."
     )
     show: Change | None = Field(None, description="Which items to list. By default, the gained and the lost.")
+
+
+class AgreementAddress(Paged):
+    revision: str | None = None
+    a: str | None = Field(None, description="A protocol's hash, or its start. By default, the current one.")
+    b: str | None = Field(None, description="By default, the newest other one.")
+
+
+class SideBySideAddress(Paged):
+    a: str
+    b: str
+    a_revision: str | None = None
+    b_revision: str | None = None

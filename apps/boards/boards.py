@@ -1,16 +1,20 @@
 """A board as an address asks for it. Its page, its API reply and its exports all start here."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from apps.accounts.access import Viewer
 from apps.benchmarks.access import check_sees_gold
 from apps.benchmarks.models import Benchmark, Track
 from apps.benchmarks.queries import Unknown, find_track
+from apps.benchmarks.validity import valid
 from apps.boards.addresses import BoardAddress
 from apps.boards.paging import Page, page_of
 from apps.boards.ranking import Ranking, Row
 from apps.boards.selection import Slice, find_slice, select
 from apps.boards.snapshots import Snapshot, find_snapshot
+from apps.jobs.models import Job
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,31 @@ class Board:
     slices: list[Slice]
     slice: Slice | None
     page: Page[Row]
+
+    @cached_property
+    def secondary_headings(self) -> dict[str, str]:
+        """Of the other metrics that some row has."""
+        setting = self.snapshot.setting
+        used = {name for row in self.whole.rows if row.summary for name in row.summary.metrics}
+        return {
+            name: it
+            for name, it in setting.headings.items()
+            if name in used and name != setting.primary_metric
+        }
+
+    @cached_property
+    def has_format_losses(self) -> bool:
+        return any(
+            "format" in row.entry.scored.tallies.get("losses", ()) for row in self.ranked if row.entry.scored
+        )
+
+    @cached_property
+    def baselines(self) -> list[dict[str, Any]]:
+        """They say what gold is like, so they are hidden with it."""
+        snapshot = self.snapshot
+        runs = snapshot.revision.gold_runs.filter(protocol=snapshot.protocol, job__state=Job.State.DONE)
+        run = valid(runs, snapshot.at).order_by("id").first() if snapshot.detailed else None
+        return run.baselines if run else []
 
     @property
     def top(self) -> Row | None:

@@ -3,7 +3,9 @@
 import shlex
 
 from apps.benchmarks.folders import Contents, folder_of, plain_name
+from apps.submissions.judged_answers import judged_answers
 from apps.submissions.models import Evaluation
+from paribus.judging.table import write_table
 from paribus.text import made_plain
 
 
@@ -13,9 +15,9 @@ def command_for(evaluation: Evaluation) -> str:
     words = [
         "paribus score revision",
         plain_name("predictions", submission.file_name),
-        f"--pair-by {submission.way}",
+        f"--pair-by {'position' if submission.log_sha256 else submission.way}",
     ]
-    if submission.answer_column:
+    if submission.answer_column and not submission.log_sha256:
         words.append(shlex.quote(f"--answer-column={made_plain(submission.answer_column)}"))
     if submission.revision_id != evaluation.revision_id:
         words.append("--written-for written-for")
@@ -36,7 +38,14 @@ def contents_of(evaluation: Evaluation) -> Contents:
         ),
         plain_name("predictions", submission.file_name): submission.file,
     }
-    contents |= folder_of(revision, evaluation.protocol, "revision")
+    rules = evaluation.protocol.rules
+    settings = evaluation.protocol.kind.settings(rules)
+    if rules.judge:
+        # So that scoring it again asks no judge. Only this submission's answers are in it.
+        settings["judge"]["judgments"] = "judgments.csv"
+        judged = judged_answers(revision, evaluation.protocol, [submission])
+        contents["revision/judgments.csv"] = write_table(rules.judge, judged.values())
+    contents |= folder_of(revision, evaluation.protocol, "revision", protocol=settings)
     if submission.revision != revision:
         contents |= folder_of(submission.revision, submission.revision.protocol, "written-for")
     return contents

@@ -18,7 +18,7 @@ from apps.submissions.queries import answers_at, find_submission, unchanged_for
 from paribus.comparison import Change, Comparison, compare
 from paribus.revisions import Item
 from paribus.slips import slips
-from paribus.summaries import summarise
+from paribus.summaries import scorable, summarise
 from paribus.verdicts import Result
 
 
@@ -73,7 +73,10 @@ def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Co
     ]
     revision = sides[0].snapshot.revision
     seen = [own for each in (a, b) if (own := unchanged_for(each.revision_id, revision)) is not None]
-    items = [each.content() for each in revision.items.all() if all(each.position in own for own in seen)]
+    items = [each.content() for each in revision.items.all()]
+    items = scorable(
+        items, {it.position for it in items}.intersection(*seen), sides[0].snapshot.protocol.rules
+    )
     notes = []
     if address.revision not in (None, revision.label, revision.fingerprint):
         notes.append(f"They were not both scored on {address.revision}, so this is on {revision}.")
@@ -83,6 +86,11 @@ def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Co
     results = [{each.position: each.content() for each in _results(side)} for side in sides]
     comparison = compare(items, results, sides[0].snapshot.protocol.rules)
     sides = (_on_only(sides[0], items, results[0]), _on_only(sides[1], items, results[1]))
+    if any(side.row.summary and side.row.summary.runs > 1 for side in sides):
+        notes.append(
+            "Scores and the test take the mean of the runs. "
+            "The counts of items take one as correct if every run is."
+        )
     answers = [answers_at(each, revision, [item.position for item in items]) for each in (a, b)]
     for change, given, side in zip(("gained", "lost"), answers, "AB", strict=True):
         moved = {at: answer for at, answer in given.items() if comparison.changes[at] == change}

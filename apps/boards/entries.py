@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from paribus.summaries import Summary
 
@@ -20,6 +21,7 @@ class Scored:
     slices: Mapping[tuple[str, str], Summary] = field(default_factory=dict)
     shares: Sequence[float] = ()
     """Each item's share in the primary metric, in the revision's order."""
+    tallies: Mapping[str, Any] = field(default_factory=dict)
     at: datetime.datetime | None = None
     invalid: str = ""
     """Why, where one that is not valid is asked for by its number."""
@@ -43,6 +45,8 @@ class Entry:
     claimed_metric: str = ""
     uncertain_order: bool = False
     matches_gold: bool = False
+    judges_kin: str = ""
+    """The judge's name, if a maintainer has declared the system to be of its family."""
     twin: int | None = None
     """An earlier public submission of another system, with nearly the same answers."""
     changed_prompts: int = 0
@@ -94,10 +98,6 @@ class Setting:
     @property
     def primary_heading(self) -> str:
         return self.heading(self.primary_metric)
-
-    @property
-    def secondary_headings(self) -> dict[str, str]:
-        return {name: heading for name, heading in self.headings.items() if name != self.primary_metric}
 
     def newest_on(self, day: datetime.date) -> str | None:
         return next(

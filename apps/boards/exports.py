@@ -12,6 +12,7 @@ from apps.boards import spelling
 from apps.boards.boards import Board
 from apps.boards.records import RankedRecord, UnrankedRecord, board_record
 from apps.boards.times import spell_instant
+from paribus.text import as_cell
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -40,7 +41,7 @@ def as_json(board: Board) -> str:
 
 
 def as_csv(board: Board) -> str:
-    record, metrics = board_record(board), list(board.snapshot.setting.secondary_headings)
+    record, metrics = board_record(board), list(board.secondary_headings)
     shared = {"benchmark": record.benchmark, "revision": record.revision, "fingerprint": record.fingerprint}
     shared |= {
         "protocol": record.protocol,
@@ -58,7 +59,12 @@ def as_csv(board: Board) -> str:
         "interval_high",
         "correct",
     ]
-    columns += ["n", *metrics, *(["slice", "slice_score", "slice_correct", "slice_n"] if board.slice else [])]
+    columns += [
+        "n",
+        *metrics,
+        *(["runs", "spread"] if any(row.runs > 1 for row in record.ranked) else []),
+        *(["slice", "slice_score", "slice_correct", "slice_n"] if board.slice else []),
+    ]
     columns += [
         "level_with_leader",
         "would_place",
@@ -113,9 +119,8 @@ def as_latex(board: Board) -> str:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")):
-        return f"'{value}"
+    if isinstance(value, str):
+        return as_cell(value)
     return spelling.score(value) if isinstance(value, float) else value
 
 

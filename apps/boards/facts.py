@@ -16,7 +16,7 @@ from apps.benchmarks.validity import in_force
 from apps.boards.entries import Entry, Scored, Setting
 from apps.jobs.models import Job
 from apps.submissions.conditions import TUNED
-from apps.submissions.models import Evaluation, EvaluationLapse, Event, Exclusion, Submission
+from apps.submissions.models import Evaluation, EvaluationLapse, Event, Exclusion, Kinship, Submission
 from paribus.summaries import Summary
 
 
@@ -65,10 +65,14 @@ def entries_of(
         (each.system_id, each.submission_id): each.reason
         for each in Exclusion.objects.filter(in_force(at), benchmark=revision.benchmark_id)
     }
+    judge = (protocol.rules.judge or {}).get("name")
+    kinships = Kinship.objects.filter(in_force(at), benchmark=revision.benchmark_id, judge=judge)
+    kin = dict(kinships.values_list("system", "judge")) if judge else {}
     return [
         replace(
             _entry(each, events[each.pk]),
             changed_prompts=changed.get(each.revision_id or 0, 0),
+            judges_kin=kin.get(each.system_id, ""),
             exclusion=exclusions.get((each.system_id, each.pk)) or exclusions.get((each.system_id, None)),
             **_scoring(evaluations[each.pk], lapses, at),
         )
@@ -119,6 +123,7 @@ def scored_of(evaluation: Evaluation) -> Scored:
         evaluation=evaluation.pk,
         summary=Summary(**evaluation.summary),
         unchanged=Summary(**evaluation.unchanged),
+        tallies=evaluation.tallies,
         at=evaluation.scored_at,
         absent=evaluation.absent,
         unconfirmed_timeouts=evaluation.unconfirmed_timeouts,

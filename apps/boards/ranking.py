@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from apps.boards.entries import Entry, Setting
 from apps.boards.standing import Flag, Standing, flags, reason, standing
 from paribus.statistics.paired import LEVEL, PairedTest, holm
-from paribus.summaries import Summary
+from paribus.summaries import Summary, counting
 
 _UNRANKED_ORDER = (
     Standing.SELF_REPORTED,
@@ -102,13 +104,14 @@ def by_score(row: Row) -> tuple[object, ...]:
     return -_level(row), row.entry.uploaded_at, row.entry.submission
 
 
-def with_leader_tests(ranking: Ranking, units: Sequence[Hashable]) -> Ranking:
+def with_leader_tests(ranking: Ranking, units: Sequence[Hashable], *, by_group: bool = False) -> Ranking:
     """`units` has each item's group. The leader is the first row."""
     if len(ranking.ranked) < 2:
         return ranking
     leader, *others = (row.entry.scored.shares for row in ranking.ranked if row.entry.scored)
-    test = PairedTest(units)
-    p_values = [None, *holm([test.p_value(leader, other) for other in others])]
+    kept = counting(units, by_group=by_group)
+    test, first = PairedTest([units[at] for at in kept]), np.take(leader, kept)
+    p_values = [None, *holm([test.p_value(first, np.take(other, kept)) for other in others])]
     tested = [replace(row, p_against_leader=p) for row, p in zip(ranking.ranked, p_values, strict=True)]
     return replace(ranking, ranked=tested)
 

@@ -1,7 +1,7 @@
 """Rows and boards as plain data, which the API and the exports share."""
 
 import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, PlainSerializer
 
@@ -21,9 +21,11 @@ Instant = Annotated[datetime.datetime, PlainSerializer(spell_instant, return_typ
 class Figures(BaseModel):
     score: float | None = Field(default=None, description="A percentage, to two decimals.")
     interval: Interval | None = Field(default=None, description="95%.")
-    correct: int | None = None
+    correct: int | float | None = Field(default=None, description="With several runs, their mean.")
     n: int | None = Field(default=None, description="How many items the score is on.")
     metrics: dict[str, float] = {}
+    runs: int = 1
+    spread: float | None = Field(default=None, description="The score's standard deviation over the runs.")
 
 
 class EntryRecord(Figures):
@@ -53,6 +55,7 @@ class RankedRecord(EntryRecord):
     )
     p_against_leader: float | None = Field(description="With Holm's correction.")
     verdicts: dict[str, int]
+    losses: dict[str, float] = Field(description="The points lost, by cause.")
     slice: Figures | None = Field(description="On the slice that was asked for.")
 
 
@@ -80,6 +83,7 @@ class BoardRecord(SnapshotRecord):
     track: str
     slice: SliceRecord | None
     pages: int
+    baselines: list[dict[str, Any]] = Field(description="For reference: each one's name, score and correct.")
     ranked: list[RankedRecord]
     unranked: list[UnrankedRecord]
 
@@ -90,7 +94,13 @@ def figures(summary: Summary | None, metric: str) -> Figures:
     metrics, interval = rounded(summary.metrics), summary.intervals.get(metric)
     bounds = interval and (round(interval[0], 2), round(interval[1], 2))
     return Figures(
-        score=metrics.get(metric), interval=bounds, correct=summary.correct, n=summary.n, metrics=metrics
+        score=metrics.get(metric),
+        interval=bounds,
+        correct=summary.correct,
+        n=summary.n,
+        metrics=metrics,
+        runs=summary.runs,
+        spread=rounded(summary.spread).get(metric),
     )
 
 
@@ -130,6 +140,7 @@ def board_record(board: Board) -> BoardRecord:
         track=board.track.name,
         slice=slice_record(board.slice) if board.slice else None,
         pages=board.page.count,
+        baselines=[each | {"score": round(each["score"], 2)} for each in board.baselines],
         ranked=[_ranked(row, board.slice) for row in board.ranked],
         unranked=[
             UnrankedRecord(
@@ -152,6 +163,7 @@ def _ranked(row: Row, among: Slice | None) -> RankedRecord:
         attempts=row.attempts,
         level_with_leader=row.level_with_leader,
         p_against_leader=row.p_against_leader,
+        losses=row.entry.scored.tallies.get("losses", {}),
         verdicts=dict(row.entry.scored.verdicts),
         slice=figures(among.of(row), row.metric) if among else None,
     )

@@ -90,9 +90,18 @@ class Snapshot:
     def units(self) -> Sequence[str | int]:
         return [group or position for group, position in self.revision.items.values_list("group", "position")]
 
+    @property
+    def by_group(self) -> bool:
+        return self.protocol.kind.by_group(self.protocol.rules.primary_metric)
+
+    @property
+    def worth(self) -> float:
+        """In points: of one item, or of one group where groups are what ranks."""
+        return 100 / (len(set(self.units)) if self.by_group else self.revision.n)
+
     def board(self, track: Track) -> Ranking:
         ranking = self.rankings[track.name]
-        return with_leader_tests(ranking, self.units) if self.detailed else ranking
+        return with_leader_tests(ranking, self.units, by_group=self.by_group) if self.detailed else ranking
 
     def higher_elsewhere(self, row: Row) -> int:
         """How many comparable scores outside a row's own track are above it."""
@@ -139,7 +148,7 @@ def find_snapshot(viewer: Viewer, benchmark: Benchmark, where: Where) -> Snapsho
     revision = find_revision(
         benchmark, where.revision or (newest_label(benchmark.pk, where.at) if where.at else None)
     )
-    protocol = _find_protocol(revision, where.protocol) if where.protocol else protocol_at(revision, where.at)
+    protocol = find_protocol(revision, where.protocol) if where.protocol else protocol_at(revision, where.at)
     return Snapshot(revision, protocol, where.at, viewer)
 
 
@@ -148,7 +157,7 @@ def protocol_at(revision: Revision, at: datetime | None) -> Protocol:
     return former.protocol if former else revision.protocol
 
 
-def _find_protocol(revision: Revision, name: str) -> Protocol:
+def find_protocol(revision: Revision, name: str) -> Protocol:
     runs = revision.gold_runs.filter(protocol__hash__startswith=name).select_related("protocol")
     matches = {run.protocol for run in runs}
     if len(matches) != 1:

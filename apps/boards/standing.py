@@ -106,6 +106,13 @@ def flags(entry: Entry, setting: Setting) -> list[Flag]:
                 "partial", f"The file leaves out {counted(entry.scored.absent, 'item')}, counted as missing."
             )
         )
+    if entry.judges_kin:
+        found.append(
+            Flag(
+                "judge's family",
+                f"A maintainer declares it akin to the judge, {entry.judges_kin}, which may favour it.",
+            )
+        )
     if entry.matches_gold:
         found.append(Flag("matches gold", "Nearly all its answers are the gold, word for word."))
     if entry.twin:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.boards.views import benchmarks, board, changes, comparison, items, mine, submission
+from apps.boards.views import benchmarks, board, changes, comparison, items, mine, pairs, submission
 
 urlpatterns = [
     path("", benchmarks.home, name="home"),
@@ -12,6 +12,8 @@ urlpatterns = [
     path("benchmarks/<str:slug>/without-defects", board.board_without_defects, name="without_defects"),
     path("benchmarks/<str:slug>/diff", changes.diff, name="diff"),
     path("benchmarks/<str:slug>/log", changes.log, name="log"),
+    path("benchmarks/<str:slug>/agreement", pairs.agreement, name="agreement"),
+    path("side-by-side", pairs.two_benchmarks, name="side_by_side"),
     path("submissions", mine.mine, name="mine"),
     path("comparison", comparison.comparison, name="comparison"),
     path("submissions/<int:number>", submission.submission, name="submission"),

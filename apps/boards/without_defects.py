@@ -10,6 +10,7 @@ from apps.boards.snapshots import Snapshot
 from apps.defects.models import Defect
 from apps.defects.queries import Counts, Ledger
 from paribus.statistics.intervals import Interval, score_interval
+from paribus.summaries import counting
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,16 @@ def without_defects(snapshot: Snapshot, track: Track) -> WithoutDefects:
     )
     spoilt = {unit for unit, position in zip(units, positions, strict=True) if position in defective}
     kept = [index for index, unit in enumerate(units) if unit not in spoilt]
+    counted = sorted({*kept} & {*counting(units, by_group=snapshot.by_group)})
     rows = []
     for row in snapshot.rankings[track.name].ranked if kept else ():
         assert row.entry.scored
-        shares = [row.entry.scored.shares[index] for index in kept]
+        shares = [row.entry.scored.shares[index] for index in counted]
         rows.append(
             Remainder(
-                row, 100 * math.fsum(shares) / len(kept), score_interval(shares, [units[at] for at in kept])
+                row,
+                100 * math.fsum(shares) / len(counted),
+                score_interval(shares, [units[at] for at in counted]),
             )
         )
     return WithoutDefects(

@@ -7,7 +7,6 @@ import click
 from apps.cli.startup import migrate, say_where_state_is
 from paribus.commands.options import say
 from paribus.errors import counted, some
-from paribus.kinds import KINDS
 from paribus.load.host import Host
 from paribus.loading import LoadedRevision, load_revision
 from paribus.manifests import read_manifest
@@ -92,7 +91,7 @@ def _check_gold(loaded: LoadedRevision) -> None:
     from paribus.commands.terminal import progress_bar
 
     with closing(Host()) as host, progress_bar() as progress:
-        scorer = KINDS[loaded.protocol.scorer].scorer(loaded.protocol, loaded.databases, host)
+        scorer = loaded.scorer(host)
         groups = check_all(scorer, loaded.revision.items, host.slots.count, progress)
     for group in groups:
         say(f"{group.title}: {counted(len(group.found), 'item')}")

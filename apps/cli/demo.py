@@ -7,7 +7,7 @@ from apps.cli.startup import migrate, say_where_state_is
 @click.command("demo", context_settings={"show_default": True})
 @address_options
 def command(host: str, port: int) -> None:
-    """Load an example benchmark, have the worker score it, and serve it."""
+    """Load an example of each kind, have the worker score them, and serve them."""
     listener = listen(host, port)
     migrate()
     say_where_state_is()
@@ -16,17 +16,17 @@ def command(host: str, port: int) -> None:
     from apps.cli import examples
 
     click.echo("Loading the examples")
-    benchmark = examples.load()
+    benchmarks = examples.load()
     password = examples.new_password()
     click.echo("The worker is scoring them, which takes a few seconds")
 
     def greeting(address: str) -> str | None:
-        if examples.being_scored(benchmark):
+        if examples.being_scored(benchmarks):
             return None
         return (
-            f"\nThe example board is at {address}{reverse('board', args=[benchmark.slug])}\n"
+            f"\nThe example board is at {address}{reverse('board', args=[benchmarks[0].slug])}\n"
             f"Sign in as {examples.VISITOR} with the password {password} (new at each start)\n"
-            f"Files to upload are in {examples.FOLDER / 'predictions'}\n"
+            f"Files to upload are in {examples.FOLDER / 'text-to-sql' / 'predictions'}\n"
             "Ctrl-C stops the site"
         )
 

@@ -1,6 +1,7 @@
 """Loads `examples/` through the same services as any other revision and upload."""
 
 import tomllib
+from pathlib import Path
 
 from django.conf import settings
 
@@ -16,21 +17,27 @@ from apps.submissions.uploads import File, Upload
 from paribus.loading import load_revision
 from paribus.manifests import read_manifest
 
-FOLDER = settings.ROOT / "examples" / "text-to-sql"
+FOLDER = settings.ROOT / "examples"
 VISITOR = "example-maintainer"
 
 
-def load() -> Benchmark:
-    plan = tomllib.loads((FOLDER / "demo.toml").read_text("utf-8"))
+def load() -> list[Benchmark]:
+    return [load_one(FOLDER / name) for name in ("text-to-sql", "fields", "choice", "judged")]
+
+
+def load_one(folder: Path) -> Benchmark:
+    plan = tomllib.loads((folder / "demo.toml").read_text("utf-8"))
     for manifest in plan["revisions"]:
-        benchmark = publish(load_revision(read_manifest(FOLDER / manifest))).revision.benchmark
+        benchmark = publish(load_revision(read_manifest(folder / manifest))).revision.benchmark
     for entry in plan["submissions"]:
         owner = _user(entry.pop("owner"))
         if "file" in entry:
-            path = FOLDER / entry["file"]
+            path = folder / entry["file"]
             entry["file"] = File(path.name, path.read_bytes())
         submit(owner, benchmark, Upload(**entry))
-    for entry in plan["defects"] if not benchmark.defects.exists() else ():
+    for manifest in plan.get("second_opinions", ()) if not benchmark.revalidations.exists() else ():
+        publish(load_revision(read_manifest(folder / manifest)), protocol="beside")
+    for entry in plan.get("defects", ()) if not benchmark.defects.exists() else ():
         revision, fixed_in = (find_revision(benchmark, entry.pop(key)) for key in ("revision", "fixed_in"))
         defect = report(_user(VISITOR, maintainer=True), revision, **entry)
         review(None, defect, confirmation="confirmed", level="L2", resolution="fixed", fixed_in=fixed_in)
@@ -44,8 +51,10 @@ def new_password() -> str:
     return password
 
 
-def being_scored(benchmark: Benchmark) -> bool:
-    return Job.objects.filter(evaluation__revision__benchmark=benchmark, state__in=Job.UNFINISHED).exists()
+def being_scored(benchmarks: list[Benchmark]) -> bool:
+    return Job.objects.filter(
+        evaluation__revision__benchmark__in=benchmarks, state__in=Job.UNFINISHED
+    ).exists()
 
 
 def _user(name: str, *, maintainer: bool = False) -> User:

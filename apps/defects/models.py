@@ -81,10 +81,10 @@ class Defect(models.Model):
     def __str__(self) -> str:
         return self.title
 
+    def get_absolute_url(self) -> str:
+        return reverse("defect", args=[self.pk])
+
     @cached_property
     def corrected_in(self) -> Revision | None:
         """A revision that has been invalidated corrects nothing."""
         return self.fixed_in if self.fixed_in and not lapse_of(self.fixed_in) else None
-
-    def get_absolute_url(self) -> str:
-        return reverse("defect", args=[self.pk])

@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 import time
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,12 +18,13 @@ from apps.jobs.models import Chunk, Worker
 from apps.jobs.queries import next_chunk
 from apps.jobs.waking import wake_workers
 from apps.jobs.work import Work
-from paribus.errors import HostFailure, Unavailable
+from paribus.errors import HostFailure, Unavailable, Unjudged
 from paribus.kinds import runtimes
 from paribus.load.host import Host
 
 # After this long, the rest of a chunk goes back into the queue and others get their turn.
 TURN_SECONDS = 2.0
+_MOST_DOUBLINGS = 6
 DATABASE_DOWN = (InterfaceError, OperationalError)
 logger = logging.getLogger(__name__)
 
@@ -38,6 +40,7 @@ class Crew:
         self._host = host
         self._held: list[Chunk] = []
         self._skipped: dict[int, tuple[float, str]] = {}
+        self._put_back: Counter[int] = Counter()
         self._claiming = threading.Lock()
         self._stopping = False
 
@@ -112,18 +115,23 @@ class Crew:
             raise
         except (Unavailable, OSError) as error:
             cause = f"{error.strerror}." if isinstance(error, OSError) else str(error)
-            leases.put_back(chunk, self._leave_to_others(chunk, cause, error))
+            # Each try may cost a call to a judge, so they grow rarer. A table costs nothing.
+            doublings = (
+                0 if isinstance(error, Unjudged) else min(self._put_back[chunk.job_id], _MOST_DOUBLINGS)
+            )
+            self._put_back[chunk.job_id] += 1
+            leases.put_back(chunk, self._leave_to_others(chunk, cause, error, doublings))
         except Exception as error:
             cause = str(error) if isinstance(error, HostFailure) else f"An unexpected {type(error).__name__}."
-            leases.set_back(chunk, self._leave_to_others(chunk, cause, error))
+            leases.set_back(chunk, self._leave_to_others(chunk, cause, error, chunk.setbacks))
 
-    def _leave_to_others(self, chunk: Chunk, cause: str, error: Exception) -> str:
+    def _leave_to_others(self, chunk: Chunk, cause: str, error: Exception, doublings: int) -> str:
         """The fault may be this host's, so it skips the job for a while, and any other worker may take it."""
         logger.warning(
             "%s: %s", chunk.job.title, error, exc_info=not isinstance(error, HostFailure | OSError)
         )
-        self._skipped[chunk.job_id] = time.monotonic() + settings.LEASE_SECONDS / 3 * 2**chunk.setbacks, cause
-        return f"On the worker {self.name}: {cause}"
+        self._skipped[chunk.job_id] = time.monotonic() + settings.LEASE_SECONDS / 3 * 2**doublings, cause
+        return cause if isinstance(error, Unjudged) else f"On the worker {self.name}: {cause}"
 
     def _skipping(self) -> dict[int, str]:
         return {job: cause for job, (until, cause) in list(self._skipped.items()) if until > time.monotonic()}
@@ -141,3 +149,4 @@ class Crew:
         if not leases.advance(chunk, len(results), lambda: work.save(results), work.conclude):
             logger.warning("%s: the lease was lost, so this worker's results are dropped.", chunk.job.title)
         self._skipped.pop(chunk.job_id, None)
+        self._put_back.pop(chunk.job_id, None)

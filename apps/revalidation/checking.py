@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from apps.benchmarks.models import StoredFile
-from apps.benchmarks.running import scorer_for
+from apps.benchmarks.running import scorer_with
 from apps.jobs.models import Chunk
 from apps.jobs.work import Work
 from apps.revalidation.models import Draft
@@ -18,7 +18,8 @@ class GoldCheckWork(Work[list[Finding]]):
         self._draft = draft = Draft.objects.select_related("protocol").defer("listings").get(job=chunk.job)
         stored = StoredFile.objects.in_bulk(draft.databases.values())
         databases = {name: stored[sha256] for name, sha256 in draft.databases.items()}
-        self._scorer = scorer_for(databases, draft.protocol, host, chunk.job)
+        # Checking gold asks for no judgment, so it needs no benchmark.
+        self._scorer = scorer_with(databases, 0, draft.protocol, host, chunk.job)
         self._items = dict(
             draft.items.filter(position__in=chunk.positions).values_list("position", "content")
         )

@@ -59,9 +59,15 @@ def draft_from_trials(
         lay_out(folder_of(revision, revision.protocol, "revision"), root)
         manifest = read_manifest(root / name)
         file = kind.items_file(manifest)
-        cells = {trial.item.position: kind.gold_cells(trial.gold, file, manifest) for trial in trials}
+        gold = dict(revision.items.values_list("position", "gold")) | {
+            trial.item.position: trial.gold for trial in trials
+        }
+        cells = {
+            at: kind.gold_cells(each, file, manifest, revision.protocol.rules) for at, each in gold.items()
+        }
         rows = [{**row.values, **cells.get(row.position, {})} for row in file.rows]
-        corrected = folder_of(revision, revision.protocol, "revision", **changes, items="corrected.json")
+        changes |= {"items": "corrected.json", "columns": kind.restated(manifest.columns)}
+        corrected = folder_of(revision, revision.protocol, "revision", **changes)
         lay_out({name: corrected[name], "revision/corrected.json": json.dumps(rows, indent=1)}, root)
         draft = _draft(user, root, name)
     draft.defects.set({trial.defect for trial in trials})

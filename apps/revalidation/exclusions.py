@@ -14,6 +14,7 @@ from apps.submissions.models import Exclusion, Submission, System
 from apps.submissions.queries import visible_to
 from apps.submissions.systems import published_owner
 from apps.submissions.uploads import one_line
+from paribus.errors import Refusal
 
 
 @transaction.atomic

@@ -99,6 +99,12 @@ def move(
         raise Refusal(f"That is the protocol that {revision} has now.")
     if revision.next_protocol not in (None, protocol if switch else None):
         raise Refusal(f"{revision} is moving to another protocol. Wait for that revalidation, or cancel it.")
+    protocol.kind.check(protocol.rules, [each.content() for each in revision.items.all()])
+    if (
+        protocol.kind.by_group(protocol.rules.primary_metric)
+        and not revision.items.exclude(group="").exists()
+    ):
+        raise Refusal(f"{protocol.rules.primary_metric} needs groups, and {revision} has none.")
     if switch:
         Revision.objects.filter(pk=revision.pk).update(next_protocol=protocol)
     # Since a release date was corrected, a submission may have a score here that it would not get now.

@@ -11,7 +11,7 @@ from apps.accounts.access import Actor
 from apps.audit.services import Matter, record
 from apps.benchmarks.models import Revision
 from apps.benchmarks.queries import Unknown
-from apps.benchmarks.running import databases_of, scorer_for
+from apps.benchmarks.running import scorer_for
 from apps.defects.models import Defect
 from apps.defects.queries import Ledger
 from apps.jobs.models import Chunk, Job
@@ -104,7 +104,7 @@ def run_record(trial: Trial) -> str:
 class TrialWork(Work[TrialResult | None]):
     def __init__(self, chunk: Chunk, host: Host) -> None:
         self._trial = trial = Trial.objects.select_related("item__revision", "protocol").get(job=chunk.job)
-        self._scorer = scorer_for(databases_of(trial.item.revision), trial.protocol, host, chunk.job)
+        self._scorer = scorer_for(trial.item.revision, trial.protocol, host, chunk.job)
         self._item = replace(trial.item.content(), gold=trial.gold)
 
     @cached_property

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from apps.revalidation.lineage import NODES
-from apps.revalidation.views import desk, drafts, imports, lineage, revalidations, trials
+from apps.revalidation.views import desk, drafts, imports, judges, lineage, revalidations, trials
 
 _DESK = "benchmarks/<str:slug>/desk"
 urlpatterns = [
@@ -16,6 +16,8 @@ urlpatterns = [
     path(f"{_DESK}/defects", imports.defects, name="import_defects"),
     path(f"{_DESK}/revalidate", revalidations.begin, name="revalidate"),
     path(f"{_DESK}/protocol", revalidations.move, name="move"),
+    path(f"{_DESK}/judge", judges.judge, name="judge"),
+    path(f"{_DESK}/judgments.csv", judges.table, name="judgments"),
     path(f"{_DESK}/lineage", lineage.picture, name="lineage"),
     path("revalidations/<int:number>", revalidations.revalidation, name="revalidation"),
     path("defects/<int:number>/try", trials.begin, name="try_gold"),

@@ -8,7 +8,7 @@ from apps.benchmarks.queries import content_of
 from apps.submissions.uploads import File
 from paribus import revisions
 from paribus.errors import counted, naming
-from paribus.predictions import line_up
+from paribus.predictions import answers_alone, line_up
 from paribus.predictions.alignment import Alignment
 from paribus.slips import slips
 
@@ -21,6 +21,8 @@ class ReadFile:
     content: revisions.Revision
     alignment: Alignment
     warnings: list[str]
+    kept: File
+    """What is stored: the file, or of a log only its answers, since a log can hold keys."""
 
     @property
     def samples(self) -> list[tuple[str, str, Any]]:
@@ -39,10 +41,13 @@ def read_file(file: File, revision: Revision, pair_by: str | None, answer_column
     with naming(file.plain_name):
         # A preview costs no quota, so nothing that it says may depend on hidden gold.
         known = content.without_gold() if revision.benchmark.hidden_gold else content
-        alignment = line_up(file.data, known, kind, pair_by=pair_by, answer_column=answer_column)
+        alignment = line_up(
+            file.data, known, revision.protocol.rules, pair_by=pair_by, answer_column=answer_column
+        )
     slipped = [
         f"{counted(len(found), 'answer')} {'is' if len(found) == 1 else 'are'} {repair.fault}. "
         "Answers are scored as written."
         for repair, found in slips(kind, alignment.answers)
     ]
-    return ReadFile(revision, content, alignment, [*alignment.warnings, *slipped])
+    kept = File("answers.jsonl", answers_alone(alignment)) if alignment.from_log else file
+    return ReadFile(revision, content, alignment, [*alignment.warnings, *slipped], kept)

@@ -8,14 +8,14 @@ from typing import Any
 
 from django.utils import timezone
 
-from apps.benchmarks.running import databases_of, items_at, scorer_for, this_environment
+from apps.benchmarks.running import items_at, scorer_for, this_environment
 from apps.jobs.models import Chunk
 from apps.jobs.work import Work
 from apps.submissions.models import Evaluation, ItemResult
 from apps.submissions.queries import answers_at, unchanged_for
 from paribus.load.host import Host
 from paribus.reports import result_warnings
-from paribus.summaries import count_verdicts, slices, summarise
+from paribus.summaries import count_verdicts, scorable, shares_of, slices, summarise, tally
 from paribus.verdicts import Gold, Result, quiet_retries
 
 
@@ -24,7 +24,7 @@ class EvaluationWork(Work[Result]):
         related = ("submission", "revision", "protocol", "gold_run")
         self._evaluation = evaluation = Evaluation.objects.select_related(*related).get(job=chunk.job)
         self._alone = chunk.alone
-        self._scorer = scorer_for(databases_of(evaluation.revision), evaluation.protocol, host, chunk.job)
+        self._scorer = scorer_for(evaluation.revision, evaluation.protocol, host, chunk.job)
         self._environment = this_environment(evaluation.protocol, host)
         self._items = items_at(evaluation.revision, chunk.positions)
         self._answers: dict[int, Any] = answers_at(
@@ -62,13 +62,10 @@ class EvaluationWork(Work[Result]):
         unchanged = unchanged_for(evaluation.submission.revision_id, evaluation.revision)
         seen = set(results) if unchanged is None else unchanged
         evaluation.summary = asdict(summarise(items, results, rules))
-        evaluation.unchanged = asdict(
-            summarise([item for item in items if item.position in seen], results, rules)
-        )
+        evaluation.unchanged = asdict(summarise(scorable(items, seen, rules), results, rules))
+        evaluation.tallies = tally(items, results, rules)
         evaluation.slices = [asdict(each) for each in slices(items, results, rules)]
-        shares = evaluation.protocol.kind.shares(
-            rules.primary_metric, items, [results[it.position] for it in items]
-        )
+        shares = shares_of(rules.primary_metric, items, results, rules)
         evaluation.shares = struct.pack(f"<{len(shares)}d", *shares)
         evaluation.verdicts = count_verdicts(results)
         evaluation.warnings = result_warnings(items, results, rules)

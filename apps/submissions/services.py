@@ -16,6 +16,7 @@ from apps.benchmarks.services import lock
 from apps.benchmarks.storage import store
 from apps.benchmarks.validity import lapse_of
 from apps.submissions.actions import publish
+from apps.submissions.attempts import check_attempts
 from apps.submissions.evaluating import queue_submission
 from apps.submissions.likeness import likeness_of
 from apps.submissions.models import Answer, Event, Submission, System
@@ -70,16 +71,19 @@ def accept(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
         read = read_file(upload.file, revision, upload.pair_by, upload.answer_column)
         answers, way, column = read.alignment.answers, read.alignment.way, read.alignment.answer_column
         identity |= {
-            "file_id": hashlib.sha256(upload.file.data).hexdigest(),
+            "file_id": hashlib.sha256(read.kept.data).hexdigest(),
             "way": way,
             "answer_column": column,
         }
         # So that a file past the quota is not kept. Only the check under the lock is exact.
         _admit(owner, benchmark, own.filter(**identity), upload, declared)
-        store(io.BytesIO(upload.file.data))
-        found = {"file_name": upload.file.plain_name, "warnings": read.warnings}
+        store(io.BytesIO(read.kept.data))
+        found = {"file_name": read.kept.plain_name, "warnings": read.warnings}
         found |= {"uncertain_order": read.alignment.uncertain}
-        found |= likeness_of(answers, read.content, benchmark, owner.pk, name)
+        if read.alignment.from_log:
+            found["log_sha256"] = hashlib.sha256(upload.file.data).hexdigest()
+        if revision.protocol.kind.open_ended:
+            found |= likeness_of(answers, read.content, benchmark, owner.pk, name)
     else:
         identity |= {"file_id": None} | declared
 
@@ -90,6 +94,8 @@ def accept(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
         submission = _admit(owner, benchmark, own.filter(**identity), upload, declared)
         existing = submission is not None
         if submission is None:
+            if revision and upload.file:
+                check_attempts(benchmark, own, revision)
             system, _ = System.objects.get_or_create(owner=owner, name=name)
             submission = benchmark.submissions.create(
                 system=system, uploaded_by=user, **identity | declared | found

@@ -32,7 +32,8 @@ def command(a: Path, b: Path, **options: Any) -> None:
     noun = "items" if len(items) == len(reports[0].revision.items) else "unchanged items"
     say(f"{reports[0].label}, {counts.n:,} {noun}", "bold")
     for side, report, own in zip("AB", reports, (counts.lost, counts.gained), strict=True):
-        say(f"{side}: {report.name}, {counts.both + own:,} correct")
+        runs = report.summary.runs
+        say(f"{side}: {report.name}, {counts.both + own:,} correct{f' in all {runs} runs' * (runs > 1)}")
     say(f"\n{found.reading(reports[0].name, reports[1].name)}\n")
     say(f"B gained {counts.gained}, lost {counts.lost}; both {counts.both}, neither {counts.neither}")
     say(f"Paired test on {found.metric}: p = {found.p_value:.3g}")

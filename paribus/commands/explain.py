@@ -25,8 +25,13 @@ def command(file: Path, item: str, **options: Any) -> None:
 
 def _text(found: Explanation) -> str:
     result, item = found.result, found.item
-    parts = {**found.prompt, "Gold": item.gold, "Answer": found.answer or "(none)"}
-    lines = [f"Item {item.id} ({', '.join(item.tags.values())}): {result.verdict}"]
+    parts = {
+        **found.prompt,
+        "Gold": item.gold,
+        "Answer": "(none)" if found.answer in (None, "") else found.answer,
+    }
+    tags = ", ".join(item.tags.values())
+    lines = [f"Item {item.id}{f' ({tags})' * bool(tags)}: {result.verdict}"]
     lines += [result.detail or MEANINGS[result.verdict], *([f"Hint: {result.hint}"] if result.hint else [])]
     for heading, value in parts.items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

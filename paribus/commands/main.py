@@ -12,6 +12,7 @@ COMMANDS = {
     "score": "paribus.commands.score",
     "explain": "paribus.commands.explain",
     "compare": "paribus.commands.compare",
+    "init": "paribus.commands.init",
     "submit": "paribus.commands.remote",
     "publish": "paribus.commands.remote",
     "withdraw": "paribus.commands.remote",

@@ -1,12 +1,14 @@
 """Progress and scores, drawn for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rich import box, progress
 from rich.console import Console
 from rich.table import Column, Table
 
+from paribus.baselines import baselines
 from paribus.errors import counted, some
 from paribus.kinds import KINDS
 from paribus.reports import Report
@@ -46,28 +48,35 @@ def show(reports: Sequence[Report]) -> None:
         out.print(f"\n{report.name}", style="bold", end="", soft_wrap=True)
         out.print(f", lined up {report.lined_up}", soft_wrap=True)
         out.print(_slices(report))
+        for line in _details(report):
+            out.print(line, soft_wrap=True)
         counts = count_verdicts(report.results)
         out.print(", ".join(f"{verdict} {count:,}" for verdict, count in counts.items()), soft_wrap=True)
         if lost := [it.id for it in report.revision.items if report.results[it.position].verdict.failure]:
             out.print(f"Not correct: {some(lost, 10)}. `paribus explain` says why.", soft_wrap=True)
         for warning in report.warnings:
             out.print(f"Warning: {warning}", style="yellow", soft_wrap=True)
+    for each in baselines(first.revision.items, protocol):
+        out.print(
+            f"For reference, {each['name']}: {each['score']:.2f} ({each['correct']:g} correct)",
+            soft_wrap=True,
+        )
     if len(reports) > 1:
-        table = _table("All files", first)
+        table = _table("All files", reports)
         for report in sorted(reports, key=lambda report: -report.summary.metrics[protocol.primary_metric]):
-            table.add_row(report.name, *_figures(report.summary, report))
+            table.add_row(report.name, *_figures(report.summary, reports))
         out.print()
         out.print(table)
 
 
 def _slices(report: Report) -> Table:
-    table, tag = _table("Slice", report), None
-    table.add_row("All", *_figures(report.summary, report), style="bold")
+    table, tag = _table("Slice", [report]), None
+    table.add_row("All", *_figures(report.summary, [report]), style="bold")
     for each in report.slices:
         if each.tag != tag:
             tag = each.tag
             table.add_row(tag, style="dim")
-        table.add_row(f"  {each.value}", *_figures(each.summary, report))
+        table.add_row(f"  {each.value}", *_figures(each.summary, [report]))
     return table
 
 
@@ -78,11 +87,59 @@ def numbers_table(first: str, *headings: str) -> Table:
     )
 
 
-def _table(heading: str, report: Report) -> Table:
-    return numbers_table(heading, "Correct", "Items", *KINDS[report.protocol.scorer].metrics.values())
+def show_agreement(found: Mapping[str, Any], reports: Sequence[Report], others: Sequence[Report]) -> None:
+    out, table = console(), numbers_table("", "This protocol", "The other")
+    for pair in zip(reports, others, strict=True):
+        table.add_row(pair[0].name, *(f"{it.summary.metrics[it.protocol.primary_metric]:.2f}" for it in pair))
+    out.print(
+        f"\nThe other protocol changes {others[0].protocol.changes_from(reports[0].protocol) or 'nothing'}.",
+        soft_wrap=True,
+    )
+    out.print(table)
+    kappa = "undefined" if found["kappa"] is None else f"{found['kappa']:.4f}"
+    out.print(
+        f"They agree on {found['agreed']:,} of {found['n']:,} distinct answers. Cohen's kappa: {kappa}",
+        soft_wrap=True,
+    )
 
 
-def _figures(summary: Summary, report: Report) -> list[str]:
-    names = KINDS[report.protocol.scorer].metrics
-    metrics = [f"{summary.metrics[name]:.2f}" if name in summary.metrics else "n/a" for name in names]
+def _details(report: Report) -> Iterator[str]:
+    summary, tallies, metric = report.summary, report.tallies, report.protocol.primary_metric
+    if summary.runs > 1:
+        yield (
+            f"The mean of {summary.runs} runs, "
+            f"whose {metric} has a standard deviation of {summary.spread[metric]:.2f}"
+        )
+    for name, part in tallies["parts"].items():
+        labels = ", ".join(f"{label} {count:g}" for label, count in part["labels"].items())
+        yield f"{name}{'' if part['weight'] else ' (weight 0)'}: {part['score']:.2f} ({labels})"
+    if groups := tallies["groups"]:
+        yield (
+            f"Groups: {groups['correct']:g} of {groups['n']} wholly right, "
+            f"and {groups['one_answer']:g} with one answer for all"
+        )
+    for name, count in tallies["counters"].items():
+        yield f"{name}: {count:g}"
+    if "format" in tallies["losses"]:
+        yield "Points lost: " + ", ".join(
+            f"{cause} {points:.2f}" for cause, points in tallies["losses"].items()
+        )
+
+
+def _metrics(reports: Sequence[Report]) -> dict[str, str]:
+    """Those that apply, with their headings."""
+    used = {name for report in reports for name in report.summary.metrics}
+    return {
+        name: heading for name, heading in KINDS[reports[0].protocol.scorer].metrics.items() if name in used
+    }
+
+
+def _table(heading: str, reports: Sequence[Report]) -> Table:
+    return numbers_table(heading, "Correct", "Items", *_metrics(reports).values())
+
+
+def _figures(summary: Summary, reports: Sequence[Report]) -> list[str]:
+    metrics = [
+        f"{summary.metrics[name]:.2f}" if name in summary.metrics else "n/a" for name in _metrics(reports)
+    ]
     return [f"{summary.correct:,}", f"{summary.n:,}", *metrics]

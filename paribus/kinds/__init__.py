@@ -1,10 +1,16 @@
 """The kinds of benchmark. A new kind is one module and one line in this table."""
 
 from paribus.kinds.base import Kind
+from paribus.kinds.choice import ChoiceKind
+from paribus.kinds.fields import FieldsKind
+from paribus.kinds.judged import JudgedKind
 from paribus.kinds.sql import SqlKind
 
 KINDS: dict[str, Kind] = {
     "sql": SqlKind(),
+    "fields": FieldsKind(),
+    "choice": ChoiceKind(),
+    "judged": JudgedKind(),
 }
 
 

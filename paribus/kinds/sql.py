@@ -7,8 +7,7 @@ from typing import Any
 
 from paribus.errors import Refusal
 from paribus.items_file import ItemsFile
-from paribus.kinds.base import Kind, Scorer
-from paribus.load.host import Host
+from paribus.kinds.base import Kind, Means, Scorer
 from paribus.manifests import Manifest
 from paribus.protocols import Protocol, runtime
 from paribus.revisions import Database, Item, Revision
@@ -32,6 +31,7 @@ _DAY = 86_400
 class SqlKind(Kind):
     metrics = {"ex": "EX", "soft_f1": "Soft-F1"}
     repairs = REPAIRS
+    open_ended = text_only = True
 
     def protocol(self, settings: Table) -> Protocol:
         engine = settings.choice("engine", ENGINES, "sqlite")
@@ -57,10 +57,8 @@ class SqlKind(Kind):
     def read(self, manifest: Manifest, protocol: Protocol) -> tuple[Revision, dict[str, Database]]:
         return read_revision(manifest, ENGINES[str(protocol.engine)])
 
-    def scorer(
-        self, protocol: Protocol, databases: Mapping[str, Database], host: Host, *, cached_since: float = 0
-    ) -> Scorer:
-        return SqlScorer(protocol, databases, Runner(protocol, host, cached_since))
+    def scorer(self, protocol: Protocol, means: Means) -> Scorer:
+        return SqlScorer(protocol, means.databases, Runner(protocol, means.host, means.cached_since))
 
     def shares(self, metric: str, items: Sequence[Item], results: Sequence[Result]) -> list[float]:
         return [result.score if metric == "ex" else result.measures.get(metric, 0) for result in results]
@@ -77,14 +75,16 @@ class SqlKind(Kind):
             raise Refusal("The proposed gold holds no SQL.")
         return text.strip()
 
-    def gold_cells(self, gold: Any, file: ItemsFile, manifest: Manifest) -> dict[str, Any]:
+    def gold_cells(
+        self, gold: Any, file: ItemsFile, manifest: Manifest, protocol: Protocol
+    ) -> dict[str, Any]:
         return {find_columns(file, manifest).gold: gold}
 
     def items_file(self, manifest: Manifest) -> ItemsFile:
         return open_items(manifest)
 
-    def resembles_an_answer(self, text: str) -> bool:
-        return bool(_QUERY.search(text[:2000]))
+    def resembles_an_answer(self, cell: Any, protocol: Protocol) -> bool:
+        return isinstance(cell, str) and bool(_QUERY.search(cell[:2000]))
 
     def misfit(self, items: Sequence[Item], answers: Mapping[int, Any]) -> str:
         return misfit(items, answers)

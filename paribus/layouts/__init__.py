@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from paribus.errors import Refusal
 from paribus.files import MOST_ROWS, decode, unpack
-from paribus.layouts import commented, json_values, lines, sheets
+from paribus.layouts import commented, inspect_ai, json_values, lines, lm_eval, sheets
 from paribus.layouts.rows import Rows, columns_of
 
 MOST_VALUES = 3_000_000
@@ -13,6 +13,8 @@ MOST_COLUMNS = 1000
 
 # Each is given the text and the folded column names to expect, and returns None if the text is not its own.
 LAYOUTS: dict[str, Callable[[str, Collection[str]], Rows | None]] = {
+    "an lm-evaluation-harness log": lm_eval.read,
+    "an inspect_ai log": inspect_ai.read,
     "JSON": json_values.read,
     "SQL under comment headers": commented.read,
     "a table with separators": sheets.read,
@@ -22,7 +24,7 @@ LAYOUTS: dict[str, Callable[[str, Collection[str]], Rows | None]] = {
 
 def read_rows(data: bytes, names: Collection[str]) -> tuple[str, Rows]:
     """The layout is told by the content, never by the file's name."""
-    text = decode(unpack(data))
+    text = decode(unpack(inspect_ai.unzipped(data)))
     if text.lstrip().startswith("<"):
         raise Refusal("the file is a web page (HTML or XML). A download may have saved an error page.")
     # Counting is quick, where parsing millions of tiny values is not.

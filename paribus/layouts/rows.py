@@ -8,6 +8,10 @@ Rows = list[dict[str, Any]]
 
 # The columns of layouts that name none.
 KEY, VALUE, DATABASE = "(key)", "(value)", "(database)"
+# Those of logs: the place in the data set, the run, all that the item's text is in, and its options as shown.
+POSITION, RUN, CONTEXT, OPTIONS = "(position)", "(run)", "(context)", "(options)"
+# What the name of a log's column of answers starts with.
+LOGGED = "(logged) "
 # Marks a blank line, which may be a blank answer or only spacing.
 SPACING = "(spacing)"
 

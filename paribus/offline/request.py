@@ -46,12 +46,8 @@ def read_files(request: Request) -> tuple[LoadedRevision, LoadedRevision | None,
 
 @contextmanager
 def scorer_for(target: LoadedRevision, request: Request) -> Iterator[tuple[Scorer, int]]:
-    kind, since = KINDS[target.protocol.scorer], 0 if request.cache else time.time()
     with closing(Host()) as host:
-        yield (
-            kind.scorer(target.protocol, target.databases, host, cached_since=since),
-            request.jobs or host.slots.count,
-        )
+        yield target.scorer(host, 0 if request.cache else time.time()), request.jobs or host.slots.count
 
 
 def _manifest(request: Request) -> Manifest:
@@ -60,10 +56,18 @@ def _manifest(request: Request) -> Manifest:
     manifest = _read_if_manifest(path)
     if manifest is None and request.databases is None:
         problem = "is not a manifest (.toml)" if path.exists() else "does not exist"
-        raise Refusal(f"{path} {problem}. Give a benchmark.toml, or a questions file with --databases DIR.")
+        raise Refusal(
+            f"{path} {problem}. Give a benchmark.toml, or a questions file with --databases DIR. "
+            "`paribus init` writes a manifest."
+        )
     manifest = manifest or Manifest(path, path.stem, title=path.name, kind="sql", revision="", items=path)
     given = {"match": request.match, "time_limit": request.time_limit}
     options = {key: value for key, value in given.items() if value is not None}
+    if options and manifest.kind != "sql":
+        raise Refusal(
+            f"--{next(iter(options)).replace('_', '-')} is for SQL, "
+            f"and {path} is of the kind {manifest.kind}."
+        )
     # Checked apart, so that the manifest is not blamed for them.
     KINDS["sql"].protocol(Table(options))
     return replace(
@@ -94,7 +98,7 @@ def _line_up(
         alignment = line_up(
             read_bytes(path),
             (source or target).revision,
-            KINDS[target.protocol.scorer],
+            target.protocol,
             pair_by=request.pair_by,
             answer_column=request.answer_column,
         )

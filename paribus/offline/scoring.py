@@ -2,11 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from paribus.errors import Refusal, counted, some
+from paribus.judging.judgments import judgment_key
 from paribus.kinds import KINDS
+from paribus.loading import LoadedRevision
 from paribus.offline.request import Request, read_files, scorer_for
 from paribus.reports import Report
 from paribus.revisions import unchanged_positions
+from paribus.runs import runs_in
 from paribus.scoring import Progress, score_all
 from paribus.slips import cost_warnings
 from paribus.verdicts import Result
@@ -16,6 +21,8 @@ def score_files(request: Request, progress: Progress = lambda *_: None) -> list[
     """Every file is read, and may be refused, before any query runs."""
     target, source, alignments = read_files(request)
     revision, protocol = target.revision, target.protocol
+    for path, each in zip(request.predictions, alignments, strict=True):
+        _check_judged(target, each.answers, path)
     with scorer_for(target, request) as (scorer, jobs):
         results = score_all(
             scorer, protocol, revision.items, [each.answers for each in alignments], jobs, progress
@@ -38,6 +45,25 @@ def score_files(request: Request, progress: Progress = lambda *_: None) -> list[
             _names(request.predictions), alignments, results, warnings, strict=True
         )
     ]
+
+
+def _check_judged(target: LoadedRevision, answers: Mapping[int, Any], path: Path) -> None:
+    protocol = target.protocol
+    if protocol.judge is None or "model" in protocol.judge:
+        return
+    ids = {
+        item.id: None
+        for item in target.revision.items
+        for answer in runs_in(answers.get(item.position)) or [answers.get(item.position)]
+        if KINDS[protocol.scorer].is_judged(protocol, answer)
+        and judgment_key(protocol.judge, item, answer) not in target.judgments
+    }
+    if ids:
+        raise Refusal(
+            f"{path}: the judge's table has no label for the answers to {counted(len(ids), 'item')}: "
+            f"{some(list(ids))}. "
+            "An answer with no label is not wrong, so there is no score until the table has them."
+        )
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

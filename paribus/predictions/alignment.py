@@ -21,17 +21,20 @@ class Alignment:
     """The file goes by position, and does not have the shape of the items file."""
     layout: str = ""
     answer_column: str = ""
+    runs: int = 1
+    from_log: bool = False
+    """A log can hold keys, so only its answers may be kept."""
 
     @property
     def description(self) -> str:
-        return describe(self.way, self.answer_column)
+        return describe(self.way, self.answer_column) + f", as {self.runs} runs" * (self.runs > 1)
 
 
 def align(records: Sequence[Record], revision: Revision, kind: Kind, way: str | None = None) -> Alignment:
     if way is not None and way not in WAYS:
         raise Refusal(f"pair_by must be one of {', '.join(WAYS)}, not {quoted(way)}.")
     reading, warnings = _only_reading(records, revision, way)
-    answers = _answers(reading, revision)
+    answers = _answers(reading, revision, kind)
     if not way and (misfit := kind.misfit(revision.items, answers)):
         raise Refusal(
             f"the file does not match this revision. Read {WAYS[reading.way]}, {misfit}. "
@@ -63,10 +66,13 @@ def _only_reading(
     chosen: list[Reading] = []
     passed_over = False
     for rivals in readings(records, revision, way):
-        own = [_fault(reading, revision) for reading in rivals]
+        own = [_fault(reading, revision, told=bool(way)) for reading in rivals]
         faults += own
         possible = [reading for reading, fault in zip(rivals, own, strict=True) if not fault]
         by_id = any(reading.way == "id" for reading in possible)
+        # Ids with gaps can pass for positions, but for the last few, which then name nothing.
+        if any(reading.way == "id" and not reading.unknown for reading in possible):
+            possible = [reading for reading in possible if not reading.unknown]
         passed_over |= not (chosen or possible)
         chosen = possible if by_id else chosen or possible
         if by_id:
@@ -79,11 +85,11 @@ def _only_reading(
         ways = " or ".join(WAYS[each.way] for each in chosen)
         doubt = f"the keys can be lined up {ways}, and these pair them differently."
         raise Ambiguous(doubt, "pair_by", [each.way for each in chosen])
-    unsure = passed_over and chosen[0].way not in ("id", "question") and not way
+    unsure = passed_over and chosen[0].way not in ("id", "question") and not way and not records[0].context
     return chosen[0], [f"The file's ids do not fit, so its row numbers were used. {faults[0]}"] * unsure
 
 
-def _fault(reading: Reading, revision: Revision) -> str:
+def _fault(reading: Reading, revision: Revision, *, told: bool) -> str:
     """Why a way is out, or nothing."""
     start = f"Read {WAYS[reading.way]},"
     if 10 * len(reading.unknown) > reading.count:
@@ -102,6 +108,12 @@ def _fault(reading: Reading, revision: Revision) -> str:
                     f"{start} the answer under {quoted(key)} is for the database "
                     f"{quoted(record.database)}, but that item uses {quoted(item.database)}."
                 )
+            if record.context and not (told or plain(item.question) in plain(record.context)):
+                return (
+                    f"{start} the log's record {quoted(key)} does not hold that item's question, "
+                    f"{quoted(item.question, 120)}. "
+                    f"If it was only reworded, say --pair-by {reading.way}."
+                )
             # Some add the evidence to the question.
             if record.question and plain(item.question) not in plain(record.question):
                 return (
@@ -111,7 +123,7 @@ def _fault(reading: Reading, revision: Revision) -> str:
     return ""
 
 
-def _answers(reading: Reading, revision: Revision) -> dict[int, Any]:
+def _answers(reading: Reading, revision: Revision, kind: Kind) -> dict[int, Any]:
     scored = {
         it.position: reading.paired[it.position] for it in revision.items if it.position in reading.paired
     }
@@ -123,12 +135,20 @@ def _answers(reading: Reading, revision: Revision) -> dict[int, Any]:
     for (key, first), *others in scored.values():
         if any(other.answer != first.answer for _, other in others):
             raise Refusal(f"the key {quoted(key)} is there more than once, with different answers.")
-    return {position: own[0][1].answer for position, own in scored.items()}
+    records = {
+        item.position: (item, scored[item.position][0][1])
+        for item in revision.items
+        if item.position in scored
+    }
+    return {
+        at: kind.as_asked(it.answer, it.options, item) if it.options else it.answer
+        for at, (item, it) in records.items()
+    }
 
 
 def _doubt(reading: Reading, revision: Revision) -> str:
     """Nothing in a position shows a shift, so a file that could hide one says so."""
-    if reading.way in ("id", "question"):
+    if reading.way in ("id", "question") or next(iter(reading.paired.values()))[0][1].context:
         return ""
     if reading.way == "order":
         ends = (reading.paired[at][0][1] for at in (min(reading.paired), max(reading.paired)))

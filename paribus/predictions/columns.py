@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from paribus.errors import Ambiguous, Refusal, quoted, some
-from paribus.kinds.base import Kind
+from paribus.kinds import KINDS
 from paribus.layouts.names import says_gold, says_predicted, words
-from paribus.layouts.rows import KEY, VALUE, Rows, as_label, folded
+from paribus.layouts.rows import CONTEXT, KEY, LOGGED, POSITION, RUN, VALUE, Rows, as_label, folded
+from paribus.plain.values import is_blank
+from paribus.protocols import Protocol
 from paribus.revisions import Revision
 
 # Folded, from the surest name of an item to the least sure. A layout's own (key) folds to key.
@@ -30,8 +32,23 @@ _CONTEXT = {
     "reasoning",
     "explanation",
     "hint",
+    "options",
+    "choices",
 }
-_ANSWER_WORDS = {"sql", "query", "answer", "output", "response", "completion"}
+_ANSWER_WORDS = {
+    "sql",
+    "query",
+    "answer",
+    "output",
+    "response",
+    "completion",
+    "choice",
+    "letter",
+    "option",
+    "logprobs",
+}
+FIELDS = "(fields)"
+"""Stands for the columns that are named like the fields of an answer."""
 Cells = Mapping[str, Sequence[Any]]
 
 
@@ -42,13 +59,22 @@ class Columns:
     question: str | None
     database: str | None
     warnings: Sequence[str] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """The column of each field, for the answer `FIELDS`."""
+    rivals: Sequence[str] = ()
+    """Other columns that could be the answer, should the chosen one turn out to be gold."""
+
+    @property
+    def logged(self) -> bool:
+        return self.answer.startswith(LOGGED)
 
     @property
     def named_answer(self) -> str:
-        return "" if self.answer == VALUE else self.answer
+        return "" if self.answer == VALUE else self.answer.removeprefix(LOGGED)
 
 
-def choose_columns(rows: Rows, revision: Revision, kind: Kind, answer: str | None) -> Columns:
+def choose_columns(rows: Rows, revision: Revision, protocol: Protocol, answer: str | None) -> Columns:
+    kind = KINDS[protocol.scorer]
     cells: dict[str, list[Any]] = defaultdict(list)
     for row in rows:
         for column, cell in row.items():
@@ -59,8 +85,14 @@ def choose_columns(rows: Rows, revision: Revision, kind: Kind, answer: str | Non
         return sorted(own, key=lambda column: (names.index(own[column]), "." in column))
 
     question, database = (next(iter(named(names)), None) for names in (_QUESTIONS, _DATABASES))
-    keys = named(_KEYS)
-    keys += [it for it in cells if it not in (*keys, VALUE) and _names_items(cells[it], len(rows), revision)]
+    fields = {name: it for name in kind.answer_fields(protocol) for it in cells if folded(it) == folded(name)}
+    database = database if revision.database_hashes or kind.text_only else None
+    keys = [it for it in named(_KEYS) if it not in fields.values()]
+    unnamed = [it for it in cells if it not in (*keys, *fields.values(), VALUE, RUN) and not _says_answer(it)]
+    keys += [it for it in unnamed if _names_items(cells[it], len(rows), revision)]
+    if logged := [it.removeprefix(LOGGED) for it in cells if it.startswith(LOGGED) and CONTEXT in cells]:
+        keys.sort(key=lambda it: it == POSITION)
+        return Columns(LOGGED + _the_filter(logged, answer), keys, None, None)
     # So that ids of some other kind lead to a refusal, and not to the order of the file.
     keys = keys or [
         it
@@ -68,17 +100,43 @@ def choose_columns(rows: Rows, revision: Revision, kind: Kind, answer: str | Non
         if it != database and {"id", "ids", "ref"} & {*words(it)[-1:]} and _all_differ(cells[it])
     ]
     others = {column: own for column, own in cells.items() if column not in (*keys, question, database, KEY)}
+    if fields:
+        others = {it: own for it, own in others.items() if it not in fields.values()} | {FIELDS: []}
     if answer:
-        chosen = _the_one_named(answer, list(others))
-    elif 2 * len(cells.get(VALUE, ())) >= len(rows):
-        chosen = VALUE
-    else:
-        chosen = _the_only_answer(rows, others, revision, kind, has_questions=bool(question))
-    doubtful = chosen != VALUE and not says_predicted(chosen) and len(revision.items) >= 20
-    warnings = [f"Most of {quoted(chosen)} is gold, word for word."] * (
-        doubtful and _holds_gold(cells[chosen], revision)
+        return Columns(_the_one_named(answer, list(others)), keys, question, database, fields=fields)
+    if 2 * len(cells.get(VALUE, ())) >= len(rows):
+        return Columns(VALUE, keys, question, database)
+    chosen = _the_only_answer(rows, others, revision, protocol, has_questions=bool(question))
+    if says_predicted(chosen):
+        return Columns(chosen, keys, question, database)
+    if not kind.text_only:
+        rivals = [it for it in _possible(others) if it != chosen and not it.startswith(f"{chosen}.")]
+        return Columns(chosen, keys, question, database, fields=fields, rivals=rivals)
+    doubtful = len(revision.items) >= 20 and _holds_gold(cells[chosen], revision)
+    return Columns(
+        chosen, keys, question, database, [f"Most of {quoted(chosen)} is gold, word for word."] * doubtful
     )
-    return Columns(chosen, keys, question, database, warnings)
+
+
+def _says_answer(column: str) -> bool:
+    return says_predicted(column) or bool(_ANSWER_WORDS & {*words(column)[-1:]}) or column.startswith(LOGGED)
+
+
+def _the_filter(filters: Sequence[str], named: str | None) -> str:
+    """A harness logs an answer for each of its filters, and reports a score for each."""
+    if named and named not in filters:
+        raise Refusal(f"the log has no filter {quoted(named)}. It has {some(filters, 12)}.")
+    if not named and len(filters) > 1:
+        raise Ambiguous(
+            f"the log has the answers of {len(filters)} filters: {some(filters, 12)}.",
+            "answer_column",
+            filters,
+        )
+    return named or filters[0]
+
+
+def _possible(cells: Cells) -> list[str]:
+    return [it for it in cells if it != VALUE and not says_gold(it) and not _CONTEXT & {*words(it)[-1:]}]
 
 
 def _names_items(cells: Sequence[Any], rows: int, revision: Revision) -> bool:
@@ -107,17 +165,34 @@ def _the_one_named(name: str, columns: Sequence[str]) -> str:
     return found[0]
 
 
-def _the_only_answer(rows: Rows, cells: Cells, revision: Revision, kind: Kind, *, has_questions: bool) -> str:
-    possible = [it for it in cells if it != VALUE and not says_gold(it) and not _CONTEXT & {*words(it)[-1:]}]
-    texts = {
-        it: [cell for cell in cells[it] if isinstance(cell, str) and cell.strip()][:200] for it in possible
+def _the_only_answer(
+    rows: Rows, cells: Cells, revision: Revision, protocol: Protocol, *, has_questions: bool
+) -> str:
+    kind, possible = KINDS[protocol.scorer], _possible(cells)
+    types = (str, list) if kind.text_only else (str, list, dict, int, float)
+    if not kind.text_only:
+        # The members of an answer that is an object are no rivals of it.
+        whole = [it for it in possible if _says_answer(it)]
+        possible = [
+            it for it in possible if it.rpartition(".")[0] not in whole or _says_answer(it.rpartition(".")[2])
+        ]
+    filled = {
+        it: [cell for cell in cells[it] if isinstance(cell, str | dict) and not is_blank(cell)][:200]
+        for it in possible
     }
-    alike = [it for it in possible if 4 * sum(map(kind.resembles_an_answer, texts[it])) > len(texts[it])]
+    alike = [
+        it
+        for it in possible
+        if it == FIELDS
+        or 4 * sum(kind.resembles_an_answer(c, protocol) for c in filled[it]) > len(filled[it])
+    ]
     predicted = [
-        it for it in possible if says_predicted(it) and any(isinstance(c, str | list) for c in cells[it])
+        it for it in possible if says_predicted(it) and any(isinstance(cell, types) for cell in cells[it])
     ]
     # An items file calls its gold SQL or query, and people add their predictions beside it.
-    copied = [it for it in alike if it not in predicted and _holds_gold(cells[it], revision)]
+    copied = [
+        it for it in alike if kind.text_only and it not in predicted and _holds_gold(cells[it], revision)
+    ]
     if has_questions or predicted or len(alike) > len(copied):
         possible, alike = ([each for each in own if each not in copied] for own in (possible, alike))
     # Beside a column that says it is predicted, a bare "sql" is the gold of some revision.
@@ -132,6 +207,8 @@ def _the_only_answer(rows: Rows, cells: Cells, revision: Revision, kind: Kind, *
             + (f": {some(gold)} holds gold, which is never taken for the answer" if gold else "")
             + f". The columns are {some(list(rows[0]), 12)}. Name the right one with --answer-column."
         )
+    if FIELDS in candidates and set(predicted) & set(alike):
+        candidates.remove(FIELDS)
     if any(row.get(other) != row.get(candidates[0]) for other in candidates[1:] for row in rows):
         raise Ambiguous(f"{some(candidates, 12)} could each be the answer.", "answer_column", candidates)
     return candidates[0]

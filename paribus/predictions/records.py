@@ -1,9 +1,12 @@
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from paribus.layouts.rows import KEY, SPACING, VALUE, Rows, as_label
-from paribus.predictions.columns import Columns
+from paribus.layouts.rows import CONTEXT, KEY, OPTIONS, SPACING, VALUE, Rows, as_label
+from paribus.plain.values import is_blank
+from paribus.predictions.columns import FIELDS, Columns
+from paribus.runs import runs_in
 
 # BIRD ends an answer with this and its database, between tabs that editors and scripts turn into spaces.
 _MARK = "----- bird -----"
@@ -20,6 +23,9 @@ class Record:
     database: str | None = None
     spacing: bool = False
     """A blank line, which is a blank answer only if the file is otherwise too short."""
+    context: str = ""
+    """From a log: text that should hold the item's question, though a template may have changed it."""
+    options: Sequence[str] = ()
 
 
 def records_of(rows: Rows, columns: Columns) -> list[Record]:
@@ -30,6 +36,11 @@ def _record(row: Mapping[str, Any], columns: Columns) -> Record:
     # One odd value among plain answers stays that item's answer, and gets its verdict.
     odd = {name: cell for name, cell in row.items() if name != KEY} if columns.answer == VALUE else None
     answer, database = row.get(columns.answer, odd or None), _label(row, columns.database)
+    if columns.answer == FIELDS:
+        answer = {name: row[column] for name, column in columns.fields.items() if column in row}
+        answer = None if all(map(is_blank, answer.values())) else answer
+    if runs_in(answer) is not None:
+        answer = json.dumps(answer)
     if isinstance(answer, str):
         sql, mark, rest = answer.rpartition(_MARK)
         if mark and not {"'", '"', "\n"} & set(rest.strip()):
@@ -37,8 +48,10 @@ def _record(row: Mapping[str, Any], columns: Columns) -> Record:
         else:
             answer = answer.strip()
     keys = {column: as_label(row.get(column)) for column in columns.keys}
-    return Record(answer, keys, _label(row, columns.question), database)
+    logged = (row[CONTEXT], row[OPTIONS]) if columns.logged else ()
+    return Record(answer, keys, _label(row, columns.question), database, False, *logged)
 
 
 def _label(row: Mapping[str, Any], column: str | None) -> str | None:
-    return None if column is None else as_label(row.get(column))
+    value = None if column is None else row.get(column)
+    return None if isinstance(value, list | dict) else as_label(value)

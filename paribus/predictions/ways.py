@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from paribus.errors import Refusal, counted, quoted
-from paribus.layouts.rows import KEY
+from paribus.layouts.rows import KEY, POSITION
 from paribus.predictions.records import Record
 from paribus.revisions import Revision
 
@@ -37,12 +37,17 @@ def readings(records: Sequence[Record], revision: Revision, way: str | None) -> 
     """Groups of rival readings, from the surest thing that the records carry to the least sure."""
     filled = [record for record in records if not record.spacing]
     columns = list(filled[0].keys)
-    questions = [(it.question or it.keys.get(KEY) or "", it) for it in filled]
+    questions = [(it.question or it.context or it.keys.get(KEY) or "", it) for it in filled]
     has_questions = any(" " in question for question, _ in questions) or any(it.question for it in filled)
     if way not in ("order", "question"):
         for column in columns:
             keyed = [(record.keys[column] or "", record) for record in filled]
             ways = [way] if way else _likely_ways({key for key, _ in keyed}, revision)
+            if column == POSITION:
+                ways = [way or "position"] if way != "id" else []
+            elif filled[0].context and not way:
+                # A log's ids that are no item's are most often its own count of the samples.
+                ways = [*dict.fromkeys([*ways, "position-from-1"])]
             yield [_read(each, keyed, _positions_by_key(each, revision)) for each in ways]
     if way == "order" or (not columns and way in (None, "position", "subset")):
         if in_order := _in_order(records, revision):

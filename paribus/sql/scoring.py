@@ -37,9 +37,7 @@ class SqlScorer(Scorer):
             Gold(outcome.data, cost=cost) if outcome.status == "ok" else Gold(error=outcome.detail, cost=cost)
         )
 
-    def score(
-        self, item: Item, answer: Any, gold: Gold, *, alone: bool = False, explain: bool = False
-    ) -> Result:
+    def score_one(self, item: Item, answer: Any, gold: Gold, *, alone: bool, explain: bool) -> Result:
         if gold.error:
             return Result(Verdict.GOLD_ERROR, detail=gold.error)
         if answer is not None and not isinstance(answer, str):

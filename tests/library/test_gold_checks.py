@@ -1,7 +1,6 @@
 from contextlib import closing
 
 from paribus.differences import difference
-from paribus.kinds import KINDS
 from paribus.load.host import Host
 from paribus.loading import load_revision
 from paribus.manifests import read_manifest
@@ -31,7 +30,7 @@ def load(folder, items, **keys):
 
 def findings(loaded):
     with closing(Host()) as host:
-        scorer = KINDS["sql"].scorer(loaded.protocol, loaded.databases, host)
+        scorer = loaded.scorer(host)
         groups = check_all(scorer, loaded.revision.items, 2, lambda *_: None)
     return [
         [it.name for it in groups if item in [found for found, _ in it.found]]

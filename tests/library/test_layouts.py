@@ -17,6 +17,7 @@ from paribus.manifests import read_manifest
 from paribus.predictions import line_up
 from paribus.revisions import Item, Listing, Revision
 from paribus.sql.tokens import tokens
+from paribus.tables import Table
 from tests.support.benchmarks import numbered, write_benchmark
 from tests.support.layouts import SAVINGS, json_lines, records, shapes, sheet
 
@@ -33,7 +34,7 @@ def revision_of(items):
 
 def read(file, items=ITEMS, **options):
     data = file if isinstance(file, bytes) else (file if isinstance(file, str) else json.dumps(file)).encode()
-    return line_up(data, revision_of(items), KINDS["sql"], **options)
+    return line_up(data, revision_of(items), KINDS["sql"].protocol(Table({})), **options)
 
 
 def shuffler(seed):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from paribus import Refusal, predictions
 from paribus.kinds import KINDS
 from paribus.revisions import Item, Listing, Revision
+from paribus.tables import Table
 
 MARK = "\t----- bird -----\t"
 
@@ -24,7 +25,7 @@ def revision(ids, databases=None, scored=None):
 
 def line_up(file, to, way=None):
     data = file if isinstance(file, bytes) else json.dumps(file).encode()
-    return predictions.line_up(data, to, KINDS["sql"], pair_by=way)
+    return predictions.line_up(data, to, KINDS["sql"].protocol(Table({})), pair_by=way)
 
 
 @given(

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import assert_accessible, assert_fits_everyone, sign_in
+from tests.support.needs import ROOT
 from tests.support.sites import Site
 
 NAME = '<b>=1+1</b> 模型, "é" & 50%_'
@@ -21,6 +22,8 @@ CHARTS = {
     f"{BENCHMARK}/items/6": 0,
     f"{BENCHMARK}/diff": 0,
     f"{BENCHMARK}/defects": 0,
+    "/benchmarks/example-judged/agreement": 0,
+    "/side-by-side?a=example-choice&b=example-judged": 0,
     "/comparison?a=7&b=9": 1,
     "/comparison?a=1&b=9&show=neither": 1,
     "/submissions/8": 0,
@@ -102,3 +105,34 @@ def test_by_keyboard_from_the_home_page_to_an_item(demo, page):
     expect(page.locator("#gold")).to_contain_text("SELECT")
     tab_to("Example Skua Search")
     expect(page.locator("#command")).to_contain_text("paribus score")
+
+
+@pytest.mark.parametrize(
+    ("kind", "file", "score"),
+    [("fields", "wren-1b", "84.00"), ("choice", "plover-chat", "80.56"), ("judged", "wren-1b", "33.33")],
+)
+def test_each_kind_from_upload_to_revalidation(demo, page, kind, file, score):
+    sign_in(page, demo, *demo.account)
+    page.goto(f"{demo.url}/benchmarks/example-{kind}/upload")
+    page.get_by_label("System").fill("Mine")
+    page.get_by_label("Predictions file").set_input_files(ROOT / f"examples/{kind}/predictions/{file}.jsonl")
+    expect(page.locator("#preview")).to_contain_text("by question id")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator(".headline b")).to_have_text(score)
+    submission = page.url
+    assert_fits_everyone(page)
+
+    page.locator(".crumb a").click()
+    expect(page.locator("#ranked-table tr", has_text="Mine").locator(".score")).to_have_text(score)
+    assert_fits_everyone(page)
+    page.get_by_label("From (A)").select_option(label="Mine (example-maintainer)")
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("#reading")).to_contain_text("leads Mine")
+    page.get_by_role("link", name="Item ").first.click()
+    expect(page.locator(".answer", has_text="Mine").locator("h3 .tag").first).to_have_text("wrong")
+
+    page.goto(submission)
+    page.get_by_role("link", name="Revalidate").click()
+    page.get_by_label("Reason").fill("To see.")
+    page.get_by_role("button", name="Revalidate").click()
+    expect(page.locator("#counts b")).to_have_text(["1", "0", "0"])

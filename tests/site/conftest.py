@@ -18,7 +18,7 @@ from apps.revalidation.tending import tend
 from paribus.load.host import Host
 from paribus.loading import load_revision
 from paribus.manifests import read_manifest
-from tests.support.benchmarks import numbered, write_benchmark
+from tests.support.benchmarks import numbered, write_benchmark, write_plain
 from tests.support.documents import Document
 from worker.tasks import TASKS
 
@@ -175,3 +175,13 @@ def rescore(settle):
 def add_shared(bird):
     """Adds a manifest of the real data."""
     return lambda path: publish(load_revision(read_manifest(bird.parent / path))).revision
+
+
+@pytest.fixture
+def add_plain(tmp_path_factory):
+    def add(kind, items, /, **keys):
+        return publish(
+            load_revision(read_manifest(write_plain(tmp_path_factory.mktemp("plain"), kind, items, **keys)))
+        ).revision
+
+    return add

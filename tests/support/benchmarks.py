@@ -4,6 +4,7 @@ import json
 from contextlib import closing
 
 import apsw
+import tomli_w
 
 import paribus
 
@@ -80,3 +81,35 @@ def half_limit_benchmark(folder):
     limit = round(2 * max(item["cpu_seconds"] for item in measured), 3)
     items = [question(101 + at, "SELECT 1") for at in range(2)]
     return write_benchmark(folder, items, protocol={"time_limit": limit}), folder / "predictions.json"
+
+
+def write_plain(folder, kind, items, /, **keys):
+    """A benchmark with no databases. `keys` may hold tables."""
+    folder.mkdir(parents=True, exist_ok=True)
+    write_json(folder / "items.json", items)
+    keys = {
+        "benchmark": "shop",
+        "kind": kind,
+        "revision": "v1",
+        "released": "2026-01-10",
+        "items": "items.json",
+    } | keys
+    (folder / "benchmark.toml").write_text(tomli_w.dumps(keys))
+    return folder / "benchmark.toml"
+
+
+def asking(*golds, **more):
+    """Items q0, q1 and so on."""
+    return [
+        {"id": f"q{at}", "prompt": f"Question {at}?", "gold": gold} | more for at, gold in enumerate(golds)
+    ]
+
+
+def score_answers(manifest, given, **options):
+    """`given` is a whole file, or else the answers to q0, q1 and so on."""
+    if isinstance(given, list):
+        given = json.dumps([{"id": f"q{at}", "answer": each} for at, each in enumerate(given)])
+    (path := manifest.with_name("predictions")).write_bytes(
+        given if isinstance(given, bytes) else given.encode()
+    )
+    return paribus.score(manifest, path, **options)

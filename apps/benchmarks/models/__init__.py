@@ -1,5 +1,6 @@
 from apps.benchmarks.models.base import Lapse, StoredFile
 from apps.benchmarks.models.gold import Environment, GoldResult, GoldRun, GoldRunLapse
+from apps.benchmarks.models.judgments import JudgmentAudit, StoredJudgment
 from apps.benchmarks.models.revisions import (
     Benchmark,
     Database,
@@ -23,6 +24,7 @@ __all__ = [
     "GoldRun",
     "GoldRunLapse",
     "Item",
+    "JudgmentAudit",
     "Lapse",
     "Listings",
     "Pairing",
@@ -31,5 +33,6 @@ __all__ = [
     "RevisionLapse",
     "Schedule",
     "StoredFile",
+    "StoredJudgment",
     "Track",
 ]

@@ -28,6 +28,7 @@ class GoldRun(Immutable):
     revision = models.ForeignKey(Revision, models.PROTECT, related_name="gold_runs")
     protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+")
     job = models.OneToOneField(Job, models.PROTECT, related_name="gold_run")
+    baselines = ExactJSONField(default=list, help_text="Written when its job ends.")
     environments = models.ManyToManyField(Environment, related_name="gold_runs")
 
 

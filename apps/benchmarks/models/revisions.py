@@ -17,6 +17,7 @@ class Benchmark(models.Model):
     title = models.TextField()
     kind = models.CharField(max_length=20)
     submissions_per_day = models.PositiveIntegerField(null=True)
+    attempts_per_system = models.PositiveIntegerField(null=True)
     hidden_gold = models.BooleanField(default=False)
     maintainers = models.ManyToManyField(User, related_name="maintained")
 
@@ -59,6 +60,9 @@ class Track(models.Model):
 class Protocol(Immutable):
     hash = models.CharField(max_length=64, primary_key=True)
     definition = ExactJSONField()
+
+    def __str__(self) -> str:
+        return str(self.rules.judge["name"]) if self.rules.judge else self.hash[:12]
 
     @cached_property
     def rules(self) -> protocols.Protocol:

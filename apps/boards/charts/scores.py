@@ -33,7 +33,9 @@ def _point(row: Row, among: Slice | None) -> _Point | None:
         return None if row.score is None else (row, row.score, row.interval)
     summary = among.of(row)
     return (
-        (row, summary.metrics[row.metric], summary.intervals[row.metric]) if summary and summary.n else None
+        (row, summary.metrics[row.metric], summary.intervals[row.metric])
+        if summary and row.metric in summary.metrics
+        else None
     )
 
 

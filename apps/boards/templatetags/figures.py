@@ -8,6 +8,7 @@ from apps.benchmarks import access
 from apps.boards import links, spelling, times
 from apps.boards.ranking import Row
 from apps.boards.selection import FEW_ITEMS, Slice
+from paribus.runs import runs_in
 from paribus.summaries import Summary
 from paribus.text import plain_lines
 
@@ -46,3 +47,23 @@ def as_text(value: object) -> str:
     """An answer, a prompt or gold, which may be any JSON value and hold any character."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return plain_lines(text[:20_000]) + " …" * (len(text) > 20_000)
+
+
+@register.filter
+def each_run(answer: Any) -> list[Any]:
+    return [each for each in runs_in(answer) or [answer] if each is not None and each != ""]
+
+
+@register.filter
+def kappa(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.4f}".replace("-", "−")
+
+
+@register.filter
+def loss_meaning(cause: str) -> str:
+    return {
+        "semantic": "The answer was read, and is not right.",
+        "format": "It is not in the form that was asked for.",
+        "process": "There was no answer to judge.",
+        "gold": "The benchmark's own gold fails.",
+    }[cause]

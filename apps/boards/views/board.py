@@ -4,6 +4,7 @@ from django.utils.http import urlencode
 
 from apps.benchmarks.queries import find_benchmark, find_track
 from apps.boards.addresses import BoardAddress, BoardFilters, OverviewAddress, TrackAddress, parse
+from apps.boards.agreement import protocols_of
 from apps.boards.boards import find_board
 from apps.boards.charts.breakdowns import slice_chart, verdict_chart
 from apps.boards.charts.scores import score_chart
@@ -32,6 +33,7 @@ def board(request: HttpRequest, slug: str) -> HttpResponse:
         "pending": sum(entry.pending and entry.track == shown.track.name for entry in snapshot.entries),
         "rescoring": sum(entry.rescoring and entry.track == shown.track.name for entry in snapshot.entries),
         "has_defects": snapshot.detailed and benchmark.defects.filter(confirmation="confirmed").exists(),
+        "has_other_protocols": snapshot.detailed and len(protocols_of(snapshot.revision)) > 1,
         "level": [row for row in shown.whole.ranked if row.level_with_leader],
         "higher_elsewhere": shown.top and snapshot.higher_elsewhere(shown.top),
         "unranked": [row for row in shown.unranked if row.standing is not Standing.UNKNOWN_REVISION],

@@ -93,6 +93,7 @@ def _figures(request: HttpRequest, scored: Evaluation) -> dict[str, Any]:
     return {
         "evaluation": scored,
         "provenance": provenance,
+        "timed": "time_limit" in scored.protocol.rules.limits,
         "verdicts": [(verdict, scored.verdicts[verdict], meaning) for verdict, meaning in MEANINGS.items()],
         "slices": [
             ("All", scored.summary),

@@ -2,7 +2,7 @@
 
 import click
 
-from apps.cli.desk import defects, entries, scoring
+from apps.cli.desk import defects, entries, judges, scoring
 from apps.cli.startup import migrate
 
 
@@ -28,7 +28,7 @@ def command() -> None:
     """
 
 
-for module in (scoring, entries, defects):
+for module in (scoring, entries, defects, judges):
     for each in vars(module).values():
         if isinstance(each, click.Command):
             command.add_command(each)

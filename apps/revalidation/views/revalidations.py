@@ -54,7 +54,7 @@ def move(request: HttpRequest, slug: str) -> HttpResponse:
         protocol = starting.protocol_from(
             revision, given["protocol"] if list(given) == ["protocol"] else given
         )
-        return starting.move(user, revision, protocol, fields["reason"])
+        return starting.move(user, revision, protocol, fields["reason"], switch=not fields["beside"])
 
     if made := attempt(form, save):
         return redirect(made)

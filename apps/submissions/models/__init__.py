@@ -1,5 +1,5 @@
 from apps.submissions.models.evaluations import Evaluation, EvaluationLapse, HostShare, ItemResult
-from apps.submissions.models.submissions import Answer, Event, Exclusion, Submission, System
+from apps.submissions.models.submissions import Answer, Event, Exclusion, Kinship, Submission, System
 
 __all__ = [
     "Answer",
@@ -9,6 +9,7 @@ __all__ = [
     "Exclusion",
     "HostShare",
     "ItemResult",
+    "Kinship",
     "Submission",
     "System",
 ]

@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from dataclasses import fields as fields_of
 
 from django.db import models
 
@@ -6,7 +7,7 @@ from apps.benchmarks.fields import ExactJSONField
 from apps.benchmarks.models import Environment, GoldRun, Lapse, Protocol, Revision
 from apps.jobs.models import Job
 from apps.submissions.models.submissions import Submission
-from paribus.verdicts import Cost, Result, Verdict
+from paribus.verdicts import Cost, Result
 
 
 class Evaluation(models.Model):
@@ -25,6 +26,9 @@ class Evaluation(models.Model):
     )
     slices = ExactJSONField(default=list)
     verdicts = ExactJSONField(default=dict, help_text="How many items got each.")
+    tallies = ExactJSONField(
+        default=dict, help_text="Points lost, counters, groups and parts, on all the items."
+    )
     shares = models.BinaryField(help_text="Each item's share in the primary metric: little-endian doubles.")
     warnings = ExactJSONField(default=list)
     absent = models.PositiveIntegerField(default=0, help_text="Unchanged items that the file does not name.")
@@ -43,6 +47,9 @@ class ItemResult(models.Model):
     detail = models.TextField(blank=True)
     measures = ExactJSONField()
     excerpts = ExactJSONField()
+    more = ExactJSONField(
+        default=dict, help_text="Its parts, marks, what it said and its runs, where it has them."
+    )
     signature = models.CharField(max_length=16, blank=True)
     hint = models.TextField(blank=True)
     cpu_seconds = models.FloatField()
@@ -58,20 +65,16 @@ class ItemResult(models.Model):
     def of(cls, evaluation: Evaluation, position: int, result: Result) -> "ItemResult":
         fields = asdict(result)
         cost = fields.pop("cost")
-        return cls(evaluation=evaluation, position=position, **fields, **cost)
+        more = {name: value for name in ("parts", "marks", "said", "runs") if (value := fields.pop(name))}
+        return cls(evaluation=evaluation, position=position, more=more, **fields, **cost)
 
     def content(self) -> Result:
-        cost = Cost(self.cpu_seconds, self.wall_seconds, self.cached, self.had_company, self.retried_alone)
-        return Result(
-            Verdict(self.verdict),
-            self.score,
-            self.detail,
-            self.measures,
-            cost,
-            self.excerpts,
-            self.signature,
-            self.hint,
-        )
+        own = {
+            name: getattr(self, name)
+            for name in ("verdict", "score", "detail", "measures", "excerpts", "signature", "hint")
+        }
+        cost = {each.name: getattr(self, each.name) for each in fields_of(Cost)}
+        return Result.from_json(own | self.more | {"cost": cost})
 
 
 class HostShare(models.Model):

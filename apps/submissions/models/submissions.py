@@ -47,6 +47,9 @@ class Submission(Immutable):
 
     file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     file_name = models.CharField(max_length=255, blank=True)
+    log_sha256 = models.CharField(
+        max_length=64, blank=True, help_text="Of a log, whose answers alone are in `file`."
+    )
     way = models.CharField(max_length=20, blank=True, help_text="How the file was lined up.")
     answer_column = ExactJSONField(default="")
     digests = models.BinaryField(help_text="Eight bytes of a hash for each distinct answer.")
@@ -120,3 +123,13 @@ class Exclusion(models.Model):
 
     def __str__(self) -> str:
         return f"submission {self.submission_id} of {self.system}" if self.submission_id else str(self.system)
+
+
+class Kinship(models.Model):
+    """A maintainer's word that a system is of a judge's own family."""
+
+    benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="kinships")
+    system = models.ForeignKey(System, models.PROTECT, related_name="+")
+    judge = models.TextField(help_text="Its name.")
+    since = models.DateTimeField(auto_now_add=True)
+    until = models.DateTimeField(null=True)

@@ -1,0 +1,37 @@
+from django.db import models
+
+from apps.accounts.models import User
+from apps.audit.immutable import Immutable
+from apps.benchmarks.fields import ExactJSONField
+from apps.benchmarks.models.revisions import Benchmark, Protocol, Revision
+from paribus.judging.judgments import Judgment
+
+
+class StoredJudgment(Immutable):
+    benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="judgments", db_index=False)
+    key = models.CharField(max_length=64, help_text="A hash of the judge, the item and the answer.")
+    labels = ExactJSONField()
+    reasoning = ExactJSONField()
+    from_table = models.BooleanField()
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["benchmark", "key"], name="one_judgment")]
+
+    def content(self) -> Judgment:
+        return Judgment(self.labels, self.reasoning)
+
+
+class JudgmentAudit(Immutable):
+    """A maintainer's own labels for an answer, given without seeing the judge's. It changes no score."""
+
+    judgment = models.ForeignKey(StoredJudgment, models.PROTECT, related_name="+")
+    revision = models.ForeignKey(Revision, models.PROTECT, related_name="judgment_audits")
+    protocol = models.ForeignKey(Protocol, models.PROTECT, related_name="+")
+    auditor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    labels = ExactJSONField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["judgment", "revision", "protocol"], name="one_judgment_audit")
+        ]

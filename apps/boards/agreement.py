@@ -1,0 +1,122 @@
+"""Two protocols of one revision, such as two judges, on the public submissions that both have scored."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from apps.accounts.access import Viewer
+from apps.benchmarks.access import check_sees_gold
+from apps.benchmarks.models import Benchmark, Protocol, Revision
+from apps.benchmarks.queries import Unknown, find_revision
+from apps.boards.addresses import AgreementAddress
+from apps.boards.diffs import Movement, movements
+from apps.boards.paging import Page, page_of
+from apps.boards.ranking import Row, rank
+from apps.boards.snapshots import Snapshot, find_protocol
+from apps.submissions.models import ItemResult, Submission
+from apps.submissions.queries import answers_at
+from paribus.agreement import Agreement, Dispute, agreement, cohens_kappa
+from paribus.revisions import Item
+from paribus.runs import runs_in
+from paribus.verdicts import Result
+
+
+@dataclass(frozen=True)
+class Disputed:
+    dispute: Dispute[Row]
+    item: Item
+    prompt: dict[str, str]
+    answer: Any
+
+
+@dataclass(frozen=True)
+class AuditTally:
+    n: int
+    agreed: int
+    kappa: float | None
+
+
+@dataclass(frozen=True)
+class AgreementView:
+    sides: tuple[Snapshot, Snapshot]
+    changes: str
+    agreement: Agreement[Row]
+    movements: list[Movement]
+    left_out: int
+    """Rows that only one of the two ranks."""
+    disputed: Page[Disputed]
+
+    @property
+    def audits(self) -> list[tuple[Protocol, AuditTally]]:
+        return [(each.protocol, audit_tally(each.revision, each.protocol)) for each in self.sides]
+
+
+def protocols_of(revision: Revision) -> list[Protocol]:
+    """All that it has been scored under, oldest first."""
+    return list(
+        dict.fromkeys(run.protocol for run in revision.gold_runs.select_related("protocol").order_by("id"))
+    )
+
+
+def audit_tally(revision: Revision, protocol: Protocol) -> AuditTally:
+    audits = revision.judgment_audits.filter(protocol=protocol).select_related("judgment")
+    pairs = [
+        (tuple(sorted(each.labels.items())), tuple(sorted(each.judgment.labels.items()))) for each in audits
+    ]
+    return AuditTally(len(pairs), sum(ours == theirs for ours, theirs in pairs), cohens_kappa(pairs))
+
+
+def agreement_of(
+    viewer: Viewer, benchmark: Benchmark, address: AgreementAddress, page: int | None
+) -> AgreementView:
+    check_sees_gold(viewer, benchmark)
+    revision = find_revision(benchmark, address.revision)
+    first = find_protocol(revision, address.a) if address.a else revision.protocol
+    others = [each for each in protocols_of(revision) if each != first]
+    if not (address.b or others):
+        raise Unknown(f"{revision} has been scored under only one protocol.")
+    second = find_protocol(revision, address.b) if address.b else others[-1]
+    sides = (Snapshot(revision, first, viewer=viewer), Snapshot(revision, second, viewer=viewer))
+    both = set.intersection(*({it.submission for it in side.entries if it.scored} for side in sides))
+    shared = [[entry for entry in side.entries if entry.submission in both] for side in sides]
+    moves = [
+        each
+        for track in sides[0].tracks
+        for each in movements(
+            track.name,
+            *(rank(own, side.setting, track.name) for own, side in zip(shared, sides, strict=True)),
+        )
+    ]
+    found = agreement(_results(moves))
+    ranked = {row.entry.name for side in sides for row in side.rows if row.rank}
+    listed = page_of(found.disputes, page)
+    disputed = Page(
+        [_disputed(sides[0], each) for each in listed.rows], listed.number, listed.count, listed.total
+    )
+    left_out = len(ranked - {each.row.entry.name for each in moves})
+    return AgreementView(sides, second.rules.changes_from(first.rules), found, moves, left_out, disputed)
+
+
+def _results(moves: list[Movement]) -> Iterator[tuple[Row, Mapping[int, Result], Mapping[int, Result]]]:
+    for each in moves:
+        first, second = (
+            {
+                it.position: replace(it.content(), excerpts=())
+                for it in ItemResult.objects.filter(evaluation=row.entry.scored.evaluation)
+            }
+            for row in (each.before, each.after)
+            if row and row.entry.scored
+        )
+        yield each.row, first, second
+
+
+def _disputed(snapshot: Snapshot, dispute: Dispute[Row]) -> Disputed:
+    item = snapshot.revision.items.get(position=dispute.position).content()
+    submission = Submission.objects.get(pk=dispute.source.entry.submission)
+    given = answers_at(submission, snapshot.revision, [item.position]).get(item.position)
+    return Disputed(
+        dispute,
+        item,
+        snapshot.protocol.kind.prompt_parts(item.prompt),
+        (runs_in(given) or [given])[dispute.run],
+    )

@@ -1,0 +1,75 @@
+"""A maintainer's table of judgments: an item's id, an answer, and a label for each aspect."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from paribus.errors import Refusal, quoted, some
+from paribus.judging.judgments import Judgment, judged_text, judgment_key
+from paribus.layouts import read_rows
+from paribus.layouts.rows import SPACING, as_label, columns_of, folded
+from paribus.plain.values import is_blank, spelt
+from paribus.revisions import Item
+from paribus.text import as_cell, from_cell
+
+
+def read_table(data: bytes, judge: Mapping[str, Any], items: Sequence[Item]) -> dict[str, Judgment]:
+    """By key. A row with no label is not judged yet, and one for another revision's item is passed over."""
+    needed, by_id = ["id", "answer", *judge["aspects"]], defaultdict(list)
+    rows = [row for row in read_rows(data, {*map(folded, needed)})[1] if SPACING not in row]
+    columns = {folded(column): column for column in columns_of(rows)}
+    if rows and (absent := [name for name in needed if folded(name) not in columns]):
+        raise Refusal(
+            f"a table of judgments needs the columns {some(needed, 12)}, and this lacks {some(absent)}."
+        )
+    for item in items:
+        by_id[item.id].append(item)
+    found: dict[str, Judgment] = {}
+    known = False
+    for number, row in enumerate(rows, start=1):
+        cells = {name: row.get(columns.get(folded(name), "")) for name in (*needed, "reasoning")}
+        cells = {name: from_cell(it) if isinstance(it, str) else it for name, it in cells.items()}
+        own = by_id.get(as_label(cells["id"]) or "", [])
+        known |= bool(own)
+        if all(is_blank(cells[aspect]) for aspect in judge["aspects"]):
+            continue
+        labels = {aspect: label_of(cells[aspect], judge) for aspect in judge["aspects"]}
+        if wrong := next((aspect for aspect, label in labels.items() if label is None), None):
+            raise Refusal(
+                f"row {number}: {wrong} is {quoted(cells[wrong])}, "
+                f"not one of {some(list(judge['labels']), 12)}."
+            )
+        judgment = Judgment(
+            {aspect: str(label) for aspect, label in labels.items()}, str(cells["reasoning"] or "")
+        )
+        for item in own:
+            if (
+                found.setdefault(judgment_key(judge, item, cells["answer"]), judgment).labels
+                != judgment.labels
+            ):
+                raise Refusal(
+                    f"row {number}: "
+                    f"the answer {quoted(cells['answer'])} to item {item.id} has other labels above."
+                )
+    if rows and not known:
+        raise Refusal(f"no row's id is that of an item. The items have {some(list(by_id))}.")
+    return found
+
+
+def label_of(value: Any, judge: Mapping[str, Any]) -> str | None:
+    text = (as_label(spelt(value)) or "").casefold().removesuffix(".")
+    return next((label for label in judge["labels"] if label.casefold().removesuffix(".") == text), None)
+
+
+def write_table(judge: Mapping[str, Any], rows: Iterable[tuple[Item, Any, Judgment | None]]) -> str:
+    """What `read_table` reads, with the question and gold for whoever fills in the labels."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["id", "question", "gold", "answer", *judge["aspects"], "reasoning"])
+    for item, answer, judgment in rows:
+        labels = [judgment.labels[aspect] if judgment else "" for aspect in judge["aspects"]]
+        cells = [item.id, item.prompt["question"], spelt(item.gold), judged_text(answer), *labels]
+        writer.writerow(map(as_cell, [*cells, judgment.reasoning if judgment else ""]))
+    return "\ufeff" + text.getvalue().encode(errors="replace").decode()

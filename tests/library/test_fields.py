@@ -1,0 +1,132 @@
+import json
+
+import pytest
+
+from paribus import Refusal
+from tests.support.benchmarks import asking, score_answers, verdicts, write_plain
+from tests.support.layouts import json_lines, sheet
+
+NUMBER = {"match": "number", "tolerance": 0.1}
+DAY = {"match": "exact", "pattern": r"\d{4}-\d\d"}
+CASES = [
+    (
+        "exact",
+        "Oslo",
+        {"Oslo": "correct", "oslo": "wrong", '["Oslo"]': "wrong", ("Oslo",): "format_error", None: "wrong"},
+    ),
+    ("folded", "São  Paulo", {" SA\u0303O PAULO.": "correct", "Sao Paulo": "wrong"}),
+    (
+        "set",
+        ["a", 1],
+        {(1.0, "a", "a"): "correct", "['a', 1]": "correct", ("a",): "wrong", "a": "format_error"},
+    ),
+    ("list", ["a", "b"], {("a", "b"): "correct", ("b", "a"): "wrong"}),
+    ("bool", False, {False: "correct", "FALSE": "correct", True: "wrong", "no": "format_error"}),
+    (
+        NUMBER,
+        0.3,
+        {
+            0.4: "correct",
+            "0.2": "correct",
+            0.41: "wrong",
+            True: "format_error",
+            "nan": "format_error",
+            "1e999999999": "format_error",
+        },
+    ),
+    ("number", 2**60 + 1, {2**60 + 1: "correct", 2**60: "wrong"}),
+    (DAY, "2026-03", {"2026-03": "correct", "2026-04": "wrong", "March 2026": "format_error"}),
+    ("exact", None, {None: "correct", "": "correct", "none": "wrong"}),
+]
+TWO = {
+    "fields": {
+        "city": "folded",
+        "open": {"match": "bool", "weight": 0},
+        "n": {"match": "number", "weight": 3},
+    }
+}
+GOLD = {"city": "Oslo", "open": True, "n": 2}
+
+
+@pytest.mark.parametrize(("rule", "gold", "cases"), CASES)
+def test_each_match(tmp_path, rule, gold, cases):
+    manifest = write_plain(
+        tmp_path, "fields", asking(*[{"f": gold}] * len(cases)), protocol={"fields": {"f": rule}}
+    )
+    assert verdicts(score_answers(manifest, [{"f": each} for each in cases])["items"]) == list(cases.values())
+
+
+def test_weights_and_the_forms_of_an_answer(tmp_path):
+    text = json.dumps(GOLD)
+    cases = [
+        (f"Sure {{maybe}}:\n```json\n{text}\n```\nAgain: {text}", "correct", 1),
+        (GOLD | {"open": "?"}, "correct", 1),
+        (GOLD | {"city": "Bergen"}, "wrong", 0.75),
+        ({"city": "Oslo"}, "format_error", 0.25),
+        ({"city": "Bergen"}, "wrong", 0),
+        (f"{text} or {json.dumps(GOLD | {'n': 3})}", "format_error", 0),
+        ("{" * 100_000, "format_error", 0),
+        ({"(runs)": [GOLD]}, "format_error", 0),
+        (" ", "missing", 0),
+    ]
+    manifest = write_plain(
+        tmp_path, "fields", asking(*[GOLD] * len(cases)), protocol=TWO | {"primary_metric": "field_accuracy"}
+    )
+    found = score_answers(manifest, [case[0] for case in cases])
+    assert [(it["verdict"], it["score"]) for it in found["items"]] == [case[1:] for case in cases]
+    assert sum(found["losses"].values()) == pytest.approx(100 - found["metrics"]["field_accuracy"], abs=0.02)
+
+
+def test_any_usual_file_gives_the_same_result(tmp_path):
+    items = [{"id": f"q{at}", "prompt": f"Q {at}?"} | GOLD | {"n": at} for at in range(4)]
+    manifest, given = (
+        write_plain(tmp_path, "fields", items, protocol=TWO),
+        [GOLD | {"n": at % 3} for at in range(4)],
+    )
+    flat = [{"id": f"q{at}"} | each for at, each in enumerate(given)]
+    files = [
+        json_lines(flat),
+        sheet(flat, ";"),
+        json.dumps(given),
+        json.dumps({f"q{at}": each for at, each in enumerate(given)}),
+        json_lines(item | {"prediction": each} for item, each in zip(items, given, strict=True)),
+        sheet(
+            [
+                {"id": f"q{at}", "seconds": 1.5, "model says": json.dumps(each)}
+                for at, each in enumerate(given)
+            ]
+        ),
+    ]
+    assert [score_answers(manifest, file)["correct"] for file in files] == [3] * len(files)
+    with pytest.raises(Refusal, match="could each be the answer"):
+        score_answers(
+            manifest, json_lines(item | {"mine": each} for item, each in zip(items, given, strict=True))
+        )
+
+
+def test_groups_of_unequal_size_count_once_each(tmp_path):
+    items = [item | {"pair": name} for item, name in zip(asking(1, 2, 3, 4, 5, 6), "aaaabc", strict=True)]
+    protocol = {"fields": {"n": "number"}, "primary_metric": "group_accuracy"}
+    manifest = write_plain(tmp_path, "fields", items, columns={"group": "pair"}, protocol=protocol)
+    found = score_answers(manifest, [{"n": each} for each in (1, 1, 1, 1, 5, 6)])
+    assert (found["metrics"]["group_accuracy"], found["groups"]) == (
+        66.67,
+        {"n": 3, "correct": 2, "one_answer": 1},
+    )
+
+
+@pytest.mark.parametrize(
+    ("protocol", "cause"),
+    [
+        ({}, "needs a field with a weight above 0"),
+        ({"fields": {"city": "fuzzy"}}, "match must be 'exact' or"),
+        ({"fields": {"city": {"match": "exact", "pattern": "("}}}, "a regular expression"),
+        ({"fields": {"city": "bool"}}, "position 0, 'city' is not true or false: 'Oslo'"),
+        ({"fields": {"town": "exact"}}, "'town' is absent"),
+        (TWO | {"counters": {"c": {"field": "open", "gold": "x"}}}, "gold is not true or false"),
+        (TWO | {"primary_metric": "group_accuracy"}, "needs groups"),
+    ],
+)
+def test_what_a_manifest_is_refused_for(tmp_path, protocol, cause):
+    with pytest.raises(Refusal, match=cause):
+        score_answers(write_plain(tmp_path, "fields", asking(GOLD), protocol=protocol), [GOLD])
