@@ -24,15 +24,12 @@ class Counts:
     lost: int
     both: int
     neither: int
+    difference: float | None
+    """In points of the share of correct items, which with several runs is their mean."""
 
     @property
     def n(self) -> int:
         return self.gained + self.lost + self.both + self.neither
-
-    @property
-    def difference(self) -> float | None:
-        """In points."""
-        return 100 * (self.gained - self.lost) / self.n if self.n else None
 
 
 @dataclass(frozen=True)
@@ -106,9 +103,18 @@ def compare(items: Sequence[Item], results: Sequence[Mapping[int, Result]], prot
     changes = {item.position: _change(*pair) for item, *pair in zip(items, before, after, strict=True)}
     groups = [items[at].unit for at in kept]
 
+    right = [shares_of(next(iter(kind.metrics)), items, own, protocol) for own in results]
+    gains = {item.position: theirs - ours for item, ours, theirs in zip(items, *right, strict=True)}
+
     def count(among: Sequence[Item]) -> Counts:
         found = Counter(changes[item.position] for item in among)
-        return Counts(found["gained"], found["lost"], found["both"], found["neither"])
+        return Counts(
+            found["gained"],
+            found["lost"],
+            found["both"],
+            found["neither"],
+            100 * math.fsum(gains[it.position] for it in among) / len(among) if among else None,
+        )
 
     def moved(change: Change, verdicts: Mapping[int, Verdict], failure: str) -> dict[Verdict, int]:
         found = Counter(verdicts[position] for position, own in changes.items() if own == change)

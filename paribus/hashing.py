@@ -8,7 +8,7 @@ FORMAT_VERSION = 1
 
 
 def digest(what: str, value: object) -> str:
-    document = {"format": FORMAT_VERSION, "what": what, "value": _plain_numbers(value)}
+    document = {"format": FORMAT_VERSION, "what": what, "value": plain_numbers(value)}
     canonical = json.dumps(document, sort_keys=True, separators=(",", ":"), allow_nan=False)
     return hashlib.sha256(canonical.encode("ascii")).hexdigest()
 
@@ -23,12 +23,12 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _plain_numbers(value: object) -> object:
+def plain_numbers(value: object) -> object:
     """30 and 30.0 are one number, whichever way a file or a database spells it."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     if isinstance(value, dict):
-        return {key: _plain_numbers(each) for key, each in value.items()}
+        return {key: plain_numbers(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain_numbers(each) for each in value]
+        return [plain_numbers(each) for each in value]
     return value

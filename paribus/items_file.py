@@ -50,7 +50,9 @@ class ItemsFile:
             raise Refusal("the file has no items.")
         if VALUE in rows[0]:
             raise Refusal(
-                "an items file needs named columns: JSON records, JSON Lines, or a table with headings."
+                "an items file needs named columns: JSON records, JSON Lines, "
+                "or a table whose first line names them, "
+                "such as question,A,B,C,D,answer."
             )
         self.rows = [Row(position, values) for position, values in enumerate(rows)]
         self.columns = columns_of(rows)

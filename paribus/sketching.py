@@ -1,9 +1,9 @@
 """A first manifest, from what an items file looks like. Every guess is written out, for a person to check."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 from paribus.errors import Refusal, some
@@ -14,6 +14,7 @@ _IDS = ("id", "question_id", "item_id", "qid", "uid", "ind", "idx")
 _PROMPTS = ("prompt", "question", "query", "input", "text", "sentence")
 _GOLD = ("gold", "answer", "answers", "target", "label", "answerKey", "reference", "expected")
 _OPTIONS = ("options", "choices", "endings")
+_TAGS = ("difficulty", "subject", "topic", "category")
 _MOST_OPTIONS = 10
 _JUDGE = "Say whether the answer gives the same fact as gold. Wording and extra correct detail do not matter."
 
@@ -39,6 +40,7 @@ def sketch(items: Path, kind: str | None, given: Mapping[str, Any]) -> dict[str,
             _column(file, "gold", None, _GOLD)
         ]
         kind, more, protocol = _plain(file, kind, gold)
+        more["tags"] = [found for name in _TAGS if (found := file.find([name]))]
         columns, own = columns | more, {"protocol": protocol}
     today = datetime.now(UTC).date()
     manifest = {
@@ -62,14 +64,19 @@ def _column(file: ItemsFile, role: str, named: str | None, usual: Sequence[str])
 
 def _plain(file: ItemsFile, kind: str | None, gold: list[str]) -> tuple[str, dict[str, Any], dict[str, Any]]:
     values = [as_structure(row.values.get(gold[0])) for row in file.rows]
-    lettered = [each for each in ascii_uppercase[:_MOST_OPTIONS] if each in file.columns]
+    lettered = [
+        each for each in file.columns if re.fullmatch(r"[A-J]|(?i:(option|choice|ending)[ _]?[a-j0-9])", each)
+    ]
     options = file.find(_OPTIONS) or (lettered if len(lettered) > 1 else None)
     distinct = list(dict.fromkeys(map(spelt, values)))
     few = 1 < len(distinct) <= min(_MOST_OPTIONS, len(values) / 2) and not any(
         isinstance(it, list | dict) for it in values
     )
     objects = all(isinstance(each, dict) for each in values)
+    guessing = kind is None
     kind = kind or ("fields" if len(gold) > 1 or objects else "choice" if options or few else "judged")
+    if kind == "judged" and guessing and _match(values) == "number":
+        kind = "fields"
     if kind == "choice":
         return kind, {"gold": gold[0], "options": options}, {} if options else {"options": distinct}
     if kind == "judged":
@@ -95,4 +102,9 @@ def _match(cells: Sequence[Any]) -> str:
         return "set"
     if all(spelt(each).casefold() in ("true", "false") for each in values):
         return "bool"
-    return "number" if all(as_number(each) is not None for each in values) else "folded"
+    # A code such as 01230 is no number.
+    return (
+        "number"
+        if all(as_number(it) is not None and not re.match(r"0\d", spelt(it)) for it in values)
+        else "folded"
+    )

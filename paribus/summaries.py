@@ -91,7 +91,8 @@ def _mean(values: Sequence[Any]) -> Any:
     if not values or any(isinstance(each, dict) for each in values):
         keys = dict.fromkeys(key for each in values for key in each or ())
         return {key: _mean([(each or {}).get(key, 0) for each in values]) for key in keys}
-    mean = round(math.fsum(values) / len(values), 2)
+    mean = math.fsum(values) / len(values)
+    mean = float(round(mean, 2) or f"{mean:.2g}")
     return int(mean) if mean.is_integer() else mean
 
 

@@ -83,7 +83,7 @@ def _say_plan(loaded: LoadedRevision) -> None:
     say(f"\nAgainst {plan.previous}, {counted(found.same, 'item')} stay the same.")
     for what, names in lists.items():
         say(f"{len(names):>6,} {what}{f': {some(names, 10)}' * bool(names)}")
-    say("\n".join([*found.notes, ""]))
+    say("\n".join([*plan.notes, ""]))
 
 
 def _check_gold(loaded: LoadedRevision) -> None:

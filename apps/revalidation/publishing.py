@@ -22,6 +22,7 @@ from apps.revalidation.starting import move
 from apps.submissions.evaluating import queue_revision
 from paribus import revisions
 from paribus.differences import Difference, difference
+from paribus.errors import some
 from paribus.loading import LoadedRevision
 
 
@@ -36,6 +37,7 @@ class Published:
 class Plan:
     previous: Revision
     difference: Difference
+    notes: list[str]
     regraded: list[Row]
     unranked: list[tuple[Row, int]]
     """Each with the number of items whose prompt it saw."""
@@ -51,9 +53,17 @@ def plan_for(slug: str, content: revisions.Revision, released: date) -> Plan | N
     sources = known.filter(label__in={row.entry.made_for for row in ranked})
     seen = {each.label: len(revisions.unchanged_positions(content_of(each), content)) for each in sources}
     counts = [(row, seen[str(row.entry.made_for)]) for row in ranked]
+    found, judge = difference(content_of(previous), content), previous.protocol.rules.judge
+    notes = list(found.notes)
+    if judge and (changed := [pair.after.id for pair in (*found.prompt_changed, *found.gold_changed)]):
+        notes.append(
+            f"Answers to {some(changed)} are judged anew. A table's rows for them count as new labels, "
+            "unless its columns question or gold show them to be old."
+        )
     return Plan(
         previous,
-        difference(content_of(previous), content),
+        found,
+        notes,
         regraded=[row for row, count in counts if count == len(content.items)],
         unranked=[(row, count) for row, count in counts if count < len(content.items)],
     )

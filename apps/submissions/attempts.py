@@ -1,10 +1,10 @@
 """`attempts_per_system`: how many files one system may ever have scored on the same prompts."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.benchmarks.models import Benchmark, Pairing, Revision
-from apps.jobs.models import Job
-from apps.submissions.models import Evaluation, Submission
+from apps.submissions.models import Submission
+from apps.submissions.quota import charged
 from paribus.errors import Refusal, counted
 
 
@@ -15,10 +15,7 @@ def check_attempts(benchmark: Benchmark, own: QuerySet[Submission], revision: Re
     alike = Pairing.objects.filter(changed_prompts=0)
     same_prompts = Q(revision=revision) | Q(revision__in=alike.filter(target=revision).values("source"))
     same_prompts |= Q(revision__in=alike.filter(source=revision).values("target"))
-    tried = Evaluation.objects.filter(submission=OuterRef("pk")).exclude(
-        job__state__in=(Job.State.FAILED, Job.State.STOPPED)
-    )
-    if own.filter(same_prompts, Exists(tried)).count() >= benchmark.attempts_per_system:
+    if charged(own.filter(same_prompts)).count() >= benchmark.attempts_per_system:
         allowed = counted(benchmark.attempts_per_system, "attempt")
         raise Refusal(
             f"This benchmark allows a system {allowed} on the same prompts, and this one has had that."

@@ -23,7 +23,7 @@ class Condition(NamedTuple):
 CONDITIONS = {
     "model_calls": Condition("Model calls for each item", float, 1, most_in_a_single_call=1),
     "execution_feedback": Condition(
-        "Saw the results of running its queries", bool, most_in_a_single_call=False
+        "Saw the results of running its answers", bool, most_in_a_single_call=False
     ),
     "candidates_per_item": Condition("Candidates for each item", int, 1, most_in_a_single_call=1),
     TUNED: Condition("Tuned on this benchmark", bool),

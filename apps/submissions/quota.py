@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark
 from apps.jobs.models import Job
-from apps.submissions.models import Evaluation
+from apps.submissions.models import Evaluation, Submission
 from apps.submissions.rate import TooOften
 from paribus.errors import counted
 
@@ -34,14 +34,17 @@ class QuotaSpent(TooOften):
         )
 
 
+def charged(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """Claims, and uploads that we failed to score, cost nothing."""
+    own = Evaluation.objects.filter(submission=OuterRef("pk"), revision=OuterRef("revision"))
+    return submissions.filter(Exists(own.exclude(job__state__in=(Job.State.FAILED, Job.State.STOPPED))))
+
+
 def quota_of(user: User, benchmark: Benchmark) -> Quota | None:
-    """Claims, refused files and uploads that we failed to score cost nothing."""
     if benchmark.submissions_per_day is None:
         return None
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    own = Evaluation.objects.filter(submission=OuterRef("pk"), revision=OuterRef("revision"))
-    today = benchmark.submissions.filter(system__owner=user, uploaded_at__gte=midnight)
-    used = today.filter(Exists(own.exclude(job__state__in=(Job.State.FAILED, Job.State.STOPPED)))).count()
+    used = charged(benchmark.submissions.filter(system__owner=user, uploaded_at__gte=midnight)).count()
     return Quota(benchmark.submissions_per_day, used, midnight + timedelta(days=1))
 
 

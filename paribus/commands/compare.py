@@ -50,7 +50,7 @@ def command(a: Path, b: Path, **options: Any) -> None:
             str(part.counts.lost),
             points,
         )
-    console.print("", table, "")
+    console.print(*("", table, "") if found.slices else ())
     for change in ("gained", "lost"):
         ids = [item.id for item in items if found.changes[item.position] == change]
         say(f"{change.capitalize()}: {some(ids, 50) or 'none'}")

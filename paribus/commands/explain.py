@@ -8,6 +8,7 @@ from paribus.commands.options import PATH, scoring_options
 from paribus.errors import counted
 from paribus.offline.explaining import Explanation, explain_item
 from paribus.offline.request import Request
+from paribus.runs import runs_in
 from paribus.text import plain_lines
 from paribus.verdicts import MEANINGS
 
@@ -25,10 +26,14 @@ def command(file: Path, item: str, **options: Any) -> None:
 
 def _text(found: Explanation) -> str:
     result, item = found.result, found.item
-    parts = {
-        **found.prompt,
-        "Gold": item.gold,
-        "Answer": "(none)" if found.answer in (None, "") else found.answer,
+    runs = runs_in(found.answer)
+    answers = (
+        {f"Answer in run {at}": it for at, it in enumerate(runs, start=1)}
+        if runs
+        else {"Answer": found.answer}
+    )
+    parts = {**found.prompt, "Gold": item.gold} | {
+        name: "(none)" if it in (None, "") else it for name, it in answers.items()
     }
     tags = ", ".join(item.tags.values())
     lines = [f"Item {item.id}{f' ({tags})' * bool(tags)}: {result.verdict}"]

@@ -36,6 +36,10 @@ def command(items: Path, kind: str | None, output: Path | None, **columns: Any) 
             f"{output} cannot be written: {error.strerror}. Choose another with --output."
         ) from None
     say(f"{text}\nWrote that to {output}. The kind, the columns and the matches are guesses, so check them.")
+    if manifest["kind"] == "judged":
+        say(
+            "Name the judge's model in it and set PARIBUS_JUDGE_URL, or give it a table of judgments instead."
+        )
     try:
         loaded = load_revision(read_manifest(output))
     except Refusal as refusal:

@@ -12,8 +12,11 @@ import apsw
 
 from paribus.errors import HostFailure
 from paribus.hashing import digest
-from paribus.plain.values import spelt
+from paribus.plain.values import spelt, with_plain_line_ends
 from paribus.revisions import Item
+
+# Of what is sent to an endpoint around the protocol's prompt.
+REQUEST_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,14 @@ class Judgments(typing.Protocol):
 
 
 def judged_text(answer: Any) -> str:
-    """Spacing and Unicode form change when a table is saved, so they do not make another answer."""
-    return " ".join(unicodedata.normalize("NFC", spelt(answer)).split())
+    """Line ends and Unicode form change when a table is saved, so they do not make another answer."""
+    return unicodedata.normalize("NFC", with_plain_line_ends(spelt(answer))).strip()
 
 
 def judgment_key(judge: Mapping[str, Any], item: Item, answer: Any) -> str:
     """Stored data. A judge sees gold, so corrected gold is judged again."""
-    return digest("judgment", [judge, item.prompt_hash, item.gold_hash, judged_text(answer)])
+    asked = REQUEST_VERSION if "model" in judge else None
+    return digest("judgment", [judge, asked, item.prompt_hash, item.gold_hash, judged_text(answer)])
 
 
 class LocalJudgments:

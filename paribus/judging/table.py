@@ -10,7 +10,7 @@ from paribus.errors import Refusal, quoted, some
 from paribus.judging.judgments import Judgment, judged_text, judgment_key
 from paribus.layouts import read_rows
 from paribus.layouts.rows import SPACING, as_label, columns_of, folded
-from paribus.plain.values import is_blank, spelt
+from paribus.plain.values import as_structure, fold, is_blank, spelt
 from paribus.revisions import Item
 from paribus.text import as_cell, from_cell
 
@@ -29,7 +29,10 @@ def read_table(data: bytes, judge: Mapping[str, Any], items: Sequence[Item]) -> 
     found: dict[str, Judgment] = {}
     known = False
     for number, row in enumerate(rows, start=1):
-        cells = {name: row.get(columns.get(folded(name), "")) for name in (*needed, "reasoning")}
+        cells = {
+            name: row.get(columns.get(folded(name), ""))
+            for name in (*needed, "reasoning", "question", "gold")
+        }
         cells = {name: from_cell(it) if isinstance(it, str) else it for name, it in cells.items()}
         own = by_id.get(as_label(cells["id"]) or "", [])
         known |= bool(own)
@@ -44,7 +47,7 @@ def read_table(data: bytes, judge: Mapping[str, Any], items: Sequence[Item]) -> 
         judgment = Judgment(
             {aspect: str(label) for aspect, label in labels.items()}, str(cells["reasoning"] or "")
         )
-        for item in own:
+        for item in (each for each in own if _is_about(cells, each)):
             if (
                 found.setdefault(judgment_key(judge, item, cells["answer"]), judgment).labels
                 != judgment.labels
@@ -56,6 +59,12 @@ def read_table(data: bytes, judge: Mapping[str, Any], items: Sequence[Item]) -> 
     if rows and not known:
         raise Refusal(f"no row's id is that of an item. The items have {some(list(by_id))}.")
     return found
+
+
+def _is_about(cells: Mapping[str, Any], item: Item) -> bool:
+    """A label that was given against other gold, or for another question, says nothing of this item."""
+    sides = ((cells["question"], item.prompt["question"]), (as_structure(cells["gold"]), item.gold))
+    return all(is_blank(given) or fold(spelt(given)) == fold(spelt(own)) for given, own in sides)
 
 
 def label_of(value: Any, judge: Mapping[str, Any]) -> str | None:

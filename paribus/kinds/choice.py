@@ -15,6 +15,7 @@ from paribus.plain.options import WAYS, Options, named_options, options_of
 from paribus.plain.values import as_structure, is_blank, spelt
 from paribus.protocols import Protocol
 from paribus.revisions import Item, Revision
+from paribus.runs import runs_in
 from paribus.tables import Table
 from paribus.verdicts import Finding, Gold, Result, Verdict
 
@@ -63,7 +64,7 @@ class ChoiceKind(PlainKind):
             if len(trapping) > 1 or set(trapping) & set(right):
                 raise row.refuse(trap, "must be one option, and not an accepted one")
         golds = [_gold(right, trapping) for right, trapping in zip(accepted, traps, strict=True)]
-        return read_items(file, declared, golds, [{"options": list(each.texts)} for each in options])
+        return read_items(file, declared, golds, [each.shown for each in options])
 
     def check(self, protocol: Protocol, items: Sequence[Item]) -> None:
         if protocol.options["options"] and any(
@@ -107,7 +108,7 @@ class ChoiceKind(PlainKind):
         return sum(each in _accepted(item.gold) for each in options) / len(options)
 
     def read_gold(self, text: str, item: Item, protocol: Protocol) -> Any:
-        options, given = Options(item.prompt["options"]), as_structure(text)
+        options, given = Options.of(item), as_structure(text)
         found = [options.find(each) for each in (given if isinstance(given, list) else [text])]
         if not found or None in found:
             raise Refusal(f"Gold must be one of {some(options.texts, 10)}, or a JSON list of them.")
@@ -127,27 +128,36 @@ class ChoiceKind(PlainKind):
     def as_asked(self, answer: Any, options: Sequence[str], item: Item) -> Any:
         """A harness may have shuffled the options, and its answers follow its own order."""
         ours, theirs = ([text.strip() for text in each] for each in (item.prompt["options"], options))
-        if ours == theirs or sorted(ours) != sorted(theirs):
+        if len(ours) != len(theirs):
             return answer
-        if isinstance(answer, list) and len(answer) == len(theirs):
-            return [answer[theirs.index(text)] for text in ours]
-        return Options(theirs).by_letter(answer) or answer
+        shown = theirs if sorted(ours) == sorted(theirs) else ours
+        if isinstance(answer, list) and len(answer) == len(shown):
+            return answer if shown == ours else [answer[shown.index(text)] for text in ours]
+        return Options(shown).by_letter(answer) or answer
 
     def doubts_of_answers(self, items: Sequence[Item], answers: Mapping[int, Any]) -> list[str]:
-        by_place, both = 0, []
+        places, both = [], []
         for item in items:
-            if isinstance(answer := answers.get(item.position), str | int):
-                options = Options(item.prompt["options"])
-                text, place = options.by_text(answer), options.by_letter(answer) or options.by_index(answer)
-                by_place += text is None and place is not None
-                both += [item.id] if None not in (text, place) and text != place else []
-        if not (both and by_place):
-            return []
-        return [
-            "Other answers are letters or indexes, "
-            f"but on {counted(len(both), 'item')} the answer is also an option's "
-            f"own text, and is read as that: {some(both)}. To mean a place, give the option's text."
-        ]
+            for answer in runs_in(answers.get(item.position)) or [answers.get(item.position)]:
+                options = Options.of(item)
+                text, letter = options.by_text(answer), options.by_letter(answer)
+                if text is None and (letter or spelt(answer).isdecimal()):
+                    places.append((None if letter else spelt(answer), str(len(options.texts))))
+                if text is not None and (letter or options.by_index(answer)) not in (None, text):
+                    both.append(item.id)
+        doubts = []
+        if both and places:
+            doubts.append(
+                "Some answers are letters or indexes, "
+                f"but on {counted(len(both), 'item')} the answer is also an option's "
+                f"own text, and is read as that text: {some(both)}. Answer with the options' text throughout."
+            )
+        if all(given != "0" for given, _ in places) and any(given == last for given, last in places):
+            doubts.append(
+                "Indexes count from 0, but these seem to count from 1. If so, this score is wrong: "
+                "use letters."
+            )
+        return doubts
 
 
 class ChoiceScorer(Scorer):
@@ -162,7 +172,7 @@ class ChoiceScorer(Scorer):
     def score_one(self, item: Item, answer: Any, gold: Gold, *, alone: bool, explain: bool) -> Result:
         if is_blank(answer):
             return Result(Verdict.MISSING, detail="No answer.")
-        options, accepted = Options(item.prompt["options"]), _accepted(item.gold)
+        options, accepted = Options.of(item), _accepted(item.gold)
         chosen, measures = options.find(answer), {}
         if chosen is None and isinstance(given := as_structure(answer), list | dict):
             numbers = options.log_probabilities(given)

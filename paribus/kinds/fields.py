@@ -116,6 +116,9 @@ class FieldsKind(PlainKind):
 class FieldsScorer(Scorer):
     def __init__(self, protocol: Protocol) -> None:
         self._fields, self._counters = _fields(protocol), protocol.options["counters"]
+        (name, rule), *others = protocol.options["fields"].items()
+        # A lone number or truth value can be told from prose, so it needs no object around it.
+        self._bare = name if not others and rule["match"] in ("number", "bool") else None
 
     def doubts(self, item: Item, gold: Gold) -> list[Finding]:
         for name, field in self._fields.items():
@@ -138,6 +141,8 @@ class FieldsScorer(Scorer):
             else []
         )
         objects = [each for each in objects if each.keys() & self._fields.keys()]
+        if not objects and self._bare:
+            objects = [{self._bare: answer}]
         if not objects or any(each != objects[0] for each in objects):
             fault = (
                 "several different objects"

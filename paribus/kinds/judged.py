@@ -118,6 +118,9 @@ class JudgedKind(PlainKind):
     def credit(self, protocol: Protocol, label: str) -> float:
         return float((protocol.judge or {})["labels"].get(label, 0))
 
+    def cause(self, label: str) -> str:
+        return "semantic"
+
     def applies(
         self, metric: str, protocol: Protocol, items: Sequence[Item], results: Sequence[Result]
     ) -> bool:

@@ -11,10 +11,10 @@ MOST_VALUES = 3_000_000
 MOST_LINES = 1_000_000
 MOST_COLUMNS = 1000
 
+LOGS = {"an lm-evaluation-harness log": lm_eval.read, "an inspect_ai log": inspect_ai.read}
 # Each is given the text and the folded column names to expect, and returns None if the text is not its own.
 LAYOUTS: dict[str, Callable[[str, Collection[str]], Rows | None]] = {
-    "an lm-evaluation-harness log": lm_eval.read,
-    "an inspect_ai log": inspect_ai.read,
+    **LOGS,
     "JSON": json_values.read,
     "SQL under comment headers": commented.read,
     "a table with separators": sheets.read,

@@ -16,7 +16,7 @@ from paribus.layouts.rows import CONTEXT, LOGGED, OPTIONS, RUN, Rows
 _MOST_UNPACKED = 10 * MOST_BYTES
 _KEPT = ("id", "epoch", "input", "choices", "output")
 # What inspect_ai's multiple-choice solver asks for. As there, one at the start of a line comes first.
-_CHOSEN = [re.compile(rf"(?im){start}ANSWER\s*:\s*([A-Z0-9 ,]+?)\s*(?:$|\.)") for start in ("^", "")]
+_CHOSEN = [re.compile(rf"(?im){start}ANSWER\s*+:\s*+([A-Z0-9 ,]{{1,60}}+)(?=\r?$|\.)") for start in ("^", "")]
 
 
 def unzipped(data: bytes) -> bytes:
@@ -97,7 +97,7 @@ def _row(sample: dict[str, Any], log: int) -> dict[str, Any]:
     answer, options = sample["output"]["completion"], sample["choices"]
     options = [*map(str, options)] if isinstance(options, list) else []
     if options and (chosen := next(filter(None, (each.search(answer) for each in _CHOSEN)), None)):
-        answer = chosen[1]
+        answer = chosen[1].strip()
     run = 1000 * log + (sample["epoch"] if isinstance(sample["epoch"], int) else 1)
     return {
         "id": sample["id"],

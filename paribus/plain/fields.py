@@ -79,7 +79,7 @@ class Field:
         return found
 
     def key(self, value: Any) -> Any:
-        return None if value is None else self._match.key(value)
+        return None if value in (None, []) else self._match.key(value)
 
     def equal(self, ours: Any, theirs: Any) -> bool:
         if self._tolerance and None not in (ours, theirs):

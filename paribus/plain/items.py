@@ -37,7 +37,7 @@ def read_items(
         tag_names = ["difficulty"] if file.find(["difficulty"]) else []
     tags = {name: file.require("tags", [name]) for name in tag_names}
     declared.finish()
-    if taken := {QUESTION, "options", "id", "position"} & {*others}:
+    if taken := {QUESTION, "options", "labels", "id", "position"} & {*others}:
         raise Refusal(f"the column {quoted(taken.pop())} can only be the first of the prompt.")
     items, listings = [], []
     for row, gold in zip(file.rows, golds, strict=True):

@@ -1,6 +1,7 @@
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain, count
 from string import ascii_uppercase
 from typing import Any, ClassVar
 
@@ -31,6 +32,10 @@ class PlainKind(Kind):
         """What a part earns with this label."""
         return float(label == Verdict.CORRECT)
 
+    def cause(self, label: str) -> str:
+        """What the credit that a part loses with this label is put down to."""
+        return Verdict(label).loss
+
     def read(self, manifest: Manifest, protocol: Protocol) -> tuple[Revision, dict[str, Database]]:
         if manifest.databases or manifest.only_databases is not None:
             raise Refusal(f"{manifest.path}: a benchmark of the kind {self.name} has no databases.")
@@ -45,9 +50,11 @@ class PlainKind(Kind):
 
     def prompt_parts(self, prompt: Any) -> dict[str, str]:
         return {
-            name.replace("_", " ").capitalize(): value if isinstance(value, str) else _lettered(value)
+            name.replace("_", " ").capitalize(): value
+            if isinstance(value, str)
+            else _lettered(value, prompt.get("labels"))
             for name, value in prompt.items()
-            if value
+            if value and (name != "labels" or isinstance(value, str))
         }
 
     def applies(
@@ -77,17 +84,18 @@ class PlainKind(Kind):
             labels = Counter(result.parts.get(name, result.verdict.value) for result in results)
             score = (
                 100
-                * sum(self.credit(protocol, label) * count for label, count in labels.items())
+                * sum(self.credit(protocol, it.parts[name]) for it in results if name in it.parts)
                 / len(results)
             )
             parts[name] = {"weight": weight, "score": score, "labels": dict(labels)}
         losses = super().tallies(protocol, items, results).losses
         if protocol.primary_metric == "field_accuracy" and weights:
             lost: dict[str, float] = defaultdict(float)
-            for name, part in parts.items():
-                for label, count in part["labels"].items():
-                    cause = Verdict(label).loss if label in tuple(Verdict) else "semantic"
-                    lost[cause] += 100 * (1 - self.credit(protocol, label)) * count * weights[name]
+            for result in results:
+                for name, weight in weights.items():
+                    label = result.parts.get(name)
+                    cause = result.verdict.loss if label is None else self.cause(label)
+                    lost[cause] += 100 * weight * (1 if label is None else 1 - self.credit(protocol, label))
             losses = {
                 cause: each / len(results) / sum(weights.values()) for cause, each in lost.items() if each
             }
@@ -111,7 +119,6 @@ def _groups(items: Sequence[Item], results: Sequence[Result]) -> dict[str, float
     }
 
 
-def _lettered(options: Sequence[str]) -> str:
-    return "\n" + "\n".join(
-        f"{ascii_uppercase[at] if at < 26 else at}. {text}" for at, text in enumerate(options)
-    )
+def _lettered(options: Sequence[str], labels: Sequence[str] | None) -> str:
+    named = zip(labels or chain(ascii_uppercase, map(str, count(26))), options, strict=False)
+    return "".join(f"\n{label}. {text}" for label, text in named)

@@ -8,12 +8,23 @@ from typing import Any, NamedTuple
 from paribus.errors import Refusal, quoted
 from paribus.items_file import Row
 from paribus.plain.values import as_structure, fold, is_blank, spelt, with_plain_line_ends
+from paribus.revisions import Item
 
 
 class Options(NamedTuple):
     texts: Sequence[str]
     labels: Sequence[str] = ()
-    """The items file's own, such as 1 to 4. Only its gold may use them."""
+    """The items file's own, such as 1 to 4. A system was shown them."""
+
+    @classmethod
+    def of(cls, item: Item) -> "Options":
+        return cls(item.prompt["options"], item.prompt.get("labels", ()))
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        """Their part of a prompt. Labels that are the usual letters say nothing more."""
+        usual = "".join(self.labels).upper() == ascii_uppercase[: len(self.labels)]
+        return {"options": list(self.texts)} | ({} if usual else {"labels": list(self.labels)})
 
     def by_text(self, value: Any) -> str | None:
         """An exact match wins, where two options differ only in case."""
@@ -27,7 +38,11 @@ class Options(NamedTuple):
         return None
 
     def by_letter(self, value: Any) -> str | None:
-        named = zip(self.labels or ascii_uppercase, self.texts, strict=False)
+        named = [
+            pair
+            for labels in (self.labels, ascii_uppercase)
+            for pair in zip(labels, self.texts, strict=False)
+        ]
         return next((text for label, text in named if fold(label) == fold(spelt(value))), None)
 
     def by_index(self, value: Any, first: int = 0) -> str | None:
@@ -83,6 +98,12 @@ def options_of(row: Row, columns: Sequence[str]) -> Options:
         given, labels = given["text"], given["label"]
     elif isinstance(given, dict):
         given, labels = list(given.values()), list(given)
+    # An object has no order of its own, so the labels give it.
+    if labels and len(labels) == len(given):
+        ordered = sorted(
+            zip(map(spelt, labels), given, strict=True), key=lambda pair: (len(pair[0]), pair[0].upper())
+        )
+        labels, given = [label for label, _ in ordered], [text for _, text in ordered]
     while isinstance(given, list) and given and is_blank(given[-1]):
         given = given[:-1]
     if (

@@ -9,6 +9,7 @@ from typing import Any
 
 from paribus.errors import Refusal
 from paribus.files import parse_json_values
+from paribus.hashing import plain_numbers
 
 _LONGEST_SEARCHED = 500_000
 _MOST_FALSE_STARTS = 200
@@ -19,10 +20,12 @@ def is_blank(value: Any) -> bool:
 
 
 def spelt(value: Any) -> str:
-    """7 and 7.0 are one text."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    """7 and 7.0 are one text, and so are objects with their keys in any order."""
+    return (
+        value
+        if isinstance(value, str)
+        else json.dumps(plain_numbers(value), ensure_ascii=False, sort_keys=True)
+    )
 
 
 def with_plain_line_ends(value: Any) -> Any:
@@ -44,8 +47,8 @@ def as_structure(value: Any) -> Any:
         first, *more = parse_json_values(value)
     except Refusal:
         try:
-            return json.loads(json.dumps(ast.literal_eval(value.strip())))
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return json.loads(json.dumps(ast.literal_eval(value.strip()), allow_nan=False))
+        except (ValueError, SyntaxError, TypeError, MemoryError, OverflowError, RecursionError):
             return value
     return value if more else first
 

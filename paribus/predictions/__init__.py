@@ -7,11 +7,11 @@ from typing import Any
 
 from paribus.errors import Ambiguous, Refusal, quoted, some
 from paribus.kinds import KINDS
-from paribus.layouts import read_rows
+from paribus.layouts import LOGS, read_rows
 from paribus.layouts.rows import SPACING, Rows, folded
 from paribus.predictions import runs
 from paribus.predictions.alignment import Alignment, align
-from paribus.predictions.columns import KNOWN_NAMES, Columns, choose_columns
+from paribus.predictions.columns import KNOWN_NAMES, Columns, choose_columns, says_answer
 from paribus.predictions.records import records_of
 from paribus.protocols import Protocol
 from paribus.revisions import Revision
@@ -28,14 +28,19 @@ def line_up(
     answer_column: str | None = None,
 ) -> Alignment:
     kind = KINDS[protocol.scorer]
-    layout, rows = read_rows(data, KNOWN_NAMES | {*map(folded, kind.answer_fields(protocol))})
+    fields = {*map(folded, kind.answer_fields(protocol))}
+    layout, rows = read_rows(data, KNOWN_NAMES | fields)
     filled = [row for row in rows if SPACING not in row]
     if not any(filled):
         raise Refusal("the file holds no predictions.")
-    run = runs.run_column(filled)
+    run = runs.run_column(filled, fields)
     parts = list(runs.split(filled, run).values()) if run else [rows]
     columns = choose_columns(
-        [row for row in max(parts, key=len) if SPACING not in row], revision, protocol, answer_column
+        [row for row in max(parts, key=len) if SPACING not in row],
+        revision,
+        protocol,
+        answer_column,
+        logged=layout in LOGS,
     )
 
     def aligned(own: Rows, chosen: Columns = columns) -> Alignment:
@@ -46,18 +51,12 @@ def line_up(
     given = [answer for answer in alignment.answers.values() if answer and not repeated]
     if kind.text_only and len(given) > 1 and all(isinstance(answer, list | dict) for answer in given):
         raise Refusal(f"every answer is a list or an object, such as {quoted(given[0])}, and none is text.")
-    # People add their predictions beside the items file's own columns, one of which is gold.
-    if columns.rivals and _share(aligned(parts[0]).answers, revision, protocol, Verdict.CORRECT) >= 0.95:
-        theirs = {name: aligned(parts[0], replace(columns, answer=name)).answers for name in columns.rivals}
-        if rivals := [
-            it
-            for it in theirs
-            if _share(theirs[it], revision, protocol, Verdict.CORRECT, Verdict.WRONG) > 0.5
-        ]:
-            doubt = (
-                f"nearly all of {quoted(columns.answer)} is gold, and {some(rivals)} could be the answer too."
-            )
-            raise Ambiguous(doubt, "answer_column", [*rivals, columns.answer])
+    if columns.rivals:
+        answers = {
+            it: aligned(parts[0], replace(columns, answer=it)).answers
+            for it in (columns.answer, *columns.rivals)
+        }
+        _refuse_rivals(answers, columns.answer, revision, protocol)
     warnings = [
         *alignment.warnings,
         *columns.warnings,
@@ -80,6 +79,24 @@ def answers_alone(alignment: Alignment) -> bytes:
         for run, answer in enumerate(runs_in(given) or [given], start=1)
     ]
     return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def _refuse_rivals(
+    answers: Mapping[str, Mapping[int, Any]], chosen: str, revision: Revision, protocol: Protocol
+) -> None:
+    """People add predictions beside an items file's gold, and an extracted answer beside the raw reply."""
+    fitting = [
+        it for it in answers if _share(answers[it], revision, protocol, Verdict.CORRECT, Verdict.WRONG) > 0.5
+    ]
+    is_gold = _share(answers[chosen], revision, protocol, Verdict.CORRECT) >= 0.95
+    rivals = [it for it in answers if it != chosen and (it in fitting or (is_gold and says_answer(it)))]
+    if rivals and (is_gold or chosen not in fitting):
+        fault = (
+            f"nearly all of {quoted(chosen)} is gold" if is_gold else f"most of {quoted(chosen)} is no answer"
+        )
+        raise Ambiguous(
+            f"{fault}, and {some(rivals)} could be the answer too.", "answer_column", [*rivals, chosen]
+        )
 
 
 def _share(answers: Mapping[int, Any], revision: Revision, protocol: Protocol, *verdicts: Verdict) -> float:

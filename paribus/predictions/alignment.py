@@ -134,7 +134,10 @@ def _answers(reading: Reading, revision: Revision, kind: Kind) -> dict[int, Any]
         )
     for (key, first), *others in scored.values():
         if any(other.answer != first.answer for _, other in others):
-            raise Refusal(f"the key {quoted(key)} is there more than once, with different answers.")
+            raise Refusal(
+                f"the key {quoted(key)} is there more than once, with different answers. "
+                "A file holds one system, and repeated runs need a column named run."
+            )
     records = {
         item.position: (item, scored[item.position][0][1])
         for item in revision.items

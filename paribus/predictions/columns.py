@@ -1,5 +1,6 @@
 """Which column of a predictions file is the answer, and which say what it is the answer to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import Any
 from paribus.errors import Ambiguous, Refusal, quoted, some
 from paribus.kinds import KINDS
 from paribus.layouts.names import says_gold, says_predicted, words
-from paribus.layouts.rows import CONTEXT, KEY, LOGGED, POSITION, RUN, VALUE, Rows, as_label, folded
+from paribus.layouts.rows import KEY, LOGGED, POSITION, RUN, VALUE, Rows, as_label, folded
 from paribus.plain.values import is_blank
 from paribus.protocols import Protocol
 from paribus.revisions import Revision
@@ -47,6 +48,7 @@ _ANSWER_WORDS = {
     "option",
     "logprobs",
 }
+_PREDICTED_FIELD = re.compile("^(predicted|prediction|pred)|(predicted|prediction|pred)$")
 FIELDS = "(fields)"
 """Stands for the columns that are named like the fields of an answer."""
 Cells = Mapping[str, Sequence[Any]]
@@ -64,16 +66,20 @@ class Columns:
     rivals: Sequence[str] = ()
     """Other columns that could be the answer, should the chosen one turn out to be gold."""
 
-    @property
-    def logged(self) -> bool:
-        return self.answer.startswith(LOGGED)
+    logged: bool = False
 
     @property
     def named_answer(self) -> str:
-        return "" if self.answer == VALUE else self.answer.removeprefix(LOGGED)
+        return (
+            ""
+            if self.answer in (VALUE, f"{LOGGED}none", f"{LOGGED}completion")
+            else self.answer.removeprefix(LOGGED)
+        )
 
 
-def choose_columns(rows: Rows, revision: Revision, protocol: Protocol, answer: str | None) -> Columns:
+def choose_columns(
+    rows: Rows, revision: Revision, protocol: Protocol, answer: str | None, *, logged: bool
+) -> Columns:
     kind = KINDS[protocol.scorer]
     cells: dict[str, list[Any]] = defaultdict(list)
     for row in rows:
@@ -85,14 +91,23 @@ def choose_columns(rows: Rows, revision: Revision, protocol: Protocol, answer: s
         return sorted(own, key=lambda column: (names.index(own[column]), "." in column))
 
     question, database = (next(iter(named(names)), None) for names in (_QUESTIONS, _DATABASES))
-    fields = {name: it for name in kind.answer_fields(protocol) for it in cells if folded(it) == folded(name)}
+    names = kind.answer_fields(protocol)
+    predicted = {
+        name: it
+        for name in names
+        for it in cells
+        if _PREDICTED_FIELD.sub("", folded(it)) == folded(name) != folded(it)
+    }
+    fields = predicted or {name: it for name in names for it in cells if folded(it) == folded(name)}
     database = database if revision.database_hashes or kind.text_only else None
     keys = [it for it in named(_KEYS) if it not in fields.values()]
-    unnamed = [it for it in cells if it not in (*keys, *fields.values(), VALUE, RUN) and not _says_answer(it)]
+    unnamed = [it for it in cells if it not in (*keys, *fields.values(), VALUE, RUN) and not says_answer(it)]
     keys += [it for it in unnamed if _names_items(cells[it], len(rows), revision)]
-    if logged := [it.removeprefix(LOGGED) for it in cells if it.startswith(LOGGED) and CONTEXT in cells]:
-        keys.sort(key=lambda it: it == POSITION)
-        return Columns(LOGGED + _the_filter(logged, answer), keys, None, None)
+    if logged:
+        filters = [it.removeprefix(LOGGED) for it in cells if it.startswith(LOGGED)]
+        return Columns(
+            LOGGED + _the_filter(filters, answer), sorted(keys, key=POSITION.__eq__), None, None, logged=True
+        )
     # So that ids of some other kind lead to a refusal, and not to the order of the file.
     keys = keys or [
         it
@@ -104,6 +119,8 @@ def choose_columns(rows: Rows, revision: Revision, protocol: Protocol, answer: s
         others = {it: own for it, own in others.items() if it not in fields.values()} | {FIELDS: []}
     if answer:
         return Columns(_the_one_named(answer, list(others)), keys, question, database, fields=fields)
+    if predicted:
+        return Columns(FIELDS, keys, question, database, fields=fields)
     if 2 * len(cells.get(VALUE, ())) >= len(rows):
         return Columns(VALUE, keys, question, database)
     chosen = _the_only_answer(rows, others, revision, protocol, has_questions=bool(question))
@@ -118,7 +135,7 @@ def choose_columns(rows: Rows, revision: Revision, protocol: Protocol, answer: s
     )
 
 
-def _says_answer(column: str) -> bool:
+def says_answer(column: str) -> bool:
     return says_predicted(column) or bool(_ANSWER_WORDS & {*words(column)[-1:]}) or column.startswith(LOGGED)
 
 
@@ -172,9 +189,9 @@ def _the_only_answer(
     types = (str, list) if kind.text_only else (str, list, dict, int, float)
     if not kind.text_only:
         # The members of an answer that is an object are no rivals of it.
-        whole = [it for it in possible if _says_answer(it)]
+        whole = [it for it in possible if says_answer(it)]
         possible = [
-            it for it in possible if it.rpartition(".")[0] not in whole or _says_answer(it.rpartition(".")[2])
+            it for it in possible if it.rpartition(".")[0] not in whole or says_answer(it.rpartition(".")[2])
         ]
     filled = {
         it: [cell for cell in cells[it] if isinstance(cell, str | dict) and not is_blank(cell)][:200]

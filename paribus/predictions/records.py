@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from paribus.layouts.rows import CONTEXT, KEY, OPTIONS, SPACING, VALUE, Rows, as_label
-from paribus.plain.values import is_blank
 from paribus.predictions.columns import FIELDS, Columns
 from paribus.runs import runs_in
 
@@ -38,7 +37,6 @@ def _record(row: Mapping[str, Any], columns: Columns) -> Record:
     answer, database = row.get(columns.answer, odd or None), _label(row, columns.database)
     if columns.answer == FIELDS:
         answer = {name: row[column] for name, column in columns.fields.items() if column in row}
-        answer = None if all(map(is_blank, answer.values())) else answer
     if runs_in(answer) is not None:
         answer = json.dumps(answer)
     if isinstance(answer, str):

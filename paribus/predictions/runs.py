@@ -1,7 +1,7 @@
 """A file that answers each item several times: in epochs, or in runs with a column that names them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from paribus.errors import Refusal
@@ -15,11 +15,12 @@ _NAMES = {
 }
 
 
-def run_column(rows: Rows) -> str | None:
+def run_column(rows: Rows, fields: Collection[str]) -> str | None:
     """One whose values each cover several rows. A seed for each item is no run."""
     for column in rows[0]:
         if column == RUN or (
-            folded(column) in _NAMES and 1 < len({str(row.get(column)) for row in rows}) <= len(rows) / 2
+            folded(column) in _NAMES - {*fields}
+            and 1 < len({str(row.get(column)) for row in rows}) <= len(rows) / 2
         ):
             return column
     return None

@@ -33,7 +33,18 @@ def test_the_forms_of_an_answer(tmp_path):
             [0.7, 0.2, 0.1],
         ],
         "wrong": ["a", "b", 2, [-3, -2, -1]],
-        "format_error": ["The answer is red", "D", 3, -1, True, [-1, -2], ["red"], {"red": -1}, [None] * 3],
+        "format_error": [
+            "The answer is red",
+            "D",
+            3,
+            -1,
+            True,
+            [-1, -2],
+            ["red"],
+            {"red": -1},
+            f"[{9 * 10**400}+1j]",
+            [None] * 3,
+        ],
         "missing": ["", None],
     }
     given = [(answer, verdict) for verdict, own in cases.items() for answer in own]
@@ -68,6 +79,7 @@ def test_the_metric_that_ranks_decides_the_verdict(tmp_path, metric, verdict):
 def test_gold_is_read_in_one_way_for_the_whole_file(tmp_path):
     assert golds(tmp_path, asking(1, 0, options=["4", "1", "7"])) == ["1", "4"]
     assert golds(tmp_path, asking("2", "1", choices={"text": ["x", "y"], "label": ["1", "2"]})) == ["y", "x"]
+    assert golds(tmp_path, asking("A", "B", options={"B": "y", "A": "x"})) == ["x", "y"]
     numeric = asking(1, 2, options=["2", "0", "1"])
     with pytest.raises(Refusal, match="each option's text or its index"):
         golds(tmp_path, numeric)
@@ -133,3 +145,36 @@ def test_logs_whose_options_were_shuffled(tmp_path):
     ]
     with pytest.raises(Refusal, match="damaged, or was cut short"):
         score_answers(manifest, data.getvalue()[:-30])
+
+
+@pytest.mark.parametrize(
+    ("completion", "verdict"),
+    [("ANSWER: A", "correct"), ("ANSWER:" + " " * 100_000 + "!", "format_error")],
+    ids=["letter", "spaces"],
+)
+def test_a_logs_letter_is_a_place(tmp_path, completion, verdict):
+    sample = {
+        "id": "q0",
+        "input": "Question 0?",
+        "choices": ["C", "A", "B"],
+        "output": {"completion": completion},
+    }
+    manifest = write_plain(
+        tmp_path, "choice", asking("C", options=sample["choices"]), columns={"gold_as": "text"}
+    )
+    assert verdicts(
+        score_answers(manifest, json.dumps({"eval": {"task": "t"}, "samples": [sample]}))["items"]
+    ) == [verdict]
+
+
+def test_answers_by_the_items_own_labels_from_1_or_beside_a_raw_reply(tmp_path):
+    labelled = write_plain(
+        tmp_path, "choice", asking("2", "1", choices={"text": ["x", "y"], "label": ["1", "2"]})
+    )
+    assert score_answers(labelled, ["2", "A"])["correct"] == 2
+    manifest = write_plain(tmp_path, "choice", asking("x", "y"), protocol={"options": ["x", "y"]})
+    assert "seem to count from 1" in score_answers(manifest, [1, 2])["warnings"][0]
+    with pytest.raises(Refusal, match="most of 'response' is no answer, and 'extracted'"):
+        score_answers(
+            manifest, sheet([{"id": f"q{at}", "response": "I pick A", "extracted": "A"} for at in range(2)])
+        )

@@ -87,6 +87,12 @@ def test_any_usual_file_gives_the_same_result(tmp_path):
     files = [
         json_lines(flat),
         sheet(flat, ";"),
+        sheet(
+            [
+                item | {f"pred_{name}": it for name, it in each.items()}
+                for item, each in zip(items, given, strict=True)
+            ]
+        ),
         json.dumps(given),
         json.dumps({f"q{at}": each for at, each in enumerate(given)}),
         json_lines(item | {"prediction": each} for item, each in zip(items, given, strict=True)),
@@ -101,6 +107,14 @@ def test_any_usual_file_gives_the_same_result(tmp_path):
     with pytest.raises(Refusal, match="could each be the answer"):
         score_answers(
             manifest, json_lines(item | {"mine": each} for item, each in zip(items, given, strict=True))
+        )
+
+
+def test_gold_beside_replies_that_all_fail_is_not_scored(tmp_path):
+    manifest = write_plain(tmp_path, "fields", asking(GOLD, GOLD), protocol=TWO)
+    with pytest.raises(Refusal, match="is gold, and 'response'"):
+        score_answers(
+            manifest, json_lines({"id": f"q{at}", "response": "No idea."} | GOLD for at in range(2))
         )
 
 
@@ -130,3 +144,14 @@ def test_groups_of_unequal_size_count_once_each(tmp_path):
 def test_what_a_manifest_is_refused_for(tmp_path, protocol, cause):
     with pytest.raises(Refusal, match=cause):
         score_answers(write_plain(tmp_path, "fields", asking(GOLD), protocol=protocol), [GOLD])
+
+
+def test_a_field_may_have_any_name_and_no_value(tmp_path):
+    golds = [{"trial": "ab"[at % 2], "(context)": []} for at in range(6)] + [
+        {"trial": None, "(context)": None}
+    ]
+    manifest = write_plain(
+        tmp_path, "fields", asking(*golds), protocol={"fields": {"trial": "exact", "(context)": "set"}}
+    )
+    rows = [{"id": f"q{at}", "trial": gold["trial"], "(context)": None} for at, gold in enumerate(golds)]
+    assert score_answers(manifest, sheet(rows))["correct"] == 7

@@ -7,11 +7,13 @@ from dataclasses import replace
 import pytest
 
 from paribus.hashing import digest
+from paribus.judging.judgments import judgment_key
 from paribus.loading import load_revision
 from paribus.manifests import read_manifest
 from paribus.revisions import pair_items
 from paribus.sql import rows
-from tests.support.benchmarks import numbered, question, write_benchmark
+from tests.support.benchmarks import asking, numbered, question, write_benchmark, write_plain
+from tests.support.judges import JUDGE
 from tests.support.needs import ROOT
 
 ITEM = question(101, "SELECT n FROM t WHERE name = 'a  b'", evidence="A hint", difficulty="simple")
@@ -106,3 +108,40 @@ def test_items_without_ids_pair_by_prompt_and_never_by_position(tmp_path):
     old, new = load(tmp_path / "a", [a, b]).revision, load(tmp_path / "b", [c, a]).revision
     assert [item.id for item in new.items] == ["0", "1"]
     assert {position: item.position for position, item in pair_items(old, new).items()} == {1: 0}
+
+
+PLAIN = {
+    "fields": (
+        asking({"n": 1.0, "s": ["a"]}),
+        {"fields": {"n": {"match": "number", "tolerance": 0.5}, "s": "set"}},
+    ),
+    "choice": (asking("B", options=["x", "y"]), {}),
+    "judged": (asking(["a", "b"]), {"judge": JUDGE}),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "fingerprint", "protocol"),
+    [
+        ("fields", "23d8ad39360321fc", "38a4c315162c7fea"),
+        ("choice", "9cbd75e5545ba96a", "ee5bf0a1f9345740"),
+        ("judged", "d9236601735785f3", "1081e83a284e426a"),
+    ],
+)
+def test_the_other_kinds_are_pinned_whatever_the_order_of_keys(tmp_path, kind, fingerprint, protocol):
+    items, settings = PLAIN[kind]
+    for prompt in ({"role": "user", "content": "Q?"}, {"content": "Q?", "role": "user"}):
+        loaded = load_revision(
+            read_manifest(write_plain(tmp_path, kind, [items[0] | {"prompt": prompt}], protocol=settings))
+        )
+        assert (loaded.revision.fingerprint[:16], loaded.protocol.hash[:16]) == (fingerprint, protocol)
+
+
+def test_the_key_of_a_judgment_is_pinned(tmp_path):
+    loaded = load_revision(
+        read_manifest(write_plain(tmp_path, "judged", asking("a"), protocol={"judge": JUDGE}))
+    )
+    assert (
+        judgment_key(loaded.protocol.judge, loaded.revision.items[0], " e\u0301\r\nb")[:16]
+        == "fe65ba2d90d91867"
+    )

@@ -12,7 +12,10 @@ ROWS = {
         {"question": "Q?", "A": "x", "B": "y", "answer": "B"},
         {"ind": 7, "query": "Q?", "choices": ["x", "y"], "label": 0},
     ],
-    "fields": [{"input": "Q?", "expected": {"n": 1.5, "tags": ["a"], "ok": True, "name": "x"}}],
+    "fields": [
+        {"input": "Q?", "expected": {"n": 1.5, "tags": ["a"], "ok": True, "name": "x"}},
+        {"question": "Q?", "answer": 42},
+    ],
     "judged": [{"id": "a", "question": "Q?", "answers": ["x", "y"]}],
 }
 

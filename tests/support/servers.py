@@ -11,8 +11,10 @@ import tempfile
 from pathlib import Path
 
 import psycopg
+import pymysql
+import pytest
 
-from tests.support.needs import program
+from tests.support.needs import ROOT, program
 from tests.support.processes import wait_for
 from tests.support.sites import free_port
 
@@ -84,6 +86,56 @@ class PostgreSQL(Server):
         try:
             psycopg.connect(self.url).close()
         except psycopg.OperationalError:
+            return False
+        return True
+
+
+class MySQL(Server):
+    """MariaDB from Debian, or MySQL from conda-forge, which `.ci/run` installs where it has micromamba."""
+
+    def __init__(self, flavour):
+        self._folder, port = Path(tempfile.mkdtemp(prefix="paribus-mysql-")), free_port()
+        place = [
+            "--no-defaults",
+            f"--datadir={self._folder / 'data'}",
+            *["--user=root"] * (os.geteuid() == 0),
+        ]
+        place += ["--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0"]
+        path = os.pathsep.join([str(ROOT / ".venv/mysql/bin"), os.environ["PATH"], "/usr/sbin"])
+        if flavour == "mariadb":
+            server = [program("mariadbd", path=path), *place]
+            create = [
+                program("mariadb-install-db", path=path),
+                *place,
+                "--auth-root-authentication-method=normal",
+                "--skip-test-db",
+            ]
+        elif (ROOT / ".venv/mysql/bin/mysqld").exists():
+            place += ["--mysqlx=0", "--skip-log-bin", "--innodb-flush-method=nosync"]
+            server = [program("mysqld", path=path), *place]
+            create = [*server, "--initialize-insecure"]
+        else:
+            pytest.skip("needs MySQL from conda-forge in .venv/mysql")
+        subprocess.run(create, check=True, capture_output=True)
+        self.url = f"mysql://root@127.0.0.1:{port}"
+        super().__init__(
+            [*server, "--bind-address=127.0.0.1", f"--port={port}", f"--socket={self._folder / 'socket'}"],
+            port,
+        )
+
+    def close(self):
+        super().close()
+        shutil.rmtree(self._folder)
+
+    def connect(self, database=None):
+        return pymysql.connect(
+            host="127.0.0.1", port=self.port, user="root", database=database, autocommit=True
+        )
+
+    def _answers(self):
+        try:
+            self.connect().close()
+        except pymysql.OperationalError:
             return False
         return True
 

@@ -16,8 +16,9 @@ from apps.boards.views.frame import frame, where_of
 from apps.submissions.models import Evaluation, Submission
 from apps.submissions.queries import find_evaluation, find_submission
 from apps.submissions.systems import acts_for
-from paribus.verdicts import MEANINGS
+from paribus.verdicts import MEANINGS, Verdict
 
+_OF_RUNNING = (Verdict.ERROR, Verdict.TIMEOUT, Verdict.TOO_LARGE, Verdict.GOLD_ERROR)
 _NEIGHBOURS = 2
 _MOST_RIVALS = 50
 
@@ -89,12 +90,16 @@ def _links(request: HttpRequest, shown: Submission, snapshot: Snapshot, row: Row
 
 
 def _figures(request: HttpRequest, scored: Evaluation) -> dict[str, Any]:
-    provenance = provenance_of(request.user, scored)
+    provenance, timed = provenance_of(request.user, scored), "time_limit" in scored.protocol.rules.limits
     return {
         "evaluation": scored,
         "provenance": provenance,
-        "timed": "time_limit" in scored.protocol.rules.limits,
-        "verdicts": [(verdict, scored.verdicts[verdict], meaning) for verdict, meaning in MEANINGS.items()],
+        "timed": timed,
+        "verdicts": [
+            (verdict, scored.verdicts[verdict], meaning)
+            for verdict, meaning in MEANINGS.items()
+            if timed or scored.verdicts[verdict] or verdict not in _OF_RUNNING
+        ],
         "slices": [
             ("All", scored.summary),
             *((f"{it['tag']}: {it['value']}", it["summary"]) for it in provenance.slices),
