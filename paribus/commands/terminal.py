@@ -109,8 +109,8 @@ def _details(report: Report) -> Iterator[str]:
         yield (
             f"The mean of {summary.runs} runs, "
             f"whose {metric} has a standard deviation of {summary.spread[metric]:.2f}"
-        yield "Below, " "an item counts as correct only if every run is"
         )
+        yield "Below, an item counts as correct only if every run is"
     for name, part in tallies["parts"].items():
         labels = ", ".join(f"{label} {count:g}" for label, count in part["labels"].items())
         yield f"{name}{'' if part['weight'] else ' (weight 0)'}: {part['score']:.2f} ({labels})"
