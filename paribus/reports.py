@@ -10,7 +10,7 @@ from paribus.errors import counted, some
 from paribus.protocols import Protocol
 from paribus.revisions import Item, Revision
 from paribus.summaries import Slice, Summary, count_verdicts, rounded, scorable, slices, summarise, tally
-from paribus.verdicts import Result, Verdict
+from paribus.verdicts import READS_CLOCK, Result, Verdict
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,7 @@ class Report:
             "wall_seconds": round(result.cost.wall_seconds, 4),
             "cached": result.cost.cached,
             "retried_alone": result.cost.retried_alone,
+            "reads_clock": READS_CLOCK in result.marks,
             "near_limit": result.near_limit(self.protocol),
         }
 
@@ -99,6 +100,11 @@ def result_warnings(items: Sequence[Item], results: Mapping[int, Result], protoc
         warnings.append(
             f"Unconfirmed timeouts on {counted(len(ids), 'item')}: {some(ids)}. Other programs were "
             f"busy, or the protocol's {protocol.limits['quiet_retries']:g} retries alone were used up."
+        )
+    if ids := [item.id for item in items if READS_CLOCK in results[item.position].marks]:
+        warnings.append(
+            f"On {counted(len(ids), 'item')}, gold or the answer reads a clock that cannot be frozen, "
+            f"so the verdict may change with the date: {some(ids)}."
         )
     if ids := [item.id for item in items if results[item.position].near_limit(protocol)]:
         warnings.append(

@@ -33,6 +33,7 @@ def combined(runs: Sequence[Result]) -> Result:
         score=math.fsum(each.score for each in runs) / len(runs),
         detail=f"Correct in {len(runs) - len(failed)} of {len(runs)} runs. {shown.detail}".strip(),
         measures={name: math.fsum(each.measures.get(name, 0) for each in runs) / len(runs) for name in names},
+        marks=[*dict.fromkeys(mark for each in runs for mark in each.marks)],
         runs=[replace(each, excerpts=(), hint="") for each in runs],
     )
 

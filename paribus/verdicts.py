@@ -45,6 +45,10 @@ MEANINGS = {
 }
 
 
+# The mark of a result whose gold or answer reads a clock that could not be frozen.
+READS_CLOCK = "(reads the clock)"
+
+
 class Excerpt(TypedDict):
     """The first few rows of a table, as text."""
 
@@ -90,7 +94,7 @@ class Result:
     parts: Mapping[str, str] = field(default_factory=dict)
     """Each field's verdict, or each aspect's label."""
     marks: Sequence[str] = ()
-    """The named counters that it adds to."""
+    """The named counters that it adds to, and `READS_CLOCK`."""
     said: str = ""
     """The same for answers that say the same, right or wrong, where that can be told."""
     runs: Sequence["Result"] = ()

@@ -65,7 +65,7 @@ def known_revision(loaded: LoadedRevision) -> Revision | None:
 
 def store_files(loaded: LoadedRevision) -> StoredFile:
     """Copy a revision's files in, and return its items file. This is slow: keep it out of transactions."""
-    for database in loaded.databases.values():
+    for database in set(loaded.databases.values()):
         if store_path(database.path).sha256 != database.sha256:
             raise Refusal(f"{database.path} changed while it was being added.")
     return store_path(loaded.manifest.items)
@@ -125,7 +125,8 @@ def _create(benchmark: Benchmark, loaded: LoadedRevision, items_file: StoredFile
     )
     Listings.objects.create(revision=revision, rows=[asdict(listing) for listing in content.listings])
     for name, database in loaded.databases.items():
-        path = database.path.relative_to(Path(manifest.databases or "").absolute()).as_posix()
+        place = Path(manifest.databases or "").absolute()
+        path = "all.sql" if place.is_file() else database.path.relative_to(place).as_posix()
         Database.objects.create(revision=revision, name=name, path=path, file_id=database.sha256)
     Item.objects.bulk_create((_item(revision, item) for item in content.items), batch_size=500)
     for other in others:

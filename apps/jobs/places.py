@@ -39,7 +39,9 @@ def _note(job: Job) -> str:
     if not runtimes:
         return "No worker is running. It will be scored when one starts."
     if not any(job.runtime in each for each in runtimes):
-        return f"No running worker has {job.runtime}. It will be scored when one does."
+        return (
+            f"No running worker has {job.runtime}, or can reach its server. It will be scored when one does."
+        )
     if not Job.objects.filter(chunks__lease__isnull=False).exists() and not broker_answers():
         return "The broker that wakes the workers is down. It will be scored when that is back."
     if job.after and job.after.state != Job.State.DONE:

@@ -131,16 +131,22 @@ def _borrow_databases(manifest: Manifest, benchmark: Benchmark | None) -> Mappin
     if not (benchmark and manifest.databases) or manifest.databases.is_file():
         return {}
     newest = find_revision(benchmark, None)
-    present = {each.stem for each in manifest.databases.rglob("*") if each.is_file()}
-    absent = [each for each in newest.databases.select_related("file") if Path(each.path).stem not in present]
+    present = {each.name.partition(".")[0] for each in manifest.databases.rglob("*") if each.is_file()}
+    absent = [
+        each for each in newest.databases.select_related("file") if each.name.partition("/")[0] not in present
+    ]
     lay_out({each.path: each.file for each in absent}, manifest.databases)
     return {each.name: newest.label for each in absent}
 
 
 def _draft(user: User, root: Path, name: str) -> Draft:
     manifest = _manifest(root, name)
-    borrowed = _borrow_databases(manifest, _benchmark_for(user, manifest.benchmark))
-    loaded = load_revision(manifest)
+    benchmark = _benchmark_for(user, manifest.benchmark)
+    borrowed: Mapping[str, str] = {}
+    try:
+        loaded = load_revision(manifest)
+    except Refusal:
+        borrowed, loaded = _borrow_databases(manifest, benchmark), load_revision(manifest)
     known_revision(loaded)
     assert manifest.released
     files = {os.path.relpath(path, root): store_path(path).sha256 for path in loaded.files}

@@ -20,7 +20,7 @@ from apps.revalidation.tending import advance
 from apps.submissions.evaluating import submissions_for
 from apps.submissions.models import Evaluation, Submission
 from apps.submissions.queries import shown_evaluations, visible_to
-from paribus.errors import Refusal, quoted, some
+from paribus.errors import Refusal, Unavailable, quoted, some
 from paribus.tables import Table
 
 
@@ -76,7 +76,10 @@ def revalidate(actor: Actor, benchmark: Benchmark, scope: Scope, reason: str) ->
 
 def upgraded_protocol(revision: Revision) -> Protocol | None:
     """What its settings give on this host, if that is another protocol."""
-    protocol = protocol_from(revision, revision.protocol.kind.settings(revision.protocol.rules))
+    try:
+        protocol = protocol_from(revision, revision.protocol.kind.settings(revision.protocol.rules))
+    except Unavailable:
+        return None
     return None if protocol == revision.protocol else protocol
 
 

@@ -34,14 +34,18 @@ class SqlKind(Kind):
     open_ended = text_only = True
 
     def protocol(self, settings: Table) -> Protocol:
-        engine = settings.choice("engine", ENGINES, "sqlite")
-        time_limit = settings.number("time_limit", 30, most=_DAY)
-        clock = settings.instant("clock", datetime(2026, 1, 1, tzinfo=UTC))
+        engine, match = (
+            ENGINES[settings.choice("engine", ENGINES, "sqlite")],
+            settings.choice("match", MATCHES, "bird"),
+        )
+        time_limit, identity = settings.number("time_limit", 30, most=_DAY), engine.identity()
+        clock = settings.instant("clock", datetime(2026, 1, 1, tzinfo=UTC)) if engine.freezes_clock else None
+        flags = {flag: settings.flag(flag, False) for flag in MATCHES[match].flags}
         return Protocol(
             scorer="sql",
             scorer_version=VERSION,
             primary_metric=settings.choice("primary_metric", self.metrics, "ex"),
-            options={"match": settings.choice("match", MATCHES, "bird")},
+            options={"match": match, **flags, **engine.options(settings)},
             limits={
                 "time_limit": time_limit,
                 "gold_time_limit": settings.number("gold_time_limit", max(60, 20 * time_limit), most=_DAY),
@@ -49,13 +53,15 @@ class SqlKind(Kind):
                 "result_mb": settings.whole("result_mb", 128, least=1, most=512),
                 "quiet_retries": settings.whole("quiet_retries", 10, least=0, most=100_000),
             },
-            clock=clock.replace(tzinfo=None).isoformat(timespec="seconds") + "Z",
-            engine=engine,
-            engine_version=ENGINES[engine].version(),
+            clock=clock.replace(tzinfo=None).isoformat(timespec="seconds") + "Z" if clock else None,
+            engine=identity.name,
+            engine_version=identity.version,
         )
 
     def read(self, manifest: Manifest, protocol: Protocol) -> tuple[Revision, dict[str, Database]]:
-        return read_revision(manifest, ENGINES[str(protocol.engine)])
+        return read_revision(
+            manifest, ENGINES[str(protocol.engine)], suite=MATCHES[protocol.options["match"]].suite
+        )
 
     def scorer(self, protocol: Protocol, means: Means) -> Scorer:
         return SqlScorer(protocol, means.databases, Runner(protocol, means.host, means.cached_since))
@@ -65,7 +71,7 @@ class SqlKind(Kind):
 
     def settings(self, protocol: Protocol) -> dict[str, Any]:
         own = {"primary_metric": protocol.primary_metric, "engine": protocol.engine, "clock": protocol.clock}
-        return {**own, **protocol.options, **protocol.limits}
+        return {**{key: it for key, it in own.items() if it}, **protocol.options, **protocol.limits}
 
     def prompt_parts(self, prompt: Any) -> dict[str, str]:
         return {name.capitalize(): prompt[name] for name in ("question", "evidence") if prompt[name]}
@@ -90,4 +96,5 @@ class SqlKind(Kind):
         return misfit(items, answers)
 
     def runtimes(self) -> list[str]:
-        return [runtime("sql", VERSION, name, engine.version()) for name, engine in ENGINES.items()]
+        offered = filter(None, (engine.offered() for engine in dict.fromkeys(ENGINES.values())))
+        return [runtime("sql", VERSION, each.name, each.version) for each in offered]

@@ -70,13 +70,18 @@ def _manifest(request: Request) -> Manifest:
         )
     # Checked apart, so that the manifest is not blamed for them.
     KINDS["sql"].protocol(Table(options))
+    kept = {
+        key: it
+        for key, it in manifest.protocol.items()
+        if key != "keep_distinct" or options.get("match") != "bird"
+    }
     return replace(
         manifest,
         databases=request.databases or manifest.databases,
         only_databases=manifest.only_databases
         if request.only_databases is None
         else (*request.only_databases,),
-        protocol={**manifest.protocol, **options},
+        protocol={**kept, **options},
     )
 
 

@@ -1,6 +1,7 @@
 """Why a wrong answer came close. A hint never changes a verdict."""
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from itertools import islice, product
 
 from paribus.errors import counted
@@ -14,14 +15,19 @@ def near_miss(predicted: Sequence[Row], gold: Sequence[Row]) -> str:
     if not (predicted and gold) or len(predicted) + len(gold) > _MOST_ROWS:
         return ""
     extra = len(predicted[0]) - len(gold[0])
-    if extra == 0 and _projects_onto(predicted, gold):
+    if extra == 0 and set(predicted) != set(gold) and _projects_onto(predicted, gold):
         return "The rows are right, but the columns are in another order."
     if extra > 0 and _projects_onto(predicted, gold):
         return f"It would be right without {counted(extra, 'extra column')}."
     if extra < 0 and _projects_onto(gold, predicted):
         return f"Its columns are right, but gold has {-extra} more."
+    if set(predicted) == set(gold):
+        return "The rows are right, but not in their order or in how often they repeat."
     if _alike(predicted, gold, _as_number):
-        return "The values differ only in type, such as the text '1' against the number 1."
+        return (
+            "The values differ only in type, such as the text '1' against the number 1, "
+            "or a decimal against a float."
+        )
     for digits in (9, 6, 5, 4, 3, 2, 1, 0):
         if _is_rounding(predicted, gold, digits):
             return f"The values differ only in rounding: they agree to {counted(digits, 'decimal')}."
@@ -48,14 +54,17 @@ def _is_rounding(predicted: Sequence[Row], gold: Sequence[Row], digits: int) -> 
     """One side must be rounded already, unless they agree very closely: 0.31 is not 0.34 rounded."""
 
     def rounded(cell: object) -> object:
-        return round(cell, digits) if isinstance(cell, float) else cell
+        return round(float(cell), digits) if isinstance(cell, float | Decimal) else cell
 
-    one_is = any(all(rounded(cell) == cell for row in side for cell in row) for side in (predicted, gold))
+    one_is = any(
+        all(_as_number(rounded(cell)) == _as_number(cell) for row in side for cell in row)
+        for side in (predicted, gold)
+    )
     return (one_is or digits >= 6) and _alike(predicted, gold, rounded)
 
 
 def _as_number(cell: object) -> object:
     try:
-        return float(cell) if isinstance(cell, str) else cell
+        return float(cell) if isinstance(cell, str | Decimal) else cell
     except ValueError:
         return cell

@@ -1,8 +1,10 @@
 """The items and databases of a text-to-SQL revision."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from paribus.errors import Refusal, naming, some
 from paribus.hashing import digest
@@ -28,7 +30,9 @@ class _Columns:
     tags: dict[str, str]
 
 
-def read_revision(manifest: Manifest, engine: type[Engine]) -> tuple[Revision, dict[str, Database]]:
+def read_revision(
+    manifest: Manifest, engine: type[Engine], *, suite: bool
+) -> tuple[Revision, dict[str, Database]]:
     with naming(manifest.items):
         file = open_items(manifest)
         columns = find_columns(file, manifest)
@@ -40,9 +44,12 @@ def read_revision(manifest: Manifest, engine: type[Engine]) -> tuple[Revision, d
             )
             for row in file.rows
         ]
+    listed = sorted({str(listing.database) for listing in listings})
     with naming(manifest.path):
-        names = _selected(manifest, sorted({str(listing.database) for listing in listings}))
-    databases = _databases(manifest, names, engine)
+        names = _selected(manifest, listed)
+    databases = _databases(
+        manifest, names, partial(engine.find_databases, names=names, listed=listed, suite=suite)
+    )
     with naming(manifest.items):
         items = [
             _item(row, listing, columns, databases[listing.database])
@@ -89,22 +96,29 @@ def _selected(manifest: Manifest, used: list[str]) -> list[str]:
     return sorted(set(only))
 
 
-def _databases(manifest: Manifest, names: Sequence[str], engine: type[Engine]) -> dict[str, Database]:
+def _databases(
+    manifest: Manifest, names: Sequence[str], find: Callable[[Path], dict[str, Path]]
+) -> dict[str, Database]:
     folder = manifest.databases
     if folder is None:
         raise Refusal(f"{manifest.path}: databases is missing. It names the folder that holds them.")
-    if not folder.is_dir():
+    if not folder.exists():
         raise Refusal(f"{folder}: there is no such folder of databases.")
     if unsafe := [name for name in names if "/" in name or name.startswith(".") or len(name) > 200]:
         raise Refusal(f"{manifest.items}: {some(unsafe)} cannot be the name of a database's file.")
-    paths = {name: path for name in names if (path := engine.find_database(folder, name))}
+    paths = find(folder)
     if absent := [name for name in names if name not in paths]:
         hint = (
-            f" To score the rest, use only_databases or --only-databases {','.join(paths)}" if paths else ""
+            " To score the rest, "
+            f"use only_databases or --only-databases {','.join(it for it in names if it in paths)}"
+            if paths
+            else ""
         )
         raise Refusal(f"{folder}: holds no database for {some(absent)}.{hint}")
     with ThreadPoolExecutor() as pool:
-        return dict(zip(paths, pool.map(Database.read, paths.values()), strict=True))
+        files = dict.fromkeys(paths.values())
+        read = dict(zip(files, pool.map(Database.read, files), strict=True))
+    return {name: read[path] for name, path in paths.items()}
 
 
 def _item(row: Row, listing: Listing, columns: _Columns, database: Database) -> Item:

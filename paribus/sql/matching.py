@@ -3,17 +3,25 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from paribus.sql import spider
 from paribus.sql.rows import Row
 
 
 @dataclass(frozen=True)
 class Match:
-    equal: Callable[[Sequence[Row], Sequence[Row]], bool]
+    equal: Callable[[Sequence[Row], Sequence[Row], str], bool]
+    """Of the answer's rows, gold's rows, and gold's SQL."""
     distinct: bool
     """Repeated rows never matter, so an engine may drop them as they arrive."""
+    suite: bool = False
+    """An answer must agree on every database in its database's folder."""
+    flags: Sequence[str] = ()
+    """Its own keys under `[protocol]`, each false by default."""
+    rewrite: Callable[..., str] = lambda sql: sql
+    """Gives the SQL that is run, from that of gold or an answer, and the flags."""
 
 
-def same_set(predicted: Sequence[Row], gold: Sequence[Row]) -> bool:
+def same_set(predicted: Sequence[Row], gold: Sequence[Row], gold_sql: str) -> bool:
     return set(predicted) == set(gold)
 
 
@@ -30,9 +38,12 @@ def soft_f1(predicted: Sequence[Row], gold: Sequence[Row]) -> float:
         found += hits
         spurious += len(row) - hits
         absent += sum(cell not in row for cell in gold_row)
-    return 2 * found / (2 * found + spurious + absent)
+    return 2 * found / (2 * found + spurious + absent) if found else 0.0
 
 
 MATCHES = {
     "bird": Match(same_set, distinct=True),
+    "spider": Match(
+        spider.same_denotation, distinct=False, suite=True, flags=["keep_distinct"], rewrite=spider.rewritten
+    ),
 }

@@ -4,6 +4,9 @@ from typing import Literal, NamedTuple
 
 # How long after its limit a query is killed, if it has not stopped by itself.
 GRACE_SECONDS = 0.1
+# A query that has had this much wall time, and still has CPU time left, is on a stalled host.
+WALL_FACTOR = 20
+LEAST_WALL_SECONDS = 60.0
 
 
 class Query(NamedTuple):
@@ -17,6 +20,11 @@ class Query(NamedTuple):
     time_limit: float
     memory_mb: int
     result_mb: int
+    sha256: str = ""
+    engine: str = ""
+    """Its name and version."""
+    timing: str = "cpu"
+    locale: str = ""
 
 
 Status = Literal["ok", "error", "timeout", "too_large"]
@@ -32,7 +40,18 @@ class Outcome(NamedTuple):
     """The rows, encoded."""
 
 
+def wall_limit(query: Query) -> float:
+    return max(WALL_FACTOR * query.time_limit, LEAST_WALL_SECONDS)
+
+
 def timed_out(query: Query, cpu_seconds: float, wall_seconds: float) -> Outcome:
-    return Outcome(
-        "timeout", f"Passed the limit of {query.time_limit:g} CPU seconds.", cpu_seconds, wall_seconds
-    )
+    unit = "seconds of wall time" if query.timing == "wall" else "CPU seconds"
+    return Outcome("timeout", f"Passed the limit of {query.time_limit:g} {unit}.", cpu_seconds, wall_seconds)
+
+
+def too_much_memory(query: Query) -> str:
+    return f"The query needs more than {query.memory_mb} MB of memory, or a value over 1 GB."
+
+
+def too_many_bytes(query: Query) -> str:
+    return f"The result passed the limit of {query.result_mb} MB."

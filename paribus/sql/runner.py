@@ -29,17 +29,25 @@ class Runner:
         # Never cached, yet not worth running twice for one runner.
         self._over_limit: dict[tuple[str, float, bool], tuple[Outcome, Cost]] = {}
 
+    @property
+    def freezes_clock(self) -> bool:
+        return self._engine.freezes_clock
+
     def run(self, database: Database, sql: str, time_limit: float, *, alone: bool) -> tuple[Outcome, Cost]:
-        protocol = self._protocol
+        protocol, match = self._protocol, MATCHES[self._protocol.options["match"]]
         query = Query(
             database=str(database.path),
             stamp=database.stamp,
-            sql=sql,
+            sql=match.rewrite(sql, **{flag: protocol.options[flag] for flag in match.flags}),
             clock=str(protocol.clock),
-            distinct=MATCHES[protocol.options["match"]].distinct,
+            distinct=match.distinct,
             time_limit=time_limit,
             memory_mb=int(protocol.limits["memory_mb"]),
             result_mb=int(protocol.limits["result_mb"]),
+            sha256=database.sha256,
+            engine=f"{protocol.engine} {protocol.engine_version}",
+            timing=protocol.options.get("timing", "cpu"),
+            locale=protocol.options.get("locale", ""),
         )
         # An entry's CPU time is held against the limit in force, so that limit is not in its key.
         key = digest(
@@ -67,6 +75,7 @@ class Runner:
         return outcome, Cost(entry.cpu_seconds, entry.wall_seconds, cached=True)
 
     def _execute(self, query: Query, alone: bool, attempts: int = ATTEMPTS) -> tuple[Outcome, Cost]:
+        self._engine.prepare(query)
         try:
             with self._host.slots.all() if alone else self._host.slots.one() as turn:
                 outcome = self._engine.run(query)

@@ -1,7 +1,9 @@
 """From the outcome of a query to its verdict."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from paribus.errors import counted, quoted
@@ -16,7 +18,15 @@ from paribus.sql.runner import Runner
 from paribus.sql.ties import Run, tie_hint, tied_results
 from paribus.sql.tokens import is_blank
 from paribus.sql.volatility import clock_reads, random_reads
-from paribus.verdicts import Excerpt, Finding, Gold, Result, Verdict
+from paribus.text import made_plain
+from paribus.verdicts import READS_CLOCK, Excerpt, Finding, Gold, Result, Verdict
+
+_CPU = attrgetter("cpu_seconds")
+
+
+def _on(database: str) -> str:
+    """Names a further database of a suite."""
+    return f"On {made_plain(database)}: " if "/" in database else ""
 
 
 class SqlScorer(Scorer):
@@ -25,17 +35,27 @@ class SqlScorer(Scorer):
         self._match = MATCHES[protocol.options["match"]]
         self._databases = databases
         self._runner = runner
+        self._further: dict[str, list[str]] = defaultdict(list)
+        for name in sorted(databases) if self._match.suite else ():
+            if "/" in name:
+                self._further[name.partition("/")[0]].append(name)
 
     def gold(self, item: Item) -> Gold:
-        database, limit = self._databases[item.prompt["database"]], self._limits["gold_time_limit"]
-        outcome, cost = self._runner.run(database, item.gold, limit, alone=False)
-        if outcome.status == "timeout" and cost.had_company:
-            outcome, cost = self._runner.run(database, item.gold, limit, alone=True)
+        """The rows on each database of the item's suite, a line for each."""
+        found, limit = [], self._limits["gold_time_limit"]
+        for name in self._suite(item):
+            outcome, cost = self._runner.run(self._databases[name], item.gold, limit, alone=False)
             if outcome.status == "timeout" and cost.had_company:
-                return Gold(error=f"{outcome.detail} Other programs kept the host busy.", cost=cost)
-        return (
-            Gold(outcome.data, cost=cost) if outcome.status == "ok" else Gold(error=outcome.detail, cost=cost)
-        )
+                outcome, cost = self._runner.run(self._databases[name], item.gold, limit, alone=True)
+            if outcome.status != "ok":
+                busy = (
+                    " Other programs kept the host busy."
+                    if outcome.status == "timeout" and cost.had_company
+                    else ""
+                )
+                return Gold(error=f"{_on(name)}{outcome.detail}{busy}", cost=cost)
+            found.append((outcome.data, cost))
+        return Gold(b"\n".join(data for data, _ in found), cost=max((cost for _, cost in found), key=_CPU))
 
     def score_one(self, item: Item, answer: Any, gold: Gold, *, alone: bool, explain: bool) -> Result:
         if gold.error:
@@ -46,24 +66,42 @@ class SqlScorer(Scorer):
             return Result(
                 Verdict.MISSING, detail="No answer." if answer is None else "The answer holds no SQL."
             )
+        results = []
+        for name, expected in zip(self._suite(item), gold.data.split(b"\n"), strict=True):
+            results.append(
+                result := self._on_one(item, answer, self._databases[name], expected, alone, explain)
+            )
+            if result.verdict is not Verdict.CORRECT:
+                result = replace(result, detail=_on(name) + result.detail)
+                break
+        else:
+            result = replace(results[0], cost=max((each.cost for each in results), key=_CPU))
+        if any(clock_reads(sql, frozen=self._runner.freezes_clock) for sql in (item.gold, answer)):
+            return replace(result, marks=[READS_CLOCK])
+        return result
 
-        database = self._databases[item.prompt["database"]]
+    def _suite(self, item: Item) -> list[str]:
+        name = item.prompt["database"]
+        return [name, *self._further.get(name, ())]
+
+    def _on_one(
+        self, item: Item, answer: str, database: Database, gold: bytes, alone: bool, explain: bool
+    ) -> Result:
         outcome, cost = self._runner.run(database, answer, self._limits["time_limit"], alone=alone)
         cost = replace(cost, retried_alone=alone)
         if outcome.status != "ok":
             return Result(Verdict(outcome.status), detail=outcome.detail, cost=cost)
-        if outcome.data == gold.data:
+        if outcome.data == gold:
             return Result(Verdict.CORRECT, 1.0, measures={"soft_f1": 1.0}, cost=cost)
-        predicted, expected = rows.decode(outcome.data), rows.decode(gold.data)
+        predicted, expected = rows.decode(outcome.data), rows.decode(gold)
         measures = {"soft_f1": soft_f1(predicted, expected)}
-        if self._match.equal(predicted, expected):
+        if self._match.equal(predicted, expected, item.gold):
             return Result(Verdict.CORRECT, 1.0, measures=measures, cost=cost)
         wrong = Result(
             Verdict.WRONG, detail=self._difference(predicted, expected), measures=measures, cost=cost
         )
         if not explain:
             return wrong
-
         hint = near_miss(predicted, expected) or tie_hint(
             item.gold, predicted, expected, self._rows_on(database)
         )
@@ -72,10 +110,10 @@ class SqlScorer(Scorer):
         )
 
     def excerpts(self, gold: Gold) -> list[Excerpt]:
-        return [] if gold.error else [excerpt("Gold returns", rows.decode(gold.data))]
+        return [] if gold.error else [excerpt("Gold returns", rows.decode(gold.data.partition(b"\n")[0]))]
 
     def doubts(self, item: Item, gold: Gold) -> list[Finding]:
-        found, limit = rows.decode(gold.data), self._limits["time_limit"]
+        found, limit = rows.decode(gold.data.partition(b"\n")[0]), self._limits["time_limit"]
         clock, chance = clock_reads(item.gold), random_reads(item.gold)
         run = self._rows_on(self._databases[item.prompt["database"]])
         seconds = gold.cost.cpu_seconds

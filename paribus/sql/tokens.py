@@ -39,3 +39,8 @@ def has_several_statements(sql: str) -> bool:
     found = tokens(sql)
     start = next((index for index, token in enumerate(found) if token != ";"), len(found))
     return ";" in found[start:-1]
+
+
+def without_end(sql: str) -> str:
+    """A server takes one closing semicolon for a second, empty statement in some places."""
+    return sql.strip().rstrip("; \t\r\n")

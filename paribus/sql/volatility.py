@@ -2,17 +2,42 @@
 
 from paribus.sql.tokens import tokens
 
-_CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "'now'", '"now"'}
-# Each gives the present when it has this many arguments.
-_CLOCK_CALLS = {"date": 0, "time": 0, "datetime": 0, "julianday": 0, "unixepoch": 0, "strftime": 1}
-_RANDOM_CALLS = {"random", "randomblob"}
+_CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+_CLOCK_WORDS |= {
+    "utc_date",
+    "utc_time",
+    "utc_timestamp",
+    '"now"',
+    "'now'",
+    "'today'",
+    "'tomorrow'",
+    "'yesterday'",
+}
+# Each gives the present when it has this many arguments, or with None, always.
+_CLOCK_CALLS: dict[str, int | None] = {"strftime": 1, "age": 1}
+_CLOCK_CALLS |= dict.fromkeys(("date", "time", "datetime", "julianday", "unixepoch", "unix_timestamp"), 0)
+_CLOCK_CALLS |= dict.fromkeys(("now", "curdate", "curtime", "sysdate", "timeofday"))
+_CLOCK_CALLS |= dict.fromkeys(("clock_timestamp", "statement_timestamp", "transaction_timestamp"))
+_RANDOM_CALLS = {
+    "random",
+    "randomblob",
+    "rand",
+    "random_bytes",
+    "random_normal",
+    "array_shuffle",
+    "array_sample",
+}
+_RANDOM_CALLS |= {"uuid", "uuid_short", "gen_random_uuid", "bernoulli", "system"}
 
 
-def clock_reads(sql: str) -> list[str]:
+def clock_reads(sql: str, *, frozen: bool = False) -> list[str]:
+    """With `frozen`, only those that a frozen clock does not reach."""
+    if frozen and "sysdate" not in sql.casefold():
+        return []
     words = [word.casefold() for word in tokens(sql)]
     found = [word for word in words if word in _CLOCK_WORDS]
-    found += [f"{name}()" for name, count in _calls(words) if _CLOCK_CALLS.get(name) == count]
-    return list(dict.fromkeys(found))
+    found += [f"{name}()" for name, count in _calls(words) if _CLOCK_CALLS.get(name, -1) in (count, None)]
+    return [each for each in dict.fromkeys(found) if not frozen or each == "sysdate()"]
 
 
 def random_reads(sql: str) -> list[str]:

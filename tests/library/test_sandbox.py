@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import paribus
 from paribus.errors import HostFailure
+from paribus.sql import queries
 from paribus.sql.queries import Query
 from paribus.sql.sandbox import pool
 from paribus.sql.tokens import has_several_statements
@@ -170,7 +171,7 @@ def test_a_query_that_ends_just_past_its_limit_is_a_timeout(children):
 
 def test_a_stalled_child_is_our_failure_and_no_verdict(children, monkeypatch):
     children("SELECT 1")
-    monkeypatch.setattr(pool, "LEAST_WALL_SECONDS", 0.2)
+    monkeypatch.setattr(queries, "LEAST_WALL_SECONDS", 0.2)
     os.kill(descendants(os.getpid(), CHILD)[0], signal.SIGSTOP)
     with pytest.raises(HostFailure, match="stalled"):
         children("SELECT 1", 0.01)

@@ -91,7 +91,10 @@ class PostgreSQL(Server):
 
 
 class MySQL(Server):
-    """MariaDB from Debian, or MySQL from conda-forge, which `.ci/run` installs where it has micromamba."""
+    """MariaDB from Debian, or MySQL from conda-forge, which `.ci/run` installs where it has micromamba.
+
+    Names have a case on the first, and none on the second.
+    """
 
     def __init__(self, flavour):
         self._folder, port = Path(tempfile.mkdtemp(prefix="paribus-mysql-")), free_port()
@@ -112,6 +115,7 @@ class MySQL(Server):
             ]
         elif (ROOT / ".venv/mysql/bin/mysqld").exists():
             place += ["--mysqlx=0", "--skip-log-bin", "--innodb-flush-method=nosync"]
+            place += ["--lower-case-table-names=1"]
             server = [program("mysqld", path=path), *place]
             create = [*server, "--initialize-insecure"]
         else:

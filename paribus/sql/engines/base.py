@@ -1,18 +1,48 @@
 from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 from paribus.sql.queries import Outcome, Query
+from paribus.tables import Table
+
+
+class Identity(NamedTuple):
+    name: str
+    version: str
+    reports_cpu: bool = True
 
 
 class Engine(ABC):
-    @staticmethod
+    freezes_clock: ClassVar[bool] = True
+
+    @classmethod
     @abstractmethod
-    def version() -> str: ...
+    def identity(cls) -> Identity:
+        """What this host runs queries on. Raises `Unavailable` if that cannot be asked."""
+
+    @classmethod
+    def offered(cls) -> Identity | None:
+        return cls.identity()
+
+    @classmethod
+    def options(cls, settings: Table) -> dict[str, Any]:
+        """Its own keys under `[protocol]`."""
+        return {}
 
     @staticmethod
     @abstractmethod
-    def find_database(folder: Path, name: str) -> Path | None:
-        """The file that holds a database, if there is one. Refuses a file that cannot be used."""
+    def find_databases(
+        place: Path, names: Sequence[str], listed: Collection[str], *, suite: bool
+    ) -> dict[str, Path]:
+        """The files of those `names` that have one. `listed` is every database of the items file.
+
+        With `suite`, a database's further files are there too, as `name/file`. It refuses an unusable one.
+        """
+
+    def prepare(self, query: Query) -> None:
+        """Whatever must be done before a query, and needs no slot."""
+        return
 
     @abstractmethod
     def run(self, query: Query) -> Outcome:

@@ -1,10 +1,11 @@
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from pathlib import Path
 
 import apsw
 
 from paribus.errors import Refusal
-from paribus.sql.engines.base import Engine
+from paribus.sql.engines.base import Engine, Identity
 from paribus.sql.queries import Outcome, Query
 from paribus.sql.sandbox.connection import open_immutable
 from paribus.sql.sandbox.pool import ChildPool
@@ -15,18 +16,28 @@ class SqliteEngine(Engine):
     def __init__(self) -> None:
         self._children = ChildPool()
 
-    @staticmethod
-    def version() -> str:
-        return apsw.sqlite_lib_version()
+    @classmethod
+    def identity(cls) -> Identity:
+        return Identity("sqlite", apsw.sqlite_lib_version())
 
     @staticmethod
-    def find_database(folder: Path, name: str) -> Path | None:
-        for suffix in ("sqlite", "sqlite3", "db"):
-            for path in (folder / name / f"{name}.{suffix}", folder / f"{name}.{suffix}"):
-                if path.is_file():
-                    _check(path)
-                    return path
-        return None
+    def find_databases(
+        place: Path, names: Sequence[str], listed: Collection[str], *, suite: bool
+    ) -> dict[str, Path]:
+        found = {}
+        for name in names:
+            paths = (
+                folder / f"{name}.{end}"
+                for end in ("sqlite", "sqlite3", "db")
+                for folder in (place / name, place)
+            )
+            if path := next(filter(Path.is_file, paths), None):
+                found[name] = path
+                others = sorted(path.parent.glob("[!.]*.sqlite")) if suite and path.parent != place else []
+                found |= {f"{name}/{each.name}": each for each in others if each != path}
+        for path in found.values():
+            _check(path)
+        return found
 
     def run(self, query: Query) -> Outcome:
         if has_several_statements(query.sql):

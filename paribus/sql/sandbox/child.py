@@ -14,20 +14,21 @@ from collections.abc import Iterable
 import apsw
 
 from paribus.sql import rows
-from paribus.sql.queries import GRACE_SECONDS, Outcome, Query, Status, timed_out
+from paribus.sql.queries import (
+    GRACE_SECONDS,
+    Outcome,
+    Query,
+    Status,
+    timed_out,
+    too_many_bytes,
+    too_much_memory,
+)
 from paribus.sql.sandbox.connection import FrozenClock, ReadOnlyConnection
 
-# What a cell is charged besides its length: about what Python needs to hold it.
-CELL_BYTES = 32
 _MB = 2**20
-_SIZED = (str, bytes)
 _STEPS_BETWEEN_CHECKS = 20_000
 # These say that the host or the database file is at fault. They end the child, and are never a verdict.
 _OURS = (apsw.IOError, apsw.CantOpenError, apsw.CorruptError, apsw.NotADBError)
-
-
-class _ResultTooLarge(Exception):
-    pass
 
 
 def main() -> None:
@@ -48,7 +49,7 @@ def main() -> None:
         wanted = (query.database, query.stamp, query.memory_mb)
         outcome = _run(connection, query) if connection and opened_for == wanted else None
         # The pages that earlier queries left in memory must not decide this one's verdict.
-        if outcome is None or outcome.detail == _too_much_memory(query):
+        if outcome is None or outcome.detail == too_much_memory(query):
             if connection:
                 connection.apsw.close()
             connection, opened_for = ReadOnlyConnection(query.database, query.memory_mb), wanted
@@ -98,51 +99,30 @@ def _run(connection: ReadOnlyConnection, query: Query) -> Outcome:
     data = rows.encode(found)
     if len(data) > query.result_mb * _MB:
         # Escapes can make text six times as long, and the parent has no cap of its own.
-        status, detail, data = "too_large", _too_many_bytes(query), b""
+        status, detail, data = "too_large", too_many_bytes(query), b""
     return Outcome(status, detail, cpu_seconds, wall_seconds, not connection.saw_random, data)
-
-
-def _too_much_memory(query: Query) -> str:
-    return f"The query needs more than {query.memory_mb} MB of memory, or a value over 1 GB."
-
-
-def _too_many_bytes(query: Query) -> str:
-    return f"The result passed the limit of {query.result_mb} MB."
 
 
 def _fetch(connection: apsw.Connection, query: Query) -> tuple[Status, str, Iterable[rows.Row]]:
     cursor = connection.cursor()
     try:
-        return "ok", "", _collect(cursor.execute(query.sql), query)
+        return (
+            "ok",
+            "",
+            rows.collect(cursor.execute(query.sql), query.result_mb * _MB, distinct=query.distinct),
+        )
     except _OURS:
         raise
-    except _ResultTooLarge:
-        return "too_large", _too_many_bytes(query), ()
+    except rows.TooLarge:
+        return "too_large", too_many_bytes(query), ()
     except (MemoryError, apsw.NoMemError, apsw.TooBigError):
-        return "too_large", _too_much_memory(query), ()
+        return "too_large", too_much_memory(query), ()
     except (apsw.AuthError, apsw.ExecTraceAbort, apsw.ReadOnlyError):
         return "error", "Only a query that reads the database is allowed.", ()
     except (apsw.Error, ValueError) as error:
         return "error", str(error)[:500].encode(errors="replace").decode(), ()
     finally:
         cursor.close(force=True)
-
-
-def _collect(cursor: Iterable[rows.Row], query: Query) -> list[rows.Row]:
-    kept: list[rows.Row] = []
-    seen: set[rows.Row] = set()
-    left = query.result_mb * _MB
-    for row in cursor:
-        if query.distinct:
-            if row in seen:
-                continue
-            seen.add(row)
-        for cell in row:
-            left -= CELL_BYTES + len(cell) if isinstance(cell, _SIZED) else CELL_BYTES
-        if left < 0:
-            raise _ResultTooLarge
-        kept.append(row)
-    return kept
 
 
 if __name__ == "__main__":

@@ -12,11 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from paribus.errors import HostFailure, Unavailable
-from paribus.sql.queries import GRACE_SECONDS, Outcome, Query, timed_out
-
-# A query that has had this much wall time, and still has CPU time left, is on a stalled host.
-WALL_FACTOR = 20
-LEAST_WALL_SECONDS = 60.0
+from paribus.sql.queries import GRACE_SECONDS, Outcome, Query, timed_out, wall_limit
 
 
 class Child:
@@ -50,14 +46,14 @@ class Child:
         return self._process.poll() is None
 
     def run(self, query: Query) -> Outcome:
-        if not self._started and self._receive(LEAST_WALL_SECONDS) is None:
+        if not self._started and self._receive(wall_limit(query)) is None:
             raise Unavailable(f"A query child could not start ({self._last_words()}).")
         self._started = True
         began = time.monotonic()
         with suppress(BrokenPipeError):
             self._requests.write(json.dumps(query).encode() + b"\n")
             self._requests.flush()
-        if outcome := self._receive(max(WALL_FACTOR * query.time_limit, LEAST_WALL_SECONDS)):
+        if outcome := self._receive(wall_limit(query)):
             return outcome
         if self._process.wait() == -signal.SIGPROF:
             return timed_out(query, query.time_limit + GRACE_SECONDS, time.monotonic() - began)

@@ -1,0 +1,37 @@
+from importlib.util import find_spec
+from urllib.parse import SplitResult
+
+from paribus.sql.engines.base import Identity
+from paribus.sql.queries import Query
+from paribus.sql.servers.engine import NoServer, ServerEngine
+from paribus.sql.servers.watching import Session
+
+
+class MysqlEngine(ServerEngine):
+    """MySQL or MariaDB, whichever the server is. Its driver is an extra."""
+
+    setting, schemes = "PARIBUS_MYSQL_URL", ("mysql", "mariadb")
+
+    @classmethod
+    def url(cls) -> SplitResult:
+        url = super().url()
+        if not find_spec("pymysql"):
+            raise NoServer("MySQL needs the extra mysql: pip install '.[mysql]'.")
+        return url
+
+    @classmethod
+    def ask_identity(cls) -> Identity:
+        url = cls.url()
+        from paribus.sql.servers.mysql import identity
+
+        return identity(url)
+
+    def load(self, query: Query) -> None:
+        from paribus.sql.servers.mysql_loading import load
+
+        load(self.url(), self.name_of(query), query)
+
+    def session(self, query: Query) -> Session:
+        from paribus.sql.servers.mysql import MysqlSession
+
+        return MysqlSession(self.url(), self.name_of(query), query)

@@ -1,0 +1,1 @@
+"""Running untrusted SQL on a scratch database server."""

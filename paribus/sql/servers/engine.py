@@ -1,0 +1,182 @@
+"""What the engines that run on a scratch server share."""
+
+import hashlib
+import hmac
+import os
+import threading
+import time
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import SplitResult, urlsplit
+
+from paribus.errors import HostFailure, Refusal, Unavailable
+from paribus.hashing import digest
+from paribus.sql.engines.base import Engine, Identity
+from paribus.sql.queries import Outcome, Query
+from paribus.sql.servers.dumps import BadDump, find_dumps
+from paribus.sql.servers.watching import Session, run_watched
+from paribus.sql.tokens import without_end
+from paribus.sql.volatility import clock_reads, random_reads
+from paribus.tables import Table
+
+_IDENTITY_SECONDS = 10
+# Raise it with any change to how a dump is loaded, so that old copies are not used.
+_LOADER_VERSION = 1
+
+
+class NoServer(Refusal, Unavailable):
+    """None is set up here. A command refuses, and on a site the work waits for a host that has one."""
+
+
+class ServerEngine(Engine):
+    setting: ClassVar[str]
+    schemes: ClassVar[tuple[str, ...]]
+    _identities: ClassVar[dict[str, tuple[float, Identity]]] = {}
+
+    def __init__(self) -> None:
+        self._idle: list[tuple[str, Session]] = []
+        self._loaded: set[str] = set()
+        self._lock, self._loading, self._closing = threading.Lock(), threading.Lock(), threading.Event()
+        self._running = threading.Condition(self._lock)
+        self._busy = 0
+
+    @classmethod
+    @abstractmethod
+    def ask_identity(cls) -> Identity: ...
+
+    @abstractmethod
+    def load(self, query: Query) -> None:
+        """Once for the server, whatever other hosts do meanwhile."""
+
+    @abstractmethod
+    def session(self, query: Query) -> Session: ...
+
+    @classmethod
+    def url(cls) -> SplitResult:
+        given, example = os.environ.get(cls.setting, ""), f"{cls.schemes[0]}://user:password@host:port"
+        with suppress(ValueError):
+            url = urlsplit(given)
+            if url.scheme in cls.schemes and url.port != 0:
+                if given == os.environ.get("DATABASE_URL"):
+                    raise NoServer(
+                        f"{cls.setting} is the site's own database. Untrusted SQL needs a server of its own."
+                    )
+                return url
+        raise NoServer(
+            f"Set {cls.setting} to a scratch server, as {example}, with a user who may do everything on it."
+        )
+
+    @classmethod
+    def identity(cls) -> Identity:
+        url = cls.url().geturl()
+        asked, known = cls._identities.get(url, (0, None))
+        if known is None or time.monotonic() - asked > _IDENTITY_SECONDS:
+            cls._identities[url] = time.monotonic(), (known := cls.ask_identity())
+        return known
+
+    @classmethod
+    def offered(cls) -> Identity | None:
+        """A server that has gone down is still offered, so that its work is put back with the cause."""
+        try:
+            return cls.identity()
+        except Unavailable:
+            url = os.environ.get(cls.setting, "")
+            last = cls._identities.get(url, (0, None))[1]
+            if last:
+                cls._identities[url] = time.monotonic(), last
+            return last
+
+    @classmethod
+    def options(cls, settings: Table) -> dict[str, Any]:
+        reported = ["cpu", "wall"] if cls.identity().reports_cpu else ["wall"]
+        return {"timing": settings.choice("timing", reported, reported[0])}
+
+    @staticmethod
+    def find_databases(
+        place: Path, names: Sequence[str], listed: Collection[str], *, suite: bool
+    ) -> dict[str, Path]:
+        return find_dumps(place, names, listed)
+
+    @staticmethod
+    def name_of(query: Query) -> str:
+        """Of the database on the server."""
+        return "paribus" + digest("scratch", [_LOADER_VERSION, query.sha256, query.locale])[:32]
+
+    @classmethod
+    def password_of(cls, role: str) -> str:
+        """Every host works out the same one, and nobody can who lacks the server's own."""
+        return hmac.new((cls.url().password or "").encode(), role.encode(), hashlib.sha256).hexdigest()
+
+    def prepare(self, query: Query) -> None:
+        key = f"{self.name_of(query)} {query.memory_mb}"
+        if key in self._loaded:
+            return
+        with self._loading:
+            try:
+                if key not in self._loaded:
+                    self.load(query)
+            except BadDump as fault:
+                raise BadDump(
+                    f"The dump {Path(query.database).name[:40]} cannot be loaded: {fault}"
+                ) from None
+            self._loaded.add(key)
+
+    def run(self, query: Query) -> Outcome:
+        if "\0" in query.sql or query.sql != query.sql.encode(errors="replace").decode():
+            return Outcome("error", "The answer holds a NUL, or a character that is not valid.")
+        key, session = f"{self.name_of(query)} {query.memory_mb}", None
+        try:
+            session = self._borrow(key) or self._open(query)
+            outcome = run_watched(session, query._replace(sql=without_end(query.sql)), self._closing)
+        except BaseException:
+            # The server may have restarted, or come back empty.
+            self._loaded.discard(key)
+            self._give_back(key, None, [session] if session else [])
+            raise
+        self._give_back(key, session, [])
+        varies = random_reads(query.sql) or clock_reads(query.sql, frozen=self.freezes_clock)
+        return outcome._replace(deterministic=not varies)
+
+    def close(self) -> None:
+        self._closing.set()
+        with self._running:
+            self._running.wait_for(lambda: not self._busy, timeout=10)
+            idle, self._idle = self._idle, []
+        for _, session in idle:
+            session.close()
+
+    def _open(self, query: Query) -> Session:
+        found = self.ask_identity()
+        if f"{found.name} {found.version}" != query.engine or not (
+            found.reports_cpu or query.timing == "wall"
+        ):
+            raise Unavailable(
+                f"The scratch server is {found.name} {found.version}, and cannot run this protocol."
+            )
+        return self.session(query)
+
+    def _borrow(self, key: str) -> Session | None:
+        """A session for another database is closed, so there are never more than queries at once."""
+        with self._lock:
+            self._busy += 1
+            if self._closing.is_set():
+                raise HostFailure("Scoring was stopped.")
+            self._idle.sort(key=lambda each: each[0] == key)
+            found, session = self._idle.pop() if self._idle else (None, None)
+        if session and found != key:
+            session.close()
+        return session if found == key else None
+
+    def _give_back(self, key: str, session: Session | None, spoilt: list[Session]) -> None:
+        if session is None:
+            with self._lock:
+                spoilt, self._idle = spoilt + [each for _, each in self._idle], []
+        for each in spoilt:
+            each.close()
+        with self._running:
+            self._idle += [(key, session)] if session else []
+            self._busy -= 1
+            self._running.notify_all()

@@ -1,0 +1,176 @@
+"""Queries on PostgreSQL."""
+
+import logging
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import count
+from typing import Any
+
+import psycopg
+from psycopg.types.string import TextLoader
+
+from paribus.errors import HostFailure, Unavailable
+from paribus.sql.engines.base import Identity
+from paribus.sql.queries import Query, too_much_memory, wall_limit
+from paribus.sql.rows import Row
+from paribus.sql.servers.engine import NoServer
+from paribus.sql.servers.watching import Rejected, Sample, Session
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+logger = logging.getLogger(__name__)
+
+_PATIENCE: dict[str, Any] = {
+    "connect_timeout": 5,
+    "keepalives_idle": 20,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 40_000,
+}
+# What could make two runs differ is pinned: parallel sums, where a scan starts, and how values are spelt.
+_SETTINGS = {
+    "default_transaction_read_only": "on",
+    "max_parallel_workers_per_gather": 0,
+    "synchronize_seqscans": "off",
+    "jit": "off",
+    "cursor_tuple_fraction": 1,
+    "work_mem": "4MB",
+    "TimeZone": "UTC",
+    "DateStyle": "ISO,MDY",
+    "IntervalStyle": "postgres",
+    "extra_float_digits": 1,
+    "search_path": "public",
+    "client_min_messages": "error",
+}
+# A backend's own entries. The server reads them for us, so it may be on another host.
+_CPU = "split_part(pg_read_file('/proc/' || pid || '/schedstat', 0, 100, true), ' ', 1)::numeric / 1e9"
+_SAMPLE = f"""
+SELECT {_CPU}, wait_event_type IN ('Timeout', 'Lock'),
+    pg_read_file('/proc/' || pid || '/status', 0, 10000, true)
+FROM pg_stat_get_activity(%s)
+"""
+_FETCH_ROWS = 1000
+_OURS = ("08", "28", "3D", "53", "57", "58", "XX001", "XX002")
+_TOO_LARGE = ("53200", "53400", "54000")
+
+
+@contextmanager
+def reaching() -> Iterator[None]:
+    """The driver's text holds the server's address, which is not for a page."""
+    try:
+        yield
+    except psycopg.Error as error:
+        logger.warning("PostgreSQL: %s", str(error).strip())
+        raise Unavailable("The PostgreSQL scratch server cannot be used.") from None
+
+
+def connect(url: str, **options: Any) -> Connection:
+    return psycopg.connect(
+        url, autocommit=True, prepare_threshold=None, client_encoding="UTF8", **_PATIENCE | options
+    )
+
+
+def reader_of(database: str, query: Query) -> str:
+    return f"{database}r{query.memory_mb}"
+
+
+def identity(url: str) -> Identity:
+    with reaching(), connect(url) as admin:
+        if admin.info.parameter_status("is_superuser") != "on" or admin.info.server_version < 140000:
+            raise NoServer("PARIBUS_POSTGRESQL_URL must name a superuser, on PostgreSQL 14 or later.")
+        cpu = admin.execute(f"SELECT {_CPU} FROM pg_backend_pid() AS pid").fetchall()[0][0]
+        version = str(admin.info.parameter_status("server_version")).split()[0]
+    return Identity("postgresql", version, reports_cpu=cpu is not None)
+
+
+class PostgresqlSession(Session):
+    reports_live = True
+
+    def __init__(self, url: str, database: str, query: Query, password_of: Callable[[str], str]) -> None:
+        role = reader_of(database, query)
+        # So that a query stops when its worker dies.
+        settings = _SETTINGS | {"client_connection_check_interval": 500}
+        options = " ".join(f"-c {name}={value}" for name, value in settings.items())
+        self._connect = partial(
+            connect, url, dbname=database, user=role, password=password_of(role), options=options
+        )
+        self._reader: Connection | None = None
+        self._pid, self._cpu_before = 0, 0.0
+        with reaching():
+            self._admin = connect(url)
+
+    def begin(self, query: Query) -> None:
+        with reaching():
+            if self._reader is None:
+                self._reader = self._connect()
+                for name in ("json", "jsonb"):
+                    self._reader.adapters.register_loader(name, TextLoader)
+            self._pid, self._cpu_before = self._reader.info.backend_pid, 0
+            self._reader.execute(
+                f"BEGIN READ ONLY; SET LOCAL statement_timeout = {int(1000 * wall_limit(query)) + 10_000}"
+            )
+            self._cpu_before = self.sample().cpu_seconds or 0
+
+    def rows(self, query: Query) -> Iterator[Row]:
+        assert self._reader
+        cursor, found = self._reader.cursor(), 0
+        try:
+            # A cursor takes nothing but a query. Binary mode sends it as exactly one statement.
+            cursor.execute(f"DECLARE answer NO SCROLL CURSOR FOR {query.sql}".encode(), binary=True)
+            # The server works out all of a FETCH before it sends a row, so one FETCH must not be all.
+            for fetched in count(1):
+                for row in cursor.stream(f"FETCH {_FETCH_ROWS} FROM answer"):
+                    found += 1
+                    yield tuple(map(_hashable, row))
+                if found < fetched * _FETCH_ROWS:
+                    return
+        except psycopg.Error as error:
+            state = error.sqlstate or (
+                "08" if isinstance(error, psycopg.OperationalError | psycopg.InterfaceError) else ""
+            )
+            if state in _TOO_LARGE or "memory alloc request" in str(error):
+                raise Rejected("too_large", too_much_memory(query)) from None
+            if state.startswith(_OURS):
+                raise Unavailable(f"The PostgreSQL scratch server broke off a query ({state}).") from None
+            raise Rejected("error", error.diag.message_primary or str(error)) from None
+
+    def sample(self) -> Sample:
+        with reaching():
+            found = self._admin.execute(_SAMPLE, [self._pid]).fetchone()
+        cpu, asleep, status = found or (None, False, None)
+        memory = re.search(r"RssAnon:\s*(\d+)", status or "")
+        return Sample(
+            None if cpu is None else float(cpu) - self._cpu_before,
+            bool(asleep),
+            int(memory[1]) * 1024 if memory else 0,
+        )
+
+    def kill(self) -> None:
+        with reaching():
+            self._admin.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(%s)", [self._pid])
+
+    def end(self, *, clean: bool) -> float:
+        assert self._reader
+        cpu_seconds = self.sample().cpu_seconds or 0
+        with reaching():
+            if clean:
+                self._reader.execute("ROLLBACK")
+                return cpu_seconds
+            self.kill()
+            self._reader.close()
+            self._reader, deadline = None, time.monotonic() + 30
+            while self._admin.execute("SELECT FROM pg_stat_get_activity(%s)", [self._pid]).fetchall():
+                if time.monotonic() > deadline:
+                    raise HostFailure("A query on PostgreSQL did not stop when it was killed.")
+                time.sleep(0.005)
+        return cpu_seconds
+
+    def close(self) -> None:
+        for each in filter(None, (self._reader, self._admin)):
+            with suppress(psycopg.Error):
+                each.close()
+
+
+def _hashable(cell: Any) -> Any:
+    return tuple(map(_hashable, cell)) if isinstance(cell, list | tuple) else cell
