@@ -4,20 +4,18 @@ python -m bench.load MANIFEST PREDICTIONS...
 """
 
 import json
-import os
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from bench.measuring import new_site, start_workers
 from paribus.home import cores
 from paribus.loading import load_revision
 from paribus.manifests import read_manifest
-from tests.support.processes import busy_processes, wait_for
+from tests.support.processes import busy_processes
 from tests.support.sites import Site
 
 
@@ -50,13 +48,10 @@ def offline(manifest: Path, files: Sequence[Path], site: Site, *, busy: int) -> 
 def hosted(
     manifest: Path, files: Sequence[Path], site: Site, *, workers: int, busy: int = 0, one_host: bool = False
 ) -> tuple[Verdicts, float]:
-    """Unless they are on one host, each worker has a slot of its own, and eight overload the machine."""
     site.run("add-revision", manifest)
     _, token = site.add_user("bench")
     site.serve("--no-worker")
-    for number in range(workers):
-        site.worker() if one_host else site.worker(f"host-{number}", PARIBUS_SLOTS="1")
-    wait_for(lambda: len(site.query("SELECT name FROM jobs_worker")) == workers, "the workers")
+    start_workers(site, workers, one_host=one_host)
     named = read_manifest(manifest)
     with busy_processes(busy):
         began = time.monotonic()
@@ -82,14 +77,12 @@ CONDITIONS: dict[str, Callable[[Path, Sequence[Path], Site], tuple[Verdicts, flo
 
 
 def main(manifest: Path, *files: Path) -> int:
-    # Encoding an upload borrows Django's test client, which wants settings.
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
     print(f"{len(files)} files on {cores()} cores, each condition in a new home")
     print(f"{'Condition':42} {'Verdicts':>8} {'Differ':>7} {'Retried':>8} {'Longest':>8} {'Time':>7}")
     limit = load_revision(read_manifest(manifest)).protocol.limits["time_limit"]
     first, differing = None, 0
     for name, measure in CONDITIONS.items():
-        with tempfile.TemporaryDirectory() as folder, closing(Site(Path(folder), quiet=True)) as site:
+        with new_site() as site:
             verdicts, seconds = measure(manifest, files, site)
         first = first or (verdicts, seconds)
         differ = sum(ours[:2] != theirs[:2] for ours, theirs in zip(verdicts, first[0], strict=True))

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from django.conf import settings
 from django.core.files import File
@@ -30,9 +31,15 @@ def store(file: io.BufferedReader | io.BytesIO) -> StoredFile:
     with _storage_errors("The file could not be stored"):
         if known and _is_intact(known):
             return known
-        location = default_storage.save(f"{sha256[:2]}/{sha256}", File(file))
+    location = save(file, sha256)
     StoredFile.objects.filter(sha256=sha256).update(location=location)
     return StoredFile.objects.get_or_create(sha256=sha256, defaults={"size": size, "location": location})[0]
+
+
+def save(file: IO[bytes], sha256: str) -> str:
+    """Returns its location."""
+    with _storage_errors("The file could not be stored"):
+        return default_storage.save(f"{sha256[:2]}/{sha256}", File(file))
 
 
 def store_path(path: Path) -> StoredFile:

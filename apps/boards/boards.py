@@ -33,11 +33,10 @@ class Board:
     def secondary_headings(self) -> dict[str, str]:
         """Of the other metrics that some row has."""
         setting = self.snapshot.setting
-        used = {name for row in self.whole.rows if row.summary for name in row.summary.metrics}
         return {
             name: it
             for name, it in setting.headings.items()
-            if name in used and name != setting.primary_metric
+            if name in self.whole.metrics and name != setting.primary_metric
         }
 
     @cached_property
@@ -59,7 +58,7 @@ class Board:
         """The leader, or else the highest claim."""
         return next((row for row in self.whole.rows if row.rank or row.would_place), None)
 
-    @property
+    @cached_property
     def ranked(self) -> list[Row]:
         return [row for row in self.page.rows if row.rank]
 

@@ -1,8 +1,10 @@
 """The facts about a submission, as seen from one revision and protocol at one time."""
 
 import datetime
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from paribus.summaries import Summary
@@ -18,13 +20,19 @@ class Scored:
     absent: int = 0
     unconfirmed_timeouts: int = 0
     verdicts: Mapping[str, int] = field(default_factory=dict)
-    slices: Mapping[tuple[str, str], Summary] = field(default_factory=dict)
+    stored_slices: str = "[]"
     shares: Sequence[float] = ()
     """Each item's share in the primary metric, in the revision's order."""
+    outcomes: bytes = b""
     tallies: Mapping[str, Any] = field(default_factory=dict)
     at: datetime.datetime | None = None
     invalid: str = ""
     """Why, where one that is not valid is asked for by its number."""
+
+    @cached_property
+    def slices(self) -> dict[tuple[str, str], Summary]:
+        """Read only when asked for: they are most of an evaluation, and few rows show them."""
+        return {(it["tag"], it["value"]): Summary(**it["summary"]) for it in json.loads(self.stored_slices)}
 
 
 @dataclass(frozen=True)

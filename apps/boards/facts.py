@@ -1,13 +1,14 @@
-"""Reads the facts that standing and ranking need, in a fixed number of queries."""
+"""Reads the facts that standing and ranking need. What is read here must be in a stamp too."""
 
-import struct
+from array import array
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
+import numpy as np
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from apps.benchmarks.models import Pairing, Protocol, Revision
@@ -18,6 +19,31 @@ from apps.jobs.models import Job
 from apps.submissions.conditions import TUNED
 from apps.submissions.models import Evaluation, EvaluationLapse, Event, Exclusion, Kinship, Submission
 from paribus.summaries import Summary
+
+_EVALUATIONS_AT_ONCE = 1000
+# An entry's fields that are a submission's own.
+_COLUMNS = {
+    "system": "system__name",
+    "owner": "system__owner__username",
+    "made_for": "revision__label",
+    "track": "track__name",
+    "size_billions": "system__size_billions",
+    "open_weights": "system__open_weights",
+    **{
+        name: name
+        for name in (
+            "uploaded_at",
+            "date",
+            "claimed_score",
+            "claimed_metric",
+            "matches_gold",
+            "twin",
+            "uncertain_order",
+        )
+    },
+}
+_Fields = dict[int, dict[str, Any]]
+"""Some of the fields of entries, by submission."""
 
 
 def setting_of(revision: Revision, protocol: Protocol, at: datetime | None = None) -> Setting:
@@ -41,26 +67,23 @@ def entries_of(
     at: datetime | None,
     *,
     detailed: bool,
+    known: Mapping[int, Scored] | None = None,
 ) -> list[Entry]:
-    """Unless `detailed`, there is no score on the unchanged items, which would give away the rest."""
+    """Unless `detailed`, there is no score on the unchanged items, which would give away the rest.
+
+    The evaluations in `known` are not read again.
+    """
     at = at or timezone.now()
     submissions = submissions.filter(uploaded_at__lte=at) if revision.added_at <= at else submissions.none()
     # Submissions are read first: what belongs to one was committed with it or after it.
     listed = list(
-        submissions.select_related("system__owner", "revision", "track").defer(
-            "warnings", "digests", "revision__slices"
-        )
+        submissions.values_list("id", "system", "revision", "file", "conditions", *_COLUMNS.values())
     )
     changed = dict(Pairing.objects.filter(target=revision).values_list("source", "changed_prompts"))
-    events, evaluations = defaultdict(list), defaultdict(list)
-    for event in Event.objects.filter(submission__in=submissions, at__lte=at):
-        events[event.submission_id].append(event)
     here = Evaluation.objects.filter(submission__in=submissions, revision=revision, protocol=protocol)
     if not detailed:
         here = here.exclude(submission__revision__in=[source for source, count in changed.items() if count])
-    for evaluation in here.filter(job__created_at__lte=at).select_related("job").order_by("id"):
-        evaluations[evaluation.submission_id].append(evaluation)
-    lapses = {each.node_id: str(each) for each in EvaluationLapse.objects.filter(in_force(at), node__in=here)}
+    publication, scoring = _publication(submissions, at), _scoring(here, at, known or {})
     exclusions = {
         (each.system_id, each.submission_id): each.reason
         for each in Exclusion.objects.filter(in_force(at), benchmark=revision.benchmark_id)
@@ -69,65 +92,73 @@ def entries_of(
     kinships = Kinship.objects.filter(in_force(at), benchmark=revision.benchmark_id, judge=judge)
     kin = dict(kinships.values_list("system", "judge")) if judge else {}
     return [
-        replace(
-            _entry(each, events[each.pk]),
-            changed_prompts=changed.get(each.revision_id or 0, 0),
-            judges_kin=kin.get(each.system_id, ""),
-            exclusion=exclusions.get((each.system_id, each.pk)) or exclusions.get((each.system_id, None)),
-            **_scoring(evaluations[each.pk], lapses, at),
+        Entry(
+            submission=number,
+            is_claim=file is None,
+            tuned=conditions.get(TUNED),
+            changed_prompts=changed.get(made_for, 0),
+            judges_kin=kin.get(system, ""),
+            exclusion=exclusions.get((system, number)) or exclusions.get((system, None)),
+            **dict(zip(_COLUMNS, values, strict=True)),
+            **publication[number],
+            **scoring[number],
         )
-        for each in listed
+        for number, system, made_for, file, conditions, *values in listed
     ]
 
 
-def _scoring(evaluations: Sequence[Evaluation], lapses: Mapping[int, str], at: datetime) -> dict[str, Any]:
-    scored = [each for each in evaluations if each.scored_at and each.scored_at <= at]
-    valid = [each for each in scored if each.pk not in lapses]
-    jobs = [each.job for each in evaluations if each not in scored]
-    failed = [job for job in jobs if job.state in Job.ABANDONED and job.finished_at and job.finished_at <= at]
+def scores_of(evaluations: QuerySet[Evaluation]) -> dict[int, Scored]:
+    plain = ("absent", "unconfirmed_timeouts", "verdicts", "tallies")
+    rows = evaluations.annotate(stored=Cast("slices", TextField())).values(
+        "id", "summary", "unchanged", "scored_at", "shares", "outcomes", "stored", *plain
+    )
     return {
-        "scored": scored_of(valid[-1]) if valid else None,
-        "rescoring" if valid else "pending": len(jobs) > len(failed),
-        "invalidation": lapses.get(scored[-1].pk, "") if scored else "",
-        "failed": bool(failed),
+        row["id"]: Scored(
+            evaluation=row["id"],
+            summary=Summary(**row["summary"]),
+            unchanged=Summary(**row["unchanged"]),
+            at=row["scored_at"],
+            stored_slices=row["stored"],
+            shares=array("d", np.frombuffer(row["shares"], "<f8").astype("=f8").tobytes()),
+            outcomes=bytes(row["outcomes"]),
+            **{name: row[name] for name in plain},
+        )
+        for row in rows
     }
 
 
-def _entry(submission: Submission, events: Sequence[Event]) -> Entry:
-    return Entry(
-        submission=submission.pk,
-        system=submission.system.name,
-        owner=submission.system.owner.username,
-        uploaded_at=submission.uploaded_at,
-        made_for=submission.revision.label if submission.revision else None,
-        track=submission.track.name if submission.track else None,
-        date=submission.date,
-        size_billions=submission.system.size_billions,
-        open_weights=submission.system.open_weights,
-        tuned=submission.conditions.get(TUNED),
-        is_claim=submission.is_claim,
-        claimed_score=submission.claimed_score,
-        claimed_metric=submission.claimed_metric,
-        matches_gold=submission.matches_gold,
-        twin=submission.twin_id,
-        uncertain_order=submission.uncertain_order,
-        published_at=max(
-            (event.at for event in events if event.action == Event.Action.PUBLISH), default=None
-        ),
-        withdrawn=bool(events) and events[-1].action == Event.Action.WITHDRAW,
-    )
+def _publication(submissions: QuerySet[Submission], at: datetime) -> _Fields:
+    found: _Fields = defaultdict(dict)
+    events = Event.objects.filter(submission__in=submissions, at__lte=at)
+    for number, action, when in events.values_list("submission", "action", "at"):
+        own = found[number]
+        own["withdrawn"] = action == Event.Action.WITHDRAW
+        if not own["withdrawn"]:
+            own["published_at"] = max(when, own.get("published_at", when))
+    return found
 
 
-def scored_of(evaluation: Evaluation) -> Scored:
-    return Scored(
-        evaluation=evaluation.pk,
-        summary=Summary(**evaluation.summary),
-        unchanged=Summary(**evaluation.unchanged),
-        tallies=evaluation.tallies,
-        at=evaluation.scored_at,
-        absent=evaluation.absent,
-        unconfirmed_timeouts=evaluation.unconfirmed_timeouts,
-        verdicts=evaluation.verdicts,
-        slices={(each["tag"], each["value"]): Summary(**each["summary"]) for each in evaluation.slices},
-        shares=struct.unpack(f"<{len(evaluation.shares) // 8}d", evaluation.shares),
-    )
+def _scoring(here: QuerySet[Evaluation], at: datetime, known: Mapping[int, Scored]) -> _Fields:
+    found: _Fields = defaultdict(dict)
+    shown, waiting = {}, set()
+    begun = here.filter(job__created_at__lte=at).order_by("id")
+    listed = list(begun.values_list("id", "submission", "scored_at", "job__state", "job__finished_at"))
+    lapses = {each.node_id: str(each) for each in EvaluationLapse.objects.filter(in_force(at), node__in=here)}
+    for number, submission, scored_at, state, finished_at in listed:
+        if scored_at and scored_at <= at:
+            found[submission]["invalidation"] = lapses.get(number, "")
+            if number not in lapses:
+                shown[submission] = number, scored_at
+        elif state in Job.ABANDONED and finished_at and finished_at <= at:
+            found[submission]["failed"] = True
+        else:
+            waiting.add(submission)
+    new = [number for number, when in shown.values() if number not in known or known[number].at != when]
+    scores = dict(known)
+    for start in range(0, len(new), _EVALUATIONS_AT_ONCE):
+        scores |= scores_of(Evaluation.objects.filter(pk__in=new[start : start + _EVALUATIONS_AT_ONCE]))
+    for submission, (number, _) in shown.items():
+        found[submission]["scored"] = scores[number]
+    for submission in waiting:
+        found[submission]["rescoring" if submission in shown else "pending"] = True
+    return found

@@ -1,22 +1,23 @@
 """Items across systems: how many solve each, and what each answered."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Q
 
 from apps.benchmarks.models import GoldResult, Pairing
 from apps.benchmarks.queries import Unknown
+from apps.benchmarks.running import positions_of
 from apps.benchmarks.validity import valid
 from apps.boards.addresses import ItemsAddress
 from apps.boards.paging import Page, page_of
 from apps.boards.ranking import Row
 from apps.boards.snapshots import Snapshot
 from apps.submissions.models import Answer, ItemResult
+from apps.submissions.outcomes import Turnout, outcome_of
 from apps.submissions.queries import find_evaluation
 from paribus.revisions import Item
-from paribus.verdicts import Excerpt, Result, Verdict
+from paribus.verdicts import Excerpt, Result
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,9 @@ class Tally:
     question: str
     systems: int
     solved: int
-    agreeing: int
-    """The most that give one and the same wrong answer."""
-    signature: str
     gold_fails: bool
+    agreeing: int
+    commonest: int
 
     @property
     def solve_rate(self) -> float | None:
@@ -53,6 +53,10 @@ class Attempt:
     result: Result
     saw_this_prompt: bool
 
+    @property
+    def outcome(self) -> int:
+        return outcome_of(self.result)
+
 
 @dataclass(frozen=True)
 class ItemView:
@@ -65,27 +69,15 @@ class ItemView:
 
 def tallies(snapshot: Snapshot, only: Q | None = None) -> list[Tally]:
     """Hardest first. For a viewer who may not see gold, the prompts alone, as if no system were ranked."""
-    rows = snapshot.rows if snapshot.detailed else []
-    ranked = [row.entry.scored.evaluation for row in rows if row.standing.ranked and row.entry.scored]
-    counts = ItemResult.objects.filter(only or Q(), evaluation__in=ranked).values_list(
-        "position", "verdict", "signature"
-    )
-    by_verdict: Counter[tuple[int, str]] = Counter()
-    commonest: dict[int, tuple[int, str]] = {}
-    for position, verdict, signature, count in counts.annotate(count=Count("id")):
-        by_verdict[position, verdict] += count
-        if signature:
-            commonest[position] = max(commonest.get(position, (0, "")), (count, signature))
+    positions = positions_of(snapshot.revision) if snapshot.detailed else []
+    turnouts = dict(zip(positions, snapshot.roster.turnouts, strict=True)) if positions else {}
     found = [
         Tally(
             item.content()
             if snapshot.detailed
             else replace(item.content(), gold=None, gold_hash="", tags={}),
             next(iter(snapshot.protocol.kind.prompt_parts(item.prompt).values())),
-            len(ranked),
-            by_verdict[item.position, Verdict.CORRECT],
-            *commonest.get(item.position, (0, "")),
-            gold_fails=by_verdict[item.position, Verdict.GOLD_ERROR] > 0,
+            *turnouts.get(item.position, Turnout()),
         )
         for item in snapshot.revision.items.filter(only or Q())
     ]
@@ -109,7 +101,7 @@ def item_view(snapshot: Snapshot, position: int, first: int | None, page: int | 
     prompt = snapshot.protocol.kind.prompt_parts(found[0].item.prompt)
     if not snapshot.detailed:
         return ItemView(found[0], prompt, [], "", page_of([], page))
-    rows = [row for row in sorted(snapshot.rows, key=lambda row: not row.standing.ranked) if row.entry.scored]
+    rows = snapshot.roster.scored_rows
     if first:
         evaluation = find_evaluation(snapshot.viewer, first)
         if (evaluation.revision, evaluation.protocol) != (snapshot.revision, snapshot.protocol):

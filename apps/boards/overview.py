@@ -17,7 +17,7 @@ class Overview:
 
 
 def overview_of(snapshot: Snapshot, page: int | None) -> Overview:
-    comparable = {row.entry.submission for row in snapshot.comparable}
+    comparable = {row.entry.submission for row in snapshot.roster.comparable}
 
     def section(row: Row) -> int:
         return (
@@ -28,6 +28,6 @@ def overview_of(snapshot: Snapshot, page: int | None) -> Overview:
     rest = sorted(
         (row for row in snapshot.rows if section(row)), key=lambda row: (section(row), row.entry.day)
     )
-    shown = page_of([*snapshot.comparable, *rest], page)
+    shown = page_of([*snapshot.roster.comparable, *rest], page)
     first, second, third = ([row for row in shown.rows if section(row) == number] for number in range(3))
     return Overview(shown, first, second, third)

@@ -1,8 +1,10 @@
 """From entries to the rows of one board."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -49,9 +51,18 @@ class Ranking:
     ranked: Sequence[Row]
     unranked: Sequence[Row]
 
-    @property
+    @cached_property
     def rows(self) -> list[Row]:
         return [*self.ranked, *self.unranked]
+
+    @cached_property
+    def level(self) -> list[Row]:
+        return [row for row in self.ranked if row.level_with_leader]
+
+    @cached_property
+    def metrics(self) -> set[str]:
+        """Those that some row has."""
+        return {name for row in self.rows if row.summary for name in row.summary.metrics}
 
     def row_of(self, system: str, owner: str) -> Row | None:
         return next(
@@ -85,11 +96,13 @@ def rank(entries: Iterable[Entry], setting: Setting, track: str) -> Ranking:
         ranked.append(replace(row, rank=ranked[-1].rank if tied else position))
 
     # Claims are published to two decimals, so that is how finely they can be set beside a score.
-    field = [round(row.score or 0, 2) for row in rows if row.standing.ranked or _has_place(row, setting)]
+    field = sorted(
+        -round(row.score or 0, 2) for row in rows if row.standing.ranked or _has_place(row, setting)
+    )
     unranked = [
         replace(
             row,
-            would_place=1 + sum(score > round(row.score or 0, 2) for score in field),
+            would_place=1 + bisect_left(field, -round(row.score or 0, 2)),
             would_place_of=len(field),
         )
         if _has_place(row, setting)
@@ -104,14 +117,19 @@ def by_score(row: Row) -> tuple[object, ...]:
     return -_level(row), row.entry.uploaded_at, row.entry.submission
 
 
-def with_leader_tests(ranking: Ranking, units: Sequence[Hashable], *, by_group: bool = False) -> Ranking:
-    """`units` has each item's group. The leader is the first row."""
+def with_leader_tests(
+    ranking: Ranking, units: Sequence[Hashable], *, by_group: bool, known: dict[tuple[int, int], float]
+) -> Ranking:
+    """`units` has each item's group. The leader is the first row. New p-values are added to `known`."""
     if len(ranking.ranked) < 2:
         return ranking
-    leader, *others = (row.entry.scored.shares for row in ranking.ranked if row.entry.scored)
-    kept = counting(units, by_group=by_group)
-    test, first = PairedTest([units[at] for at in kept]), np.take(leader, kept)
-    p_values = [None, *holm([test.p_value(first, np.take(other, kept)) for other in others])]
+    leader, *others = (row.entry.scored for row in ranking.ranked if row.entry.scored)
+    kept = np.array(counting(units, by_group=by_group))
+    test, first = PairedTest([units[at] for at in kept]), np.take(leader.shares, kept)
+    for other in others:
+        if (pair := (leader.evaluation, other.evaluation)) not in known:
+            known[pair] = test.p_value(first, np.take(other.shares, kept))
+    p_values = [None, *holm([known[leader.evaluation, other.evaluation] for other in others])]
     tested = [replace(row, p_against_leader=p) for row, p in zip(ranking.ranked, p_values, strict=True)]
     return replace(ranking, ranked=tested)
 

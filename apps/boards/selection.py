@@ -60,9 +60,12 @@ def select(
     key = keys.get((sort or "rank").removeprefix("-"))
     if key is None:
         raise Refusal(f"sort must be one of {', '.join(keys)}, not {quoted(sort)}.")
+    filtered = any(getattr(filters, name) is not None for name in BoardFilters.model_fields)
+    if not (filtered or sort):
+        return ranking
 
     def arranged(rows: Sequence[Row]) -> list[Row]:
-        kept = [row for row in rows if _matches(row, filters)]
+        kept = [row for row in rows if not filtered or _matches(row, filters)]
         ordered = sorted(
             (row for row in kept if key(row) is not None), key=key, reverse=str(sort).startswith("-")
         )

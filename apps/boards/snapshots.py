@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import takewhile
 
 from django.utils import timezone
 
@@ -14,9 +15,9 @@ from apps.benchmarks.queries import Unknown, find_revision, newest_label
 from apps.benchmarks.validity import lapse_of
 from apps.boards.addresses import Where
 from apps.boards.entries import Entry, Setting
-from apps.boards.facts import entries_of, scored_of, setting_of
-from apps.boards.ranking import Ranking, Row, by_score, describe, rank, with_leader_tests
-from apps.boards.standing import Standing
+from apps.boards.facts import entries_of, scores_of, setting_of
+from apps.boards.ranking import Ranking, Row, describe, rank
+from apps.boards.rosters import Roster, roster_of
 from apps.submissions.models import Evaluation, EvaluationLapse, Submission
 from paribus.errors import quoted
 
@@ -61,34 +62,26 @@ class Snapshot:
         return list(Track.objects.filter(benchmark=self.revision.benchmark_id))
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def roster(self) -> Roster:
+        tracks = [track.name for track in self.tracks]
+        return roster_of(self.revision, self.protocol, self.at, self.setting, tracks, detailed=self.detailed)
+
+    @property
+    def entries(self) -> Sequence[Entry]:
         """The public ones."""
-        submissions = Submission.objects.filter(benchmark=self.revision.benchmark_id)
-        return [
-            each
-            for each in entries_of(submissions, self.revision, self.protocol, self.at, detailed=self.detailed)
-            if each.published
-        ]
+        return self.roster.entries
 
-    @cached_property
+    @property
     def rankings(self) -> dict[str, Ranking]:
-        return {track.name: rank(self.entries, self.setting, track.name) for track in self.tracks}
+        return self.roster.rankings
 
-    @cached_property
+    @property
     def rows(self) -> list[Row]:
-        """Those of every track, in score order. A claim with no track is there once."""
-        rows = {row.entry.submission: row for ranking in self.rankings.values() for row in ranking.rows}
-        return sorted(rows.values(), key=by_score)
+        return self.roster.rows
 
-    @cached_property
-    def comparable(self) -> list[Row]:
-        """The rows whose score, ours or claimed, is on this revision and in its primary metric."""
-        here = [row for row in self.rows if row.standing.ranked or row.standing is Standing.SELF_REPORTED]
-        return [row for row in here if row.metric == self.setting.primary_metric]
-
-    @cached_property
+    @property
     def units(self) -> Sequence[str | int]:
-        return [group or position for group, position in self.revision.items.values_list("group", "position")]
+        return self.roster.units
 
     @property
     def by_group(self) -> bool:
@@ -100,13 +93,14 @@ class Snapshot:
         return 100 / (len(set(self.units)) if self.by_group else self.revision.n)
 
     def board(self, track: Track) -> Ranking:
-        ranking = self.rankings[track.name]
-        return with_leader_tests(ranking, self.units, by_group=self.by_group) if self.detailed else ranking
+        return self.roster.tested(track.name) if self.detailed else self.rankings[track.name]
 
     def higher_elsewhere(self, row: Row) -> int:
         """How many comparable scores outside a row's own track are above it."""
-        others = [each for each in self.comparable if each.entry.track not in (row.entry.track, None)]
-        return sum(round(each.score or 0, 2) > round(row.score or 0, 2) for each in others)
+        above = takewhile(
+            lambda each: round(each.score or 0, 2) > round(row.score or 0, 2), self.roster.comparable
+        )
+        return sum(each.entry.track not in (row.entry.track, None) for each in above)
 
     def place_of(self, row: Row) -> Row | None:
         """The row that a private or withdrawn submission would get if it were published now."""
@@ -129,7 +123,10 @@ class Snapshot:
         if not found:
             raise Unknown(f"Submission {submission.pk} was not on {self.revision} at that time.")
         if evaluation:
-            scored = replace(scored_of(evaluation), invalid=str(lapse_of(evaluation, self.at) or ""))
+            scored = replace(
+                scores_of(Evaluation.objects.filter(pk=evaluation.pk))[evaluation.pk],
+                invalid=str(lapse_of(evaluation, self.at) or ""),
+            )
             return describe(replace(found[0], scored=scored, pending=False), self.setting)
         return describe(found[0], self.setting)
 

@@ -1,10 +1,12 @@
 import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import click
 
-from paribus.errors import HostFailure
+from paribus.errors import HostFailure, Refusal
 
 
 def set_up() -> None:
@@ -19,14 +21,20 @@ def migrate() -> None:
     set_up()
     from django.conf import settings
     from django.core.management import call_command
+
+    with reaching_the_database(), (settings.HOME / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if needs_migrating():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        call_command("createcachetable", verbosity=0)
+
+
+@contextmanager
+def reaching_the_database() -> Iterator[None]:
     from django.db import OperationalError
 
     try:
-        with (settings.HOME / "migrate.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if needs_migrating():
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-            call_command("createcachetable", verbosity=0)
+        yield
     except OperationalError as error:
         raise HostFailure(f"The site's database cannot be used: {error}") from None
 
@@ -47,9 +55,14 @@ def say_where_state_is() -> None:
         click.echo(f"Using {settings.HOME}")
 
 
-def needs_migrating() -> bool:
-    from django.db import connection
+def needs_migrating(alias: str = "default") -> bool:
+    """Refuses a database that a later version has changed, which this one could misread."""
+    from django.db import connections
     from django.db.migrations.executor import MigrationExecutor
 
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+    executor = MigrationExecutor(connections[alias])
+    loader = executor.loader
+    ours = {app for app, _ in loader.graph.nodes if str(loader.migrations_module(app)[0]).startswith("apps.")}
+    if any(key[0] in ours and key not in loader.graph.nodes for key in loader.applied_migrations):
+        raise Refusal("This data was stored by a later version of Paribus. Upgrade to open it.")
+    return bool(executor.migration_plan(loader.graph.leaf_nodes()))

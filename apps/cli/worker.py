@@ -1,28 +1,32 @@
+import socket
 from contextlib import closing
 
 import click
 
-from apps.cli.startup import needs_migrating, say_where_state_is, set_up
+from apps.cli.startup import needs_migrating, reaching_the_database, say_where_state_is, set_up
 from paribus.errors import HostFailure, Refusal, counted
 from paribus.load.host import Host
 
 
 @click.command("worker")
-def command() -> None:
+@click.option("--check", is_flag=True, help="Start nothing: exit with 0 if a worker on this host is alive.")
+def command(check: bool) -> None:
     """Run a worker and the sweeper, with no web server."""
     set_up()
-    from django.db import OperationalError
+    from apps.jobs.queries import live_workers
 
-    from apps.cli import supervisor
-
-    try:
+    with reaching_the_database():
         if needs_migrating():
             raise Refusal(
                 "The site's database is empty, or older than this worker. Start `paribus serve` first, "
                 "and give this worker the same DATABASE_URL or PARIBUS_HOME."
             )
-    except OperationalError as error:
-        raise HostFailure(f"The site's database cannot be used: {error}") from None
+        if check and not live_workers().filter(host=socket.gethostname()).exists():
+            raise HostFailure("No worker on this host has reported lately.")
+    if check:
+        return
+    from apps.cli import supervisor
+
     say_where_state_is()
     with closing(Host()) as host:
         click.echo(f"Paribus is working, with {counted(host.slots.count, 'slot')} (Ctrl-C stops it)")

@@ -13,6 +13,8 @@ import environ
 
 from paribus.errors import Refusal
 from paribus.home import private_folder
+from paribus.sql.engines import ENGINES
+from paribus.sql.servers.engine import ServerEngine
 
 
 def url_setting(name: str, schemes: tuple[str, ...], example: str) -> SplitResult | None:
@@ -55,6 +57,10 @@ def storage(home: Path) -> dict[str, Any]:
 
 def secret_key(home: Path) -> str:
     if key := os.environ.get("PARIBUS_SECRET_KEY"):
+        if len(key) < 50 or len(set(key)) < 5:
+            raise Refusal(
+                "PARIBUS_SECRET_KEY needs 50 random characters. Make one with: openssl rand -hex 32"
+            )
         return key
     path = home / "secret-key"
     if not path.exists():
@@ -65,11 +71,26 @@ def secret_key(home: Path) -> str:
     return path.read_text().strip()
 
 
-def signup_is_open() -> bool:
-    choice = os.environ.get("PARIBUS_SIGNUP") or "open"
-    if choice not in ("open", "invitation"):
-        raise Refusal("PARIBUS_SIGNUP must be open or invitation.")
-    return choice == "open"
+def choice(name: str, default: str, *others: str) -> str:
+    chosen = os.environ.get(name, "").lower() or default
+    if chosen not in (default, *others):
+        raise Refusal(f"{name} must be {' or '.join((default, *others))}.")
+    return chosen
+
+
+def public_url() -> SplitResult | None:
+    url = url_setting("PARIBUS_URL", ("https", "http"), "https://leaderboard.example.org")
+    if url and (not url.hostname or url.path.strip("/")):
+        raise Refusal("PARIBUS_URL must be a host with no path, such as https://leaderboard.example.org.")
+    return url
+
+
+def check_other_addresses() -> None:
+    """A worker would otherwise leave the jobs that need them waiting."""
+    url_setting("PARIBUS_JUDGE_URL", ("https", "http"), "https://host/v1")
+    for engine in ENGINES.values():
+        if issubclass(engine, ServerEngine) and os.environ.get(engine.setting):
+            engine.url()
 
 
 def email() -> dict[str, Any]:

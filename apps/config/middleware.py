@@ -1,4 +1,5 @@
 import logging
+import time
 from collections.abc import Callable
 
 from allauth.socialaccount.models import SocialApp
@@ -20,6 +21,25 @@ _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; object-src 'none'; "
     "base-uri 'none'; form-action 'self' https://github.com; frame-ancestors 'none'"
 )
+
+
+def log_requests(view: View) -> View:
+    """By its route, since an address can hold an invitation or a key to reset a password."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        began, response = time.monotonic(), view(request)
+        route = request.resolver_match.route if request.resolver_match else None
+        if route != "healthz":
+            facts: dict[str, object] = {
+                "method": request.method,
+                "route": route,
+                "status": response.status_code,
+            }
+            facts["seconds"] = round(time.monotonic() - began, 4)
+            logger.info("%(method)s %(route)s %(status)s in %(seconds)s s", facts, extra=facts)
+        return response
+
+    return middleware
 
 
 def common_headers(view: View) -> View:

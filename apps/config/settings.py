@@ -17,14 +17,27 @@ STORAGES = {
 _redis = environment.url_setting("REDIS_URL", ("redis", "rediss"), "redis://host:6379/0")
 REDIS_URL = _redis and _redis.geturl()
 LEASE_SECONDS = whole_setting("PARIBUS_LEASE_SECONDS", 30)
+WEB_PROCESSES = whole_setting("PARIBUS_WEB_PROCESSES", 2)
+METRICS_TOKEN = os.environ.get("PARIBUS_METRICS_TOKEN", "")
+environment.check_other_addresses()
 
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-if _public := environment.url_setting("PARIBUS_URL", ("https", "http"), "https://leaderboard.example.org"):
-    ALLOWED_HOSTS.append(str(_public.hostname))
-    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-    ACCOUNT_DEFAULT_HTTP_PROTOCOL = _public.scheme
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+_public = environment.public_url()
 PUBLIC_URL = f"{_public.scheme}://{_public.netloc}" if _public else "http://127.0.0.1:8000"
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if _public:
+    ALLOWED_HOSTS.append(str(_public.hostname))
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    ACCOUNT_DEFAULT_HTTP_PROTOCOL = _public.scheme
+if _public and _public.scheme == "https":
+    # The site never speaks TLS itself, so there is a proxy in front of it.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    ALLAUTH_TRUSTED_PROXY_COUNT = 1
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+    SECURE_HSTS_SECONDS = 180 * 86_400
+    # HSTS for subdomains, and preloading, would bind hosts that are not ours.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 _email = environment.email()
 SENDS_EMAIL = bool(_email)
@@ -33,7 +46,7 @@ EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = (
     os.environ.get("PARIBUS_EMAIL_FROM") or f"paribus@{_public.hostname if _public else 'localhost'}"
 )
-SIGNUP_IS_OPEN = environment.signup_is_open()
+SIGNUP_IS_OPEN = environment.choice("PARIBUS_SIGNUP", "open", "invitation") == "open"
 SOCIALACCOUNT_PROVIDERS = environment.github()
 # Rate limits are counted here, so that every web process sees the same count.
 CACHES = {
@@ -68,6 +81,7 @@ INSTALLED_APPS = [
     "ninja",
 ]
 MIDDLEWARE = [
+    "apps.config.middleware.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "apps.config.middleware.common_headers",
     "apps.config.middleware.refuse_impossible_requests",
@@ -129,8 +143,24 @@ FORMAT_MODULE_PATH = "apps.config.formats"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": ["levelname", "name", "process", "message"],
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": "time",
+        },
+    },
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "formatter": environment.choice("PARIBUS_LOG_FORMAT", "text", "json"),
+        }
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "apps": {"level": environment.choice("PARIBUS_LOG_LEVEL", "warning", "info").upper()},
+    },
 }

@@ -1,23 +1,25 @@
 """The web process, which a supervisor starts with the number of a listening socket."""
 
+import gc
+import logging
 import os
 import signal
 import sys
 from typing import Any
 
+from django.conf import settings
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 from apps.config.wsgi import application
 from apps.jobs.lifeline import when_supervisor_ends
-from paribus.home import whole_setting
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         options = {
             "bind": f"fd://{sys.argv[1]}",
-            "workers": whole_setting("PARIBUS_WEB_PROCESSES", 2),
+            "workers": settings.WEB_PROCESSES,
             "worker_class": "gthread",
             "threads": 6,
             "graceful_timeout": 3,
@@ -28,6 +30,9 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
+        # Its own messages then come in the format of ours.
+        own = logging.getLogger("gunicorn.error")
+        own.handlers, own.propagate = [], True
         return application
 
 
@@ -35,4 +40,5 @@ if __name__ == "__main__":
     when_supervisor_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
     # Imports every view once, before the fork.
     get_resolver().check()
+    gc.freeze()
     WebServer().run()

@@ -1,7 +1,9 @@
 """A job's life. A transaction that changes a job or its chunks locks the job's row first."""
 
+import logging
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +15,7 @@ from apps.jobs.models import Chunk, Job, Turn
 from apps.jobs.waking import wake_workers
 
 CHUNK_ITEMS = 25
+logger = logging.getLogger(__name__)
 
 
 def enqueue(
@@ -95,3 +98,6 @@ def stop(numbers: QuerySet[Any, Any], cause: str) -> None:
 def _end(job: Job, state: Job.State, cause: str) -> None:
     job.state, job.cause, job.finished_at = state, cause, timezone.now()
     job.save(update_fields=["state", "cause", "finished_at"])
+    facts = {"job": job.pk, "task": job.task, "state": state.value, "items": job.total}
+    level = logging.WARNING if state == Job.State.FAILED else logging.INFO
+    transaction.on_commit(partial(logger.log, level, "%s: %s", job.title, cause or state.value, extra=facts))

@@ -4,4 +4,5 @@ from apps.jobs import views
 
 urlpatterns = [
     path("status", views.status, name="status"),
+    path("metrics", views.metrics),
 ]

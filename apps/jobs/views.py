@@ -1,7 +1,11 @@
+from django.conf import settings
 from django.contrib.auth.decorators import login_required, permission_required
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from apps.jobs.metrics import QueueCollector
 from apps.jobs.overview import overview
 
 
@@ -10,3 +14,14 @@ from apps.jobs.overview import overview
 def status(request: HttpRequest) -> HttpResponse:
     template = "jobs/_status.html" if "HX-Request" in request.headers else "jobs/status.html"
     return render(request, template, {"overview": overview()})
+
+
+def metrics(request: HttpRequest) -> HttpResponse:
+    """It has a token of its own, so that a monitor need not hold a maintainer's."""
+    if not settings.METRICS_TOKEN:
+        raise Http404("Metrics are off. Set PARIBUS_METRICS_TOKEN to turn them on.")
+    if not constant_time_compare(
+        request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"
+    ):
+        return JsonResponse({"detail": "Send PARIBUS_METRICS_TOKEN as a bearer token."}, status=403)
+    return HttpResponse(generate_latest(QueueCollector()), content_type=CONTENT_TYPE_LATEST)

@@ -8,7 +8,7 @@ from apps.benchmarks.models import GoldRun, Item
 from apps.benchmarks.queries import Unknown
 from apps.boards import spelling
 from apps.boards.diffs import Movement, movements
-from apps.boards.facts import scored_of, setting_of
+from apps.boards.facts import scores_of, setting_of
 from apps.boards.ranking import rank
 from apps.boards.snapshots import Snapshot, protocol_at
 from apps.jobs.models import Job
@@ -118,7 +118,8 @@ def rank_changes(revalidation: Revalidation) -> list[tuple[GoldRun, list[Movemen
         began = revalidation.created_at
         before = Snapshot(run.revision, protocol_at(run.revision, began), began)
         own = Evaluation.objects.filter(pk__in=revalidation.rescorings.filter(gold_run=run).values("after"))
-        scores = {each.submission_id: scored_of(each) for each in own.exclude(scored_at=None).iterator()}
+        whose = dict(own.values_list("id", "submission"))
+        scores = {whose[number]: each for number, each in scores_of(own.exclude(scored_at=None)).items()}
         kept = before.protocol == run.protocol
         entries = [
             replace(it, scored=scores.get(it.submission, it.scored if kept else None))

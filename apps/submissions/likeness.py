@@ -36,7 +36,7 @@ def likeness_of(
     return {
         "digests": own,
         "matches_gold": within(_digests(item.gold for item in content.items)),
-        "twin_id": next((number for number, other in public if within(other)), None),
+        "twin_id": next((number for number, other in public.iterator(200) if within(other)), None),
     }
 
 

@@ -12,6 +12,7 @@ from apps.benchmarks.running import items_at, scorer_for, this_environment
 from apps.jobs.models import Chunk
 from apps.jobs.work import Work
 from apps.submissions.models import Evaluation, ItemResult
+from apps.submissions.outcomes import packed
 from apps.submissions.queries import answers_at, unchanged_for
 from paribus.load.host import Host
 from paribus.reports import result_warnings
@@ -67,6 +68,7 @@ class EvaluationWork(Work[Result]):
         evaluation.slices = [asdict(each) for each in slices(items, results, rules)]
         shares = shares_of(rules.primary_metric, items, results, rules)
         evaluation.shares = struct.pack(f"<{len(shares)}d", *shares)
+        evaluation.outcomes = packed(results[item.position] for item in items)
         evaluation.verdicts = count_verdicts(results)
         evaluation.warnings = result_warnings(items, results, rules)
         evaluation.absent = len(seen) - len(answers_at(evaluation.submission, evaluation.revision, seen))

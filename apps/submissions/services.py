@@ -159,8 +159,10 @@ def _describe_system(submission: Submission, upload: Upload) -> None:
     """A private upload must not show through on the public rows of its system."""
     details = {"size_billions": upload.size_billions, "open_weights": upload.open_weights}
     given = {name: value for name, value in details.items() if value is not None}
-    if not (upload.private and Event.objects.filter(submission__system=submission.system_id).exists()):
-        System.objects.filter(pk=submission.system_id).update(**given)
+    if given and not (
+        upload.private and Event.objects.filter(submission__system=submission.system_id).exists()
+    ):
+        submission.system.edit(**given)
 
 
 def _differing(submission: Submission, declared: Mapping[str, Any]) -> list[str]:

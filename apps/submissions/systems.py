@@ -54,4 +54,4 @@ def edit_system(user: User, system: System, details: dict[str, Any], co_owners: 
         if unknown := [name for name, each in found.items() if each is None]:
             raise Refusal(f"There is no user {quoted(unknown[0])}.")
         system.co_owners.set(each for each in found.values() if each and each != system.owner)
-    System.objects.filter(pk=system.pk).update(**details)
+    system.edit(**details)

@@ -23,6 +23,8 @@ COMMANDS = {
     "add-revision": "apps.cli.add_revision",
     "desk": "apps.cli.desk",
     "add-user": "apps.cli.add_user",
+    "backup": "apps.cli.backup",
+    "restore": "apps.cli.backup",
     "manage": "apps.cli.manage",
 }
 

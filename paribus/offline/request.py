@@ -41,7 +41,11 @@ def read_files(request: Request) -> tuple[LoadedRevision, LoadedRevision | None,
     source = (
         load_revision(_written_for(request.written_for, target.manifest)) if request.written_for else None
     )
-    return target, source, [_line_up(path, target, source, request) for path in request.predictions]
+    alignments, doubts = (
+        [_line_up(path, target, source, request) for path in request.predictions],
+        _doubts(target.manifest),
+    )
+    return target, source, [replace(each, warnings=[*each.warnings, *doubts]) for each in alignments]
 
 
 @contextmanager
@@ -83,6 +87,16 @@ def _manifest(request: Request) -> Manifest:
         else (*request.only_databases,),
         protocol={**kept, **options},
     )
+
+
+def _doubts(manifest: Manifest) -> list[str]:
+    if (
+        manifest.kind == "sql"
+        and "match" not in manifest.protocol
+        and b"query_toks" in read_bytes(manifest.items)
+    ):
+        return ["These look like Spider's questions, and are scored by BIRD's rule. Give --match spider."]
+    return []
 
 
 def _written_for(path: Path, target: Manifest) -> Manifest:

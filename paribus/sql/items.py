@@ -52,7 +52,7 @@ def read_revision(
     )
     with naming(manifest.items):
         items = [
-            _item(row, listing, columns, databases[listing.database])
+            _item(row, listing, columns, databases[listing.database], engine.dialect)
             for row, listing in zip(file.rows, listings, strict=True)
             if listing.database in databases
         ]
@@ -112,7 +112,7 @@ def _databases(
             " To score the rest, "
             f"use only_databases or --only-databases {','.join(it for it in names if it in paths)}"
             if paths
-            else ""
+            else " Dumps need engine under [protocol]." * (folder.is_file() or any(folder.glob("*.sql")))
         )
         raise Refusal(f"{folder}: holds no database for {some(absent)}.{hint}")
     with ThreadPoolExecutor() as pool:
@@ -121,10 +121,10 @@ def _databases(
     return {name: read[path] for name, path in paths.items()}
 
 
-def _item(row: Row, listing: Listing, columns: _Columns, database: Database) -> Item:
+def _item(row: Row, listing: Listing, columns: _Columns, database: Database, dialect: str) -> Item:
     seen = {"question": listing.question, "evidence": _folded(row.text(columns.evidence, required=False))}
     gold = row.text(columns.gold)
-    if is_blank(gold):
+    if is_blank(gold, dialect):
         raise row.refuse(columns.gold, "holds no SQL")
     tags = {name: value for name, column in columns.tags.items() if (value := row.label(column))}
     return Item(
@@ -133,7 +133,7 @@ def _item(row: Row, listing: Listing, columns: _Columns, database: Database) -> 
         prompt=seen | {"database": listing.database},
         gold=gold,
         prompt_hash=digest("prompt", seen | {"database": database.sha256}),
-        gold_hash=digest("gold", tokens(gold)),
+        gold_hash=digest("gold", tokens(gold, dialect)),
         tags=tags | {"database": str(listing.database)},
         group=row.label(columns.group),
     )

@@ -4,7 +4,7 @@ JSON keeps 1 apart from 1.0 and "1", and every float exact. What it lacks is a o
 """
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, MutableSequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -59,19 +59,19 @@ def decode(data: bytes) -> list[Row]:
         data, object_hook=lambda tagged: next(_READERS[tag](value) for tag, value in tagged.items())
     )
     # Only PostgreSQL has arrays, so most results need no look inside their rows.
-    return [*map(_hashable if data.count(b"[") > len(found) + 1 else tuple, found)]
+    return [*map(hashable if data.count(b"[") > len(found) + 1 else tuple, found)]
 
 
 def _weight(cell: object) -> int:
     return len(str(cell))
 
 
-def _hashable(value: Any) -> Any:
-    return tuple(map(_hashable, value)) if isinstance(value, list) else value
+def hashable(value: Any) -> Any:
+    return tuple(map(hashable, value)) if isinstance(value, tuple | MutableSequence) else value
 
 
 def _tagged(cell: Any) -> object:
-    """A type that is only ever compared with its own kind, such as a UUID or a range, is kept as its text."""
+    """A rarer type, such as a UUID or a range, is kept as its text, and so equals that text."""
     if isinstance(cell, bytes):
         return {"blob": cell.hex()}
     if isinstance(cell, timedelta):

@@ -29,10 +29,6 @@ class Runner:
         # Never cached, yet not worth running twice for one runner.
         self._over_limit: dict[tuple[str, float, bool], tuple[Outcome, Cost]] = {}
 
-    @property
-    def freezes_clock(self) -> bool:
-        return self._engine.freezes_clock
-
     def run(self, database: Database, sql: str, time_limit: float, *, alone: bool) -> tuple[Outcome, Cost]:
         protocol, match = self._protocol, MATCHES[self._protocol.options["match"]]
         query = Query(

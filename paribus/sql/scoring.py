@@ -11,6 +11,7 @@ from paribus.kinds.base import Scorer
 from paribus.protocols import Protocol
 from paribus.revisions import Database, Item
 from paribus.sql import rows
+from paribus.sql.engines import ENGINES
 from paribus.sql.excerpts import differing_rows, excerpt, signature
 from paribus.sql.hints import near_miss
 from paribus.sql.matching import MATCHES, soft_f1
@@ -35,6 +36,7 @@ class SqlScorer(Scorer):
         self._match = MATCHES[protocol.options["match"]]
         self._databases = databases
         self._runner = runner
+        self._engine = ENGINES[str(protocol.engine)]
         self._further: dict[str, list[str]] = defaultdict(list)
         for name in sorted(databases) if self._match.suite else ():
             if "/" in name:
@@ -62,7 +64,7 @@ class SqlScorer(Scorer):
             return Result(Verdict.GOLD_ERROR, detail=gold.error)
         if answer is not None and not isinstance(answer, str):
             return Result(Verdict.FORMAT_ERROR, detail=f"An answer must be SQL text, not {quoted(answer)}.")
-        if answer is None or is_blank(answer):
+        if answer is None or is_blank(answer, self._engine.dialect):
             return Result(
                 Verdict.MISSING, detail="No answer." if answer is None else "The answer holds no SQL."
             )
@@ -76,7 +78,10 @@ class SqlScorer(Scorer):
                 break
         else:
             result = replace(results[0], cost=max((each.cost for each in results), key=_CPU))
-        if any(clock_reads(sql, frozen=self._runner.freezes_clock) for sql in (item.gold, answer)):
+        if any(
+            clock_reads(sql, self._engine.dialect, frozen=self._engine.freezes_clock)
+            for sql in (item.gold, answer)
+        ):
             return replace(result, marks=[READS_CLOCK])
         return result
 
@@ -114,7 +119,7 @@ class SqlScorer(Scorer):
 
     def doubts(self, item: Item, gold: Gold) -> list[Finding]:
         found, limit = rows.decode(gold.data.partition(b"\n")[0]), self._limits["time_limit"]
-        clock, chance = clock_reads(item.gold), random_reads(item.gold)
+        clock, chance = (reads(item.gold, self._engine.dialect) for reads in (clock_reads, random_reads))
         run = self._rows_on(self._databases[item.prompt["database"]])
         seconds = gold.cost.cpu_seconds
         details = {

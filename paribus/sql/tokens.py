@@ -1,22 +1,39 @@
 import re
 
-_TOKEN = re.compile(
-    r"""
-    [ \t\r\n\f\ufeff]+ | --[^\n]* | /\*.*?(?:\*/|\Z)
-    | (
-        [xX]?'[^']*(?:''[^']*)*' | "[^"]*(?:""[^"]*)*" | `[^`]*(?:``[^`]*)*` | \[[^\[\]]*\]
-        | (?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]))(?:[eE][-+]?\d+)? | [\w$]+
-        | ->> | -> | <= | >= | <> | != | == | << | >> | \|\| | ::
-        | .
-    )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+_SPACE = r"[ \t\r\n\f\ufeff]+"
+_COMMENTS = r"--[^\n]* | /\*.*?(?:\*/|\Z)"
+_QUOTED = r"""[xX]?'[^']*(?:''[^']*)*' | "[^"]*(?:""[^"]*)*" """
+_ESCAPED = r"""'(?:[^'\\]++|\\.|'')*+'"""
+_TICKED = r"`[^`]*(?:``[^`]*)*`"
+_OTHERS = r"""
+    (?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]))(?:[eE][-+]?\d+)? | [\w$]+
+    | ->> | -> | <= | >= | <> | != | == | << | >> | \|\| | :: | .
+"""
 
 
-def tokens(sql: str) -> list[str]:
+def _pattern(comments: str, *quotations: str) -> re.Pattern[str]:
+    return re.compile(f"{_SPACE} | {comments} | ({'|'.join(quotations)} | {_OTHERS})", re.VERBOSE | re.DOTALL)
+
+
+_TOKEN = _pattern(_COMMENTS, _QUOTED, _TICKED, r"\[[^\[\]]*\]")
+_DIALECTS = {
+    "sqlite": _TOKEN,
+    "postgresql": _pattern(
+        _COMMENTS, f"[eE]{_ESCAPED}", _QUOTED, r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)"
+    ),
+    # The server runs what is in /*! */ and /*M! */, and a hint can change a result.
+    "mysql": _pattern(
+        r"(?:\#|--(?=\s|\Z))[^\n]* | /\*(?!M?!|\+).*?(?:\*/|\Z)",
+        f"[xX]?{_ESCAPED}",
+        _ESCAPED.replace("'", '"'),
+        _TICKED,
+    ),
+}
+
+
+def tokens(sql: str, dialect: str = "sqlite") -> list[str]:
     """Without white space and comments. This goes into gold hashes, which are stored data."""
-    return [token for token in _TOKEN.findall(sql) if token]
+    return [match[1] for match in _DIALECTS[dialect].finditer(sql) if match[1]]
 
 
 def placed_tokens(sql: str) -> list[tuple[int, str]]:
@@ -24,8 +41,10 @@ def placed_tokens(sql: str) -> list[tuple[int, str]]:
     return [(match.start(), match[1]) for match in _TOKEN.finditer(sql) if match[1]]
 
 
-def is_blank(sql: str) -> bool:
-    return all(not match[1] or match[1] == ";" or match[1].isspace() for match in _TOKEN.finditer(sql))
+def is_blank(sql: str, dialect: str = "sqlite") -> bool:
+    return all(
+        not match[1] or match[1] == ";" or match[1].isspace() for match in _DIALECTS[dialect].finditer(sql)
+    )
 
 
 def first_statement(sql: str) -> str:

@@ -30,18 +30,18 @@ _RANDOM_CALLS = {
 _RANDOM_CALLS |= {"uuid", "uuid_short", "gen_random_uuid", "bernoulli", "system"}
 
 
-def clock_reads(sql: str, *, frozen: bool = False) -> list[str]:
+def clock_reads(sql: str, dialect: str, *, frozen: bool = False) -> list[str]:
     """With `frozen`, only those that a frozen clock does not reach."""
     if frozen and "sysdate" not in sql.casefold():
         return []
-    words = [word.casefold() for word in tokens(sql)]
+    words = [word.casefold() for word in tokens(sql, dialect)]
     found = [word for word in words if word in _CLOCK_WORDS]
     found += [f"{name}()" for name, count in _calls(words) if _CLOCK_CALLS.get(name, -1) in (count, None)]
     return [each for each in dict.fromkeys(found) if not frozen or each == "sysdate()"]
 
 
-def random_reads(sql: str) -> list[str]:
-    words = [word.casefold() for word in tokens(sql)]
+def random_reads(sql: str, dialect: str) -> list[str]:
+    words = [word.casefold() for word in tokens(sql, dialect)]
     return list(dict.fromkeys(f"{name}()" for name, _ in _calls(words) if name in _RANDOM_CALLS))
 
 

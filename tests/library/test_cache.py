@@ -7,6 +7,7 @@ import pytest
 import paribus
 from paribus.errors import HostFailure
 from paribus.load.cache import Entry, ResultCache
+from paribus.sql.engines.base import Identity
 from paribus.sql.engines.sqlite import SqliteEngine
 from tests.support.benchmarks import ENDLESS, counting_to, score_pairs, verdicts
 
@@ -42,7 +43,7 @@ def test_a_stored_result_is_used_only_if_its_cost_fits(tmp_path):
 
 def test_another_engine_version_shares_nothing(tmp_path, monkeypatch):
     score_pairs(tmp_path, [("SELECT 1", "SELECT 2")])
-    monkeypatch.setattr(SqliteEngine, "version", staticmethod(lambda: "9.9"))
+    monkeypatch.setattr(SqliteEngine, "identity", staticmethod(lambda: Identity("sqlite", "9.9")))
     assert not score_pairs(tmp_path, [("SELECT 1", "SELECT 2")])[0]["cached"]
 
 

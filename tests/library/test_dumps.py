@@ -15,19 +15,19 @@ COUNT = [("SELECT 3", "SELECT count(*) FROM t")]
 
 
 @on_postgresql
-@pytest.mark.parametrize("options", [[], ["--inserts", "--clean", "--if-exists", "--create"]])
+@pytest.mark.parametrize("options", [["--clean"], ["--inserts", "--clean", "--if-exists", "--create"]])
 def test_what_pg_dump_writes(scratch, tmp_path, options):
     scratch.ask(f"CREATE DATABASE {(name := f'source{len(options)}')}")
     values = ", ".join(f"($q${text}$q$)" for text in AWKWARD).replace("$q$$$$q$", "'$$'")
     scratch.ask(
         f"CREATE TABLE t (text TEXT, id SERIAL PRIMARY KEY); INSERT INTO t VALUES {values};"
-        "CREATE VIEW v AS SELECT text FROM t;"
+        "CREATE VIEW v AS SELECT text FROM t; ALTER TABLE t ENABLE ROW LEVEL SECURITY;"
         "CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN 7; END $$",
         name,
     )
     url = scratch.url.removesuffix("postgres") + name
     dump = subprocess.run([program("pg_dump"), *options, url], capture_output=True, check=True).stdout
-    pairs = [(f"VALUES {values}", "SELECT * FROM v"), ("SELECT 7", "SELECT f()")]
+    pairs = [(f"VALUES {values}", "SELECT * FROM v"), ("SELECT count(*) FROM t", "SELECT f()")]
     assert scratch.score(tmp_path, pairs, dump)["correct"] == 2
 
 
@@ -65,6 +65,9 @@ def test_a_bad_dump_is_refused_and_leaves_nothing(scratch, tmp_path):
         (SHOP + "INSERT INTO nowhere VALUES (1);", "the server rejects .*nowhere"),
         (SHOP + "INSERT INTO t VALUES ('cut", "cut short"),
         (gzip.compress(SHOP.encode())[:-9], "cut short"),
+        (SHOP + "INSERT INTO t VALUES ('d', 1)", "cut short"),
+        ("--\n-- PostgreSQL database dump\n" + SHOP, "cut short"),
+        ("-- MySQL dump 10.13\n" + SHOP, "cut short"),
         ("-- Nothing", "makes no tables"),
         (b"PGDMP\x01", "not plain SQL"),
         (SHOP + "COPY t TO '/tmp/made'; SELECT 1 INTO OUTFILE 'made';", "the server rejects"),
@@ -79,9 +82,27 @@ def test_a_server_that_is_absent_is_named(scratch, tmp_path):
     (file := tmp_path / "p.sql").write_text("SELECT 1")
     unset = run_paribus("score", manifest, file, env={scratch.setting: ""})
     assert (unset.returncode, f"Set {scratch.setting}" in unset.stderr) == (2, True)
-    own = run_paribus("score", manifest, file, env={"DATABASE_URL": scratch.url})
+    own = run_paribus(
+        "score",
+        manifest,
+        file,
+        env={"DATABASE_URL": f"{scratch.engine}://site@localhost:{scratch.server.port}/site"},
+    )
     assert (own.returncode, "the site's own" in own.stderr) == (2, True)
     down = run_paribus(
         "score", manifest, file, env={scratch.setting: f"{scratch.engine}://a@127.0.0.1:{free_port()}"}
     )
     assert (down.returncode, "cannot be used" in down.stderr, "Traceback" in down.stderr) == (1, True, False)
+
+
+def test_an_empty_table_is_reported(scratch, tmp_path, caplog):
+    scratch.score(tmp_path, COUNT, SHOP + "CREATE TABLE bare (x INTEGER);")
+    assert "A dump leaves 'bare' empty" in caplog.text
+
+
+@pytest.mark.parametrize("scratch", ["mariadb"], indirect=True)
+def test_mariadb_does_not_cut_a_recursion_short(scratch, tmp_path):
+    counting = (
+        "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM c WHERE x < 5000) SELECT max(x) FROM c"
+    )
+    assert scratch.score(tmp_path, [("SELECT 5000", counting)])["correct"] == 1

@@ -12,6 +12,7 @@ from paribus.loading import load_revision
 from paribus.manifests import read_manifest
 from paribus.revisions import pair_items
 from paribus.sql import rows
+from paribus.sql.tokens import tokens
 from tests.support.benchmarks import asking, numbered, question, write_benchmark, write_plain
 from tests.support.judges import JUDGE
 from tests.support.needs import ROOT
@@ -145,3 +146,19 @@ def test_the_key_of_a_judgment_is_pinned(tmp_path):
         judgment_key(loaded.protocol.judge, loaded.revision.items[0], " e\u0301\r\nb")[:16]
         == "fe65ba2d90d91867"
     )
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "expected"),
+    [
+        ("sqlite", "[a b] `c` '\\' -- d", ["[a b]", "`c`", "'\\'"]),
+        (
+            "postgresql",
+            "x[now()] E'\\' --' $a$ $$ -- $a$ $1 -- d",
+            [*"x[", "now", *"()]", "E'\\' --'", "$a$ $$ -- $a$", "$1"],
+        ),
+        ("mysql", "5--1 '\\' -- x' \"\\\"\" /*!2*/ /* 3 */ # d", [*"5--1", "'\\' -- x'", '"\\""', *"/*!2*/"]),
+    ],
+)
+def test_each_dialect_has_its_own_quotations_and_comments(dialect, sql, expected):
+    assert tokens(sql, dialect) == expected

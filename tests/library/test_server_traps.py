@@ -1,10 +1,13 @@
 """After each trap the data is unchanged, no query is still running, and the next item is scored rightly."""
 
+from contextlib import closing
+
 import pytest
 
+from paribus.load.host import Host
 from paribus.loading import load_revision
 from paribus.manifests import read_manifest
-from tests.support.benchmarks import SHOP, numbered, verdicts
+from tests.support.benchmarks import SHOP, numbered, question, verdicts
 from tests.support.processes import run_paribus
 from tests.support.scratch import on_mysql, on_postgresql
 
@@ -43,6 +46,10 @@ POSTGRESQL = {
     "SELECT repeat('x', 2000000000)": "too_large",
     "SELECT ARRAY[1, 2], '{\"a\": [1]}'::jsonb": "wrong",
     "SELECT '10000-01-01'::date": "error",
+    "SELECT 1 FROM t WHERE n = $1": "error",
+    "SELECT pg_database_size('absent')": "error",
+    "SELECT range_agg(int4range(n, n + 1)) FROM t": "wrong",
+    "SELECT 1, 2, 3 FROM generate_series(1, 1000) AS a, generate_series(1, 1000) AS b, t, boxes": "timeout",
     "SELECT 1 FROM generate_series(1, 2000)": "correct",
     "SELECT 1 + x / 2001 FROM generate_series(1, 2001) AS x": "wrong",
     "SELECT 1 -- %s; a comment": "correct",
@@ -58,7 +65,8 @@ MYSQL = {
     "SELECT 1 INTO OUTFILE 'made'": "error",
     "SELECT 1 INTO @kept": "error",
     "SELECT user FROM mysql.user": "error",
-    "SELECT 1 FROM DUAL WHERE LOAD_FILE(CONCAT(@@datadir, 'ibdata1')) IS NULL": "correct",
+    "SELECT 1, 2, 3 FROM " + ", ".join(f"t t{at}" for at in range(24)): "timeout",
+    "# no answer": "missing",
     "SELECT GET_LOCK('kept', 0) * (@kept := 1)": "correct",
     "SELECT IS_FREE_LOCK('kept') AND @kept IS NULL": "correct",
     "SELECT SLEEP(1000)": "timeout",
@@ -74,16 +82,27 @@ MYSQL = {
 
 def test_no_answer_escapes(scratch, tmp_path):
     traps = POSTGRESQL if scratch.name == "postgresql" else MYSQL
-    pairs = [
-        pair
-        for at, trap in enumerate(traps)
-        for pair in [("SELECT 1", trap), (AS_LOADED, f"{ALL_OF_T} WHERE {at} = {at}")]
-    ]
-    found = verdicts(scratch.score(tmp_path, pairs, time_limit=0.4, result_mb=1, quiet_retries=1)["items"])
+    limits = {"time_limit": 0.4, "result_mb": 1}
+    items = [question(101, "SELECT 1"), question(102, AS_LOADED)]
+    loaded, found = load_revision(read_manifest(scratch.benchmark(tmp_path, items, protocol=limits))), {}
+    with closing(Host()) as host:
+        scorer = loaded.scorer(host)
+        one, table = ((item, scorer.gold(item)) for item in loaded.revision.items)
+        for at, trap in enumerate(traps):
+            found[trap] = scorer.score(one[0], trap, one[1]).verdict
+            assert scratch.running() == [], trap
+            assert scorer.score(table[0], f"{ALL_OF_T} WHERE {at} = {at}", table[1]).verdict == "correct", (
+                trap
+            )
+    assert found == traps
 
-    assert dict(zip(traps, found[::2], strict=True)) == traps
-    assert set(found[1::2]) == {"correct"}
-    assert scratch.running() == []
+
+@on_mysql
+def test_an_answer_cannot_read_a_file_that_the_server_can(scratch, tmp_path):
+    (file := scratch.server.files / "secret").write_text("swordfish")
+    reading = f"SELECT LOAD_FILE('{file}') IS NULL"
+    assert scratch.ask(reading) == [(0,)]
+    assert scratch.score(tmp_path, [("SELECT 1", reading)])["correct"] == 1
 
 
 def test_an_answer_cannot_read_another_revision(scratch, tmp_path):

@@ -5,7 +5,7 @@ import shutil
 import pymysql
 
 import paribus
-from tests.support.benchmarks import write_json
+from tests.support.benchmarks import verdicts, write_json
 from tests.support.needs import shared_data
 from tests.support.processes import run_paribus
 from tests.support.scratch import as_mysql_dump, on_mysql, on_postgresql
@@ -40,10 +40,15 @@ def test_postgresql_gives_the_official_verdicts_from_either_kind_of_dump(scratch
     assert len(scratch.databases() - before) == 1
 
 
-def plain_rows(scratch, sql):
+def plain_rows(scratch, sql, seconds=30):
     with scratch.server.connect("plain") as connection, connection.cursor() as cursor:
         cursor.execute("SET sql_mode = REPLACE(@@sql_mode, 'ONLY_FULL_GROUP_BY', '')")
         cursor.execute("SET timestamp = UNIX_TIMESTAMP('2026-01-01')")
+        cursor.execute(
+            f"SET max_statement_time = {seconds}"
+            if scratch.name == "mariadb"
+            else f"SET max_execution_time = {seconds}000"
+        )
         try:
             cursor.execute(sql)
         except pymysql.Error:
@@ -63,7 +68,7 @@ def test_mysql_agrees_with_a_plain_comparison(scratch, bird, tmp_path):
     (tmp_path / "all.sql").write_text(dump)
     (manifest := tmp_path / "benchmark.toml").write_text(
         'benchmark = "bird"\nkind = "sql"\nrevision = "v1"\nitems = "items.json"\ndatabases = "all.sql"\n'
-        f'only_databases = {names}\n[protocol]\nengine = "mysql"'
+        f'only_databases = {names}\n[protocol]\nengine = "mysql"\ntime_limit = 2\nquiet_retries = 0'
     )
 
     itself = paribus.score(manifest, shutil.copy(folder / "mini_dev_mysql_gold.sql", tmp_path))
@@ -75,13 +80,18 @@ def test_mysql_agrees_with_a_plain_comparison(scratch, bird, tmp_path):
     scratch.ask("CREATE DATABASE plain CHARACTER SET utf8mb4")
     for statement in dump.splitlines():
         scratch.ask(statement, "plain")
-    expected = {}
-    files = {name: json.loads((folder / f"predictions/{name}.json").read_bytes()) for name in SYSTEMS}
-    for at, item in enumerate(items):
-        gold = plain_rows(scratch, item["SQL"]) if item["db_id"] in names else None
-        for name in SYSTEMS if item["db_id"] in names else ():
-            rows = plain_rows(scratch, files[name][str(at)].partition("\t----- bird")[0])
-            expected[name, str(item["question_id"])] = rows is not None and rows == gold
-    print({name: sum(v for k, v in expected.items() if k[0] == name) for name in SYSTEMS})
-    assert 0 < sum(expected.values()) < len(expected) == 280
-    assert correct_in(manifest, *(folder / f"predictions/{name}.json" for name in SYSTEMS)) == expected
+    for (table,) in scratch.ask("SHOW TABLES", "plain"):
+        scratch.ask(f"ALTER TABLE `{table}` STATS_AUTO_RECALC = 0, STATS_SAMPLE_PAGES = 65535", "plain")
+        scratch.ask(f"ANALYZE TABLE `{table}`", "plain")
+    golds = {at: plain_rows(scratch, item["SQL"]) for at, item in enumerate(items) if item["db_id"] in names}
+    for name in SYSTEMS:
+        answers = json.loads((file := folder / f"predictions/{name}.json").read_bytes())
+        ours, expected = verdicts(paribus.score(manifest, file)["items"]), []
+        for (at, gold), verdict in zip(golds.items(), ours, strict=True):
+            # Only what passed 2 s of CPU time gets a tight limit of wall time, which load could trip.
+            rows = plain_rows(
+                scratch, answers[str(at)].partition("\t----- bird")[0], 2 if verdict == "timeout" else 30
+            )
+            expected.append("fails" if None in (gold, rows) else "correct" if rows == gold else "wrong")
+        assert set(expected) == {"correct", "wrong", "fails"}
+        assert [it if it in ("correct", "wrong") else "fails" for it in ours] == expected

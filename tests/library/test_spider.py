@@ -3,6 +3,7 @@ import json
 import random
 import shutil
 from collections import Counter
+from functools import partial
 from itertools import permutations
 
 import pytest
@@ -113,3 +114,15 @@ def test_the_match_is_that_of_trying_every_order_of_columns(data, width, height,
         for order in permutations(range(width))
     )
     assert spider.same_denotation(ours, gold, "ORDER BY" * ordered) == expected
+
+
+def test_spiders_questions_under_birds_rule_get_a_warning(tmp_path):
+    write_benchmark(tmp_path, [question(101, "SELECT 1", query_toks=["SELECT", "1"])])
+    score = partial(
+        paribus.score,
+        tmp_path / "items.json",
+        write_json(tmp_path / "p.json", ["SELECT 1"]),
+        databases=tmp_path / "databases",
+    )
+    assert "--match spider" in score()["warnings"][0]
+    assert score(match="bird")["warnings"] == score(match="spider")["warnings"] == []

@@ -47,7 +47,7 @@ def redis(tmp_path):
 @pytest.fixture
 def on_services(tmp_path, postgresql, redis):
     env = {"DATABASE_URL": postgresql.url, "REDIS_URL": redis.url, "PARIBUS_FILES": str(tmp_path / "volume")}
-    with closing(Site(tmp_path / "site", env)) as own:
+    with closing(Site(tmp_path / "on-services", env)) as own:
         yield own
 
 

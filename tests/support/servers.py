@@ -44,14 +44,19 @@ class Server:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
+def debian_postgresql():
+    """A search path that has its programs."""
+    folders = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+    return os.pathsep.join([*folders, os.environ["PATH"]])
+
+
 class PostgreSQL(Server):
     # An immediate shutdown, after which it starts by recovering as from a crash.
     stop_signal = signal.SIGQUIT
 
     def __init__(self, like=None):
         """`like` is a stopped server, whose data this one starts with."""
-        debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-        initdb = Path(program("initdb", path=os.pathsep.join([*debian, os.environ["PATH"]]))).resolve()
+        initdb = Path(program("initdb", path=debian_postgresql())).resolve()
         # It refuses to run as root, and another user cannot enter pytest's folders.
         self._folder = Path(tempfile.mkdtemp(prefix="paribus-postgresql-"))
         options = {"cwd": self._folder}
@@ -121,6 +126,9 @@ class MySQL(Server):
         else:
             pytest.skip("needs MySQL from conda-forge in .venv/mysql")
         subprocess.run(create, check=True, capture_output=True)
+        self.files = self._folder / "files"
+        self.files.mkdir()
+        server.append(f"--secure-file-priv={self.files}")
         self.url = f"mysql://root@127.0.0.1:{port}"
         super().__init__(
             [*server, "--bind-address=127.0.0.1", f"--port={port}", f"--socket={self._folder / 'socket'}"],
@@ -133,7 +141,7 @@ class MySQL(Server):
 
     def connect(self, database=None):
         return pymysql.connect(
-            host="127.0.0.1", port=self.port, user="root", database=database, autocommit=True
+            host="127.0.0.1", port=self.port, user="root", database=database, autocommit=True, ssl_disabled=True
         )
 
     def _answers(self):

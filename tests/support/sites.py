@@ -28,7 +28,7 @@ class Site:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.home, self.command = folder, folder / "home", command
         self.env = {"PARIBUS_HOME": str(self.home)} | (env or {})
-        self.port, self._quiet = None, quiet
+        self.port, self.headers, self._quiet = None, {}, quiet
         self._processes = []
 
     @property
@@ -97,7 +97,7 @@ class Site:
 
     def request(self, method, path, body=None, headers=None):
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
-            connection.request(method, path, body, headers or {})
+            connection.request(method, path, body, self.headers | (headers or {}))
             response = connection.getresponse()
             data = response.read()
         return response.status, json.loads(data) if "json" in response.headers["Content-Type"] else data
@@ -106,6 +106,11 @@ class Site:
         status, reply = self.request("GET", f"/api/v1{path}")
         assert status == 200, reply
         return reply
+
+    def page(self, path):
+        status, body = self.request("GET", path)
+        assert status == 200, body
+        return body
 
     def post_upload(self, token, slug, *, file=None, **fields):
         if file is not None:

@@ -1,3 +1,4 @@
+from itertools import islice
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -112,17 +113,15 @@ def _figures(request: HttpRequest, scored: Evaluation) -> dict[str, Any]:
 def _place(row: Row, snapshot: Snapshot, track: str) -> dict[str, Any]:
     ranking = snapshot.rankings[track]
     own = ranking.row_of(row.entry.system, row.entry.owner)
-    rivals = [
-        each for each in snapshot.rows if each.entry.scored and each.entry.submission != row.entry.submission
-    ]
-    found: dict[str, Any] = {"rivals": sorted(rivals, key=lambda it: not it.standing.ranked)[:_MOST_RIVALS]}
+    rivals = (each for each in snapshot.roster.scored_rows if each.entry.submission != row.entry.submission)
+    found: dict[str, Any] = {"rivals": list(islice(rivals, _MOST_RIVALS))}
     if own is None or own.entry.submission != row.entry.submission:
         return found | {
             "shown_instead": own,
             "prospect": None if row.entry.published else snapshot.place_of(row),
         }
     if own.rank:
-        index = ranking.ranked.index(own)
+        index = next(at for at, each in enumerate(ranking.ranked) if each is own)
         found["neighbours"] = ranking.ranked[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
     higher = snapshot.higher_elsewhere(own) if own.rank or own.would_place else 0
     return found | {"placed": own, "ranked_count": len(ranking.ranked), "higher_elsewhere": higher}

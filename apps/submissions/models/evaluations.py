@@ -30,6 +30,7 @@ class Evaluation(models.Model):
         default=dict, help_text="Points lost, counters, groups and parts, on all the items."
     )
     shares = models.BinaryField(help_text="Each item's share in the primary metric: little-endian doubles.")
+    outcomes = models.BinaryField(help_text="See outcomes.py.")
     warnings = ExactJSONField(default=list)
     absent = models.PositiveIntegerField(default=0, help_text="Unchanged items that the file does not name.")
     unconfirmed_timeouts = models.PositiveIntegerField(default=0)

@@ -19,6 +19,7 @@ class System(models.Model):
     code_url = models.CharField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
     size_billions = models.FloatField(null=True, blank=True, validators=[MinValueValidator(1e-6)])
     open_weights = models.BooleanField(null=True, blank=True)
+    edited_at = models.DateTimeField(auto_now=True, db_index=True)
 
     class Meta:
         constraints = [
@@ -27,6 +28,11 @@ class System(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.owner})"
+
+    def edit(self, **details: object) -> None:
+        for name, value in details.items():
+            setattr(self, name, value)
+        self.save(update_fields=[*details, "edited_at"])
 
 
 class Submission(Immutable):

@@ -14,6 +14,8 @@ class Identity(NamedTuple):
 
 
 class Engine(ABC):
+    dialect: ClassVar[str] = "sqlite"
+    """How its SQL is split into tokens."""
     freezes_clock: ClassVar[bool] = True
 
     @classmethod

@@ -11,6 +11,7 @@ class MysqlEngine(ServerEngine):
     """MySQL or MariaDB, whichever the server is. Its driver is an extra."""
 
     setting, schemes = "PARIBUS_MYSQL_URL", ("mysql", "mariadb")
+    dialect = "mysql"
 
     @classmethod
     def url(cls) -> SplitResult:

@@ -11,7 +11,7 @@ class PostgresqlEngine(ServerEngine):
     """Its driver takes long to import, so that waits until it is needed."""
 
     setting, schemes = "PARIBUS_POSTGRESQL_URL", ("postgresql", "postgres")
-    freezes_clock = False
+    dialect, freezes_clock = "postgresql", False
 
     @classmethod
     def options(cls, settings: Table) -> dict[str, Any]:
@@ -26,9 +26,9 @@ class PostgresqlEngine(ServerEngine):
     def load(self, query: Query) -> None:
         from paribus.sql.servers.postgresql_loading import load
 
-        load(self.url().geturl(), self.name_of(query), query, self.password_of)
+        load(self.url().geturl(), self.name_of(query), query)
 
     def session(self, query: Query) -> Session:
         from paribus.sql.servers.postgresql import PostgresqlSession
 
-        return PostgresqlSession(self.url().geturl(), self.name_of(query), query, self.password_of)
+        return PostgresqlSession(self.url().geturl(), self.name_of(query), query)

@@ -1,6 +1,7 @@
 """Finding a revision's dumps, and reading them by the statement, since one can be larger than memory."""
 
 import gzip
+import logging
 import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -8,10 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from paribus.errors import HostFailure, Refusal, quoted
+from paribus.errors import HostFailure, Refusal, quoted, some
 
 _SUFFIXES = (".sql", ".sql.gz")
 _BATCH_BYTES = 2**19
+_HEADER = re.compile(rb"-- (PostgreSQL database|MySQL|MariaDB) dump\b")
+_TRAILER = re.compile(rb"-- (PostgreSQL database dump complete|Dump completed)")
+logger = logging.getLogger(__name__)
 
 
 class BadDump(Refusal, HostFailure):
@@ -54,12 +58,26 @@ def lines_of(path: str) -> Iterator[Iterator[bytes]]:
             raise BadDump("it is not plain SQL in UTF-8. Write it with pg_dump --format=plain, or mysqldump.")
         try:
             lines = iter(gzip.GzipFile(fileobj=file) if start.startswith(b"\x1f\x8b") else file)
-            yield (
-                line.removeprefix(b"\xef\xbb\xbf") if not number else line
-                for number, line in enumerate(lines)
-            )
+            yield _whole(lines)
         except (EOFError, gzip.BadGzipFile, zlib.error):
             raise BadDump("the gzip file is damaged, or was cut short.") from None
+
+
+def _whole(lines: Iterator[bytes]) -> Iterator[bytes]:
+    unfinished = False
+    for number, saved in enumerate(lines):
+        line = saved if number else saved.removeprefix(b"\xef\xbb\xbf")
+        if line.startswith(b"-- "):
+            unfinished = not _TRAILER.match(line) and (unfinished or bool(_HEADER.match(line)))
+        yield line
+    if unfinished:
+        raise BadDump("it lacks the closing comment that its tool writes: the file was cut short.")
+
+
+def warn_of_empty(tables: Sequence[str]) -> None:
+    """It is the only trace of a dump that has no header, and was cut between two statements."""
+    if tables:
+        logger.warning("A dump leaves %s empty. Check that it is whole.", some(tables))
 
 
 def statements(lines: Iterator[bytes], dialect: Dialect) -> Iterator[bytes]:
@@ -92,8 +110,11 @@ def statements(lines: Iterator[bytes], dialect: Dialect) -> Iterator[bytes]:
             parts.append(line[start:])
     if closing:
         raise BadDump("it stops inside a quotation or a comment: the file was cut short.")
-    if (last := b"".join(parts).strip()) and not dialect.skipped.match(last):
-        yield last
+    if last := b"".join(parts).strip():
+        raise BadDump(
+            f"it stops with no semicolon after {quoted(last[-40:].decode(errors='replace'))}: "
+            "the file may be cut short."
+        )
 
 
 def batches(found: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,7 +1,5 @@
 """What the engines that run on a scratch server share."""
 
-import hashlib
-import hmac
 import os
 import threading
 import time
@@ -29,6 +27,11 @@ _LOADER_VERSION = 1
 
 class NoServer(Refusal, Unavailable):
     """None is set up here. A command refuses, and on a site the work waits for a host that has one."""
+
+
+def _place(url: SplitResult) -> tuple[object, ...]:
+    host = "localhost" if url.hostname in (None, "127.0.0.1", "::1") else url.hostname
+    return url.scheme[:5], host, url.port or 5432
 
 
 class ServerEngine(Engine):
@@ -60,9 +63,10 @@ class ServerEngine(Engine):
         with suppress(ValueError):
             url = urlsplit(given)
             if url.scheme in cls.schemes and url.port != 0:
-                if given == os.environ.get("DATABASE_URL"):
+                if _place(url) == _place(urlsplit(os.environ.get("DATABASE_URL", ""))):
                     raise NoServer(
-                        f"{cls.setting} is the site's own database. Untrusted SQL needs a server of its own."
+                        f"{cls.setting} is the site's own database server. "
+                        "Untrusted SQL needs a server of its own."
                     )
                 return url
         raise NoServer(
@@ -105,11 +109,6 @@ class ServerEngine(Engine):
         """Of the database on the server."""
         return "paribus" + digest("scratch", [_LOADER_VERSION, query.sha256, query.locale])[:32]
 
-    @classmethod
-    def password_of(cls, role: str) -> str:
-        """Every host works out the same one, and nobody can who lacks the server's own."""
-        return hmac.new((cls.url().password or "").encode(), role.encode(), hashlib.sha256).hexdigest()
-
     def prepare(self, query: Query) -> None:
         key = f"{self.name_of(query)} {query.memory_mb}"
         if key in self._loaded:
@@ -137,7 +136,9 @@ class ServerEngine(Engine):
             self._give_back(key, None, [session] if session else [])
             raise
         self._give_back(key, session, [])
-        varies = random_reads(query.sql) or clock_reads(query.sql, frozen=self.freezes_clock)
+        varies = random_reads(query.sql, self.dialect) or clock_reads(
+            query.sql, self.dialect, frozen=self.freezes_clock
+        )
         return outcome._replace(deterministic=not varies)
 
     def close(self) -> None:

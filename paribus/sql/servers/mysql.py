@@ -15,7 +15,7 @@ from urllib.parse import SplitResult, parse_qs, unquote
 import pymysql
 from pymysql.cursors import SSCursor
 
-from paribus.errors import HostFailure, Unavailable
+from paribus.errors import HostFailure, Unavailable, quoted
 from paribus.sql.engines.base import Identity
 from paribus.sql.queries import Query, too_much_memory, wall_limit
 from paribus.sql.rows import Row
@@ -33,24 +33,8 @@ _QUERY = re.compile(
 _READER = "paribusr"
 _ASLEEP = re.compile(r"(?i)sleep|user lock|waiting for (?!table)|gtid")
 # The server is going down, out of room, or has dropped us. A client's own errors are 2000 to 2999.
-_OURS = {
-    1021,
-    1030,
-    1040,
-    1041,
-    1049,
-    1053,
-    1080,
-    1152,
-    1158,
-    1159,
-    1160,
-    1161,
-    1203,
-    1317,
-    1927,
-    *range(2000, 3000),
-}
+_OURS = {1021, 1030, 1040, 1041, 1053, 1080, 1152, 1203, 1317, 1927}
+_OURS |= {*range(1158, 1162), *range(2000, 3000)}
 _TOO_LARGE = {1037, 1038, 1114, 1153, 1301, 3170, 4082}
 
 
@@ -88,7 +72,7 @@ def ask(connection: Connection, statement: str, *values: object) -> list[tuple[A
 
 def identity(url: SplitResult) -> Identity:
     """It turns on the server's count of CPU time, where there is one."""
-    with reaching(), closing(connect(url, read_timeout=30)) as admin:
+    with reaching(), closing(connect(url, read_timeout=8)) as admin:
         ((spelt, folds, instrumented),) = ask(
             admin, "SELECT VERSION(), @@lower_case_table_names, @@performance_schema"
         )
@@ -151,7 +135,8 @@ class MysqlSession(Session):
     def begin(self, query: Query) -> None:
         most, now = wall_limit(query) + 10, datetime.fromisoformat(query.clock).timestamp()
         backstop = (
-            f"max_statement_time = {most:f}"
+            # By default, MariaDB ends a recursion after 1,000 steps and gives the rows so far.
+            f"max_statement_time = {most:f}, max_recursive_iterations = {2**32 - 1}"
             if self._is_mariadb
             else f"max_execution_time = {1000 * most:.0f}"
         )
@@ -166,7 +151,7 @@ class MysqlSession(Session):
     def rows(self, query: Query) -> Iterator[Row]:
         assert self._reader
         if not _QUERY.match(query.sql):
-            raise Rejected("error", "Only a query that reads the database is allowed.")
+            raise Rejected("error", f"Only a query is allowed, and this starts {quoted(query.sql, 20)}.")
         # The cursor is not closed, which would read it to its end: its connection is.
         cursor = self._reader.cursor(_Cursor)
         try:

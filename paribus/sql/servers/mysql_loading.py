@@ -9,7 +9,7 @@ import pymysql
 from pymysql.constants import CLIENT
 
 from paribus.sql.queries import Query
-from paribus.sql.servers.dumps import BadDump, Dialect, batches, lines_of, rejected, statements
+from paribus.sql.servers.dumps import BadDump, Dialect, batches, lines_of, rejected, statements, warn_of_empty
 from paribus.sql.servers.mysql import Connection, add_user, ask, connect, drop_user, reaching
 
 _DIALECT = Dialect(
@@ -35,17 +35,8 @@ def load(url: SplitResult, database: str, query: Query) -> None:
     with reaching(), closing(connect(url)) as admin:
         while ask(admin, "SELECT GET_LOCK(%s, 60)", database) != [(1,)]:
             pass
-        if (
-            len(
-                ask(
-                    admin,
-                    "SELECT 1 FROM information_schema.schemata WHERE schema_name IN (%s, %s)",
-                    database,
-                    mark,
-                )
-            )
-            == 2
-        ):
+        present = "SELECT count(*) FROM information_schema.schemata WHERE schema_name IN (%s, %s)"
+        if ask(admin, present, database, mark) == [(2,)]:
             return
         for name in (mark, database):
             ask(admin, f"DROP DATABASE IF EXISTS `{name}`")
@@ -85,5 +76,9 @@ def _replay(loader: Connection, lines: Iterator[bytes]) -> None:
     tables = ask(loader, "SHOW FULL TABLES WHERE table_type = 'BASE TABLE'")
     if not tables:
         raise BadDump("it makes no tables.")
-    for name, _ in tables:
-        ask(loader, "ANALYZE TABLE `{}`".format(name.replace("`", "``")))
+    spelt = {name: "`{}`".format(name.replace("`", "``")) for name, _ in tables}
+    # Statistics choose a plan, and a plan breaks ties. So they are taken once, and not from a random sample.
+    for own in spelt.values():
+        ask(loader, f"ALTER TABLE {own} STATS_AUTO_RECALC = 0, STATS_SAMPLE_PAGES = 65535")
+    ask(loader, f"ANALYZE TABLE {', '.join(spelt.values())}")
+    warn_of_empty([name for name, own in spelt.items() if not ask(loader, f"SELECT 1 FROM {own} LIMIT 1")])

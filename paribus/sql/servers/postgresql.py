@@ -1,21 +1,23 @@
 """Queries on PostgreSQL."""
 
+import hmac
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import TextLoader
 
 from paribus.errors import HostFailure, Unavailable
 from paribus.sql.engines.base import Identity
 from paribus.sql.queries import Query, too_much_memory, wall_limit
-from paribus.sql.rows import Row
+from paribus.sql.rows import Row, hashable
 from paribus.sql.servers.engine import NoServer
 from paribus.sql.servers.watching import Rejected, Sample, Session
 
@@ -51,7 +53,8 @@ SELECT {_CPU}, wait_event_type IN ('Timeout', 'Lock'),
 FROM pg_stat_get_activity(%s)
 """
 _FETCH_ROWS = 1000
-_OURS = ("08", "28", "3D", "53", "57", "58", "XX001", "XX002")
+# The server is out of room, is going down, or has damaged files.
+_OURS = ("53", "57", "58", "XX001", "XX002")
 _TOO_LARGE = ("53200", "53400", "54000")
 
 
@@ -75,7 +78,18 @@ def reader_of(database: str, query: Query) -> str:
     return f"{database}r{query.memory_mb}"
 
 
+def password_of(admin: Connection, role: str) -> str:
+    """Every host works out the same one, from a secret that only a superuser can read."""
+    secret = admin.execute("SELECT rolpassword FROM pg_authid WHERE rolname = current_user").fetchall()[0][0]
+    return hmac.new((secret or "").encode(), role.encode(), "sha256").hexdigest()
+
+
 def identity(url: str) -> Identity:
+    try:
+        conninfo_to_dict(url)
+    except psycopg.ProgrammingError:
+        # The driver's message would repeat the password.
+        raise NoServer("PARIBUS_POSTGRESQL_URL is malformed. Percent-encode its password.") from None
     with reaching(), connect(url) as admin:
         if admin.info.parameter_status("is_superuser") != "on" or admin.info.server_version < 140000:
             raise NoServer("PARIBUS_POSTGRESQL_URL must name a superuser, on PostgreSQL 14 or later.")
@@ -87,18 +101,17 @@ def identity(url: str) -> Identity:
 class PostgresqlSession(Session):
     reports_live = True
 
-    def __init__(self, url: str, database: str, query: Query, password_of: Callable[[str], str]) -> None:
+    def __init__(self, url: str, database: str, query: Query) -> None:
         role = reader_of(database, query)
         # So that a query stops when its worker dies.
         settings = _SETTINGS | {"client_connection_check_interval": 500}
         options = " ".join(f"-c {name}={value}" for name, value in settings.items())
-        self._connect = partial(
-            connect, url, dbname=database, user=role, password=password_of(role), options=options
-        )
         self._reader: Connection | None = None
         self._pid, self._cpu_before = 0, 0.0
         with reaching():
             self._admin = connect(url)
+            password = password_of(self._admin, role)
+        self._connect = partial(connect, url, dbname=database, user=role, password=password, options=options)
 
     def begin(self, query: Query) -> None:
         with reaching():
@@ -122,17 +135,15 @@ class PostgresqlSession(Session):
             for fetched in count(1):
                 for row in cursor.stream(f"FETCH {_FETCH_ROWS} FROM answer"):
                     found += 1
-                    yield tuple(map(_hashable, row))
+                    yield hashable(row)
                 if found < fetched * _FETCH_ROWS:
                     return
         except psycopg.Error as error:
-            state = error.sqlstate or (
-                "08" if isinstance(error, psycopg.OperationalError | psycopg.InterfaceError) else ""
-            )
+            state = error.sqlstate or ""
             if state in _TOO_LARGE or "memory alloc request" in str(error):
                 raise Rejected("too_large", too_much_memory(query)) from None
-            if state.startswith(_OURS):
-                raise Unavailable(f"The PostgreSQL scratch server broke off a query ({state}).") from None
+            if self._reader.closed or state.startswith(_OURS):
+                raise Unavailable("The PostgreSQL scratch server broke off a query.") from None
             raise Rejected("error", error.diag.message_primary or str(error)) from None
 
     def sample(self) -> Sample:
@@ -170,7 +181,3 @@ class PostgresqlSession(Session):
         for each in filter(None, (self._reader, self._admin)):
             with suppress(psycopg.Error):
                 each.close()
-
-
-def _hashable(cell: Any) -> Any:
-    return tuple(map(_hashable, cell)) if isinstance(cell, list | tuple) else cell

@@ -1,23 +1,27 @@
 """Loading a dump into PostgreSQL, as a role that owns that one database and nothing else."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import psycopg
 from psycopg import sql
 
 from paribus.sql.queries import Query
-from paribus.sql.servers.dumps import BadDump, Dialect, batches, lines_of, rejected, statements
-from paribus.sql.servers.postgresql import Connection, connect, reaching, reader_of
+from paribus.sql.servers.dumps import BadDump, Dialect, batches, lines_of, rejected, statements, warn_of_empty
+from paribus.sql.servers.postgresql import Connection, connect, password_of, reaching, reader_of
 
 _DIALECT = Dialect(
     opening=rb"""--|/\*|(?<![\w$])[eE]'|['"]|(?<![\w$])\$(?:[A-Za-z_]\w*)?\$""",
     backslashes=False,
     skipped=re.compile(
-        rb"(?is)ALTER\s[^']*\sOWNER\s+TO\s|(GRANT|REVOKE|ALTER\s+DEFAULT\s+PRIVILEGES)\s|(CREATE|ALTER|DROP)\s+(DATABASE|ROLE)\s"
-        rb"|COMMENT\s+ON\s|(CREATE|DROP)\s+SCHEMA\s+(IF\s+EXISTS\s+)?public\b|SET\s+(transaction_timeout|SESSION\s+AUTHORIZATION|ROLE)\b"
+        rb"(?is)ALTER\s[^']*\s(OWNER\s+TO|ROW\s+LEVEL\s+SECURITY)\b|(GRANT|REVOKE|ALTER\s+DEFAULT\s+PRIVILEGES)\s"
+        rb"|(CREATE|ALTER|DROP)\s+(DATABASE|ROLE|POLICY)\s|COMMENT\s+ON\s"
+        rb"|(CREATE|DROP)\s+SCHEMA\s+(IF\s+EXISTS\s+)?public\b"
+        rb"|SET\s+(transaction_timeout|SESSION\s+AUTHORIZATION|ROLE)\b"
     ),
 )
+# With --clean, pg_dump first drops what a new database does not have.
+_DROPS = re.compile(rb"(?i)(ALTER\s[^']*\s)?DROP\s")
 _COPY = re.compile(rb"(?is)COPY\s.*\sFROM\s+stdin\b")
 _LOADED = "Loaded by Paribus. It is safe to drop."
 # Anyone may call these by default. They change settings, write, hold locks, or reach other sessions.
@@ -27,17 +31,17 @@ _DENIED = (
 )
 
 
-def load(url: str, database: str, query: Query, password_of: Callable[[str], str]) -> None:
+def load(url: str, database: str, query: Query) -> None:
     owner, reader = f"{database}o", reader_of(database, query)
     with reaching(), connect(url) as admin:
         admin.execute("SELECT pg_advisory_lock(hashtext(%s))", [database])
         mark = "SELECT shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = %s"
         if admin.execute(mark, [database]).fetchall() != [(_LOADED,)]:
-            _role(admin, owner, password_of(owner))
+            _role(admin, owner)
             _create(admin, database, owner, query.locale)
             try:
                 with (
-                    connect(url, dbname=database, user=owner, password=password_of(owner)) as loader,
+                    connect(url, dbname=database, user=owner, password=password_of(admin, owner)) as loader,
                     lines_of(query.database) as lines,
                 ):
                     _replay(loader, lines)
@@ -49,7 +53,7 @@ def load(url: str, database: str, query: Query, password_of: Callable[[str], str
             with connect(url, dbname=database) as inside:
                 _seal(inside)
             admin.execute(sql.SQL("COMMENT ON DATABASE {} IS {}").format(sql.Identifier(database), _LOADED))
-        _role(admin, reader, password_of(reader))
+        _role(admin, reader)
         _run(admin, "GRANT CONNECT ON DATABASE {} TO {}", database, reader)
         admin.execute(
             sql.SQL("ALTER ROLE {} SET temp_file_limit = {}").format(
@@ -62,11 +66,13 @@ def _run(connection: Connection, statement: str, *names: str) -> None:
     connection.execute(sql.SQL(statement).format(*map(sql.Identifier, names)))
 
 
-def _role(admin: Connection, name: str, password: str) -> None:
+def _role(admin: Connection, name: str) -> None:
     verb = (
         "ALTER" if admin.execute("SELECT FROM pg_roles WHERE rolname = %s", [name]).fetchall() else "CREATE"
     )
-    admin.execute(sql.SQL(verb + " ROLE {} LOGIN PASSWORD {}").format(sql.Identifier(name), password))
+    admin.execute(
+        sql.SQL(verb + " ROLE {} LOGIN PASSWORD {}").format(sql.Identifier(name), password_of(admin, name))
+    )
 
 
 def _create(admin: Connection, database: str, owner: str, locale: str) -> None:
@@ -94,11 +100,14 @@ def _replay(loader: Connection, lines: Iterator[bytes]) -> None:
         except psycopg.Error as error:
             if not error.sqlstate or error.sqlstate.startswith(("08", "53", "57", "58")):
                 raise
-            raise rejected(statement, error.diag.message_primary) from None
+            if not (_DROPS.match(statement) and "does not exist" in str(error)):
+                raise rejected(statement, error.diag.message_primary) from None
     if not loader.execute("SELECT FROM pg_catalog.pg_stat_user_tables").fetchall():
         raise BadDump("it makes no tables.")
     # As the owner, since this can run the dump's own functions.
     loader.execute("VACUUM (FREEZE, ANALYZE)")
+    empty = "SELECT relname FROM pg_catalog.pg_stat_user_tables WHERE pg_catalog.pg_relation_size(relid) = 0"
+    warn_of_empty([name for (name,) in loader.execute(empty)])
 
 
 def _copy(loader: Connection, statement: bytes, lines: Iterator[bytes]) -> None:

@@ -67,7 +67,7 @@ class Session(ABC):
 
 @dataclass
 class _Watch:
-    """Time asleep or waiting for a lock is charged, or a query could hold a slot for free."""
+    """Time asleep, and the CPU time of reading its rows, are charged: neither may hold a slot for free."""
 
     session: Session
     query: Query
@@ -75,6 +75,7 @@ class _Watch:
     began: float
     cpu_seconds: float = 0
     slept: float = 0
+    reading: float = 0
     stopped_for: str = ""
     failure: Exception | None = None
 
@@ -91,8 +92,15 @@ class _Watch:
         except Exception as error:
             self.failure = error
 
+    def charged(self, arriving: Iterator[rows.Row]) -> Iterator[rows.Row]:
+        began = time.thread_time()
+        for number, row in enumerate(arriving):
+            if not number % 64:
+                self.reading = time.thread_time() - began
+            yield row
+
     def spent(self, wall: float) -> float:
-        return wall if self.query.timing == "wall" else self.cpu_seconds + self.slept
+        return wall if self.query.timing == "wall" else self.cpu_seconds + self.slept + self.reading
 
     def _breach(self, sample: Sample, wall: float, closing: threading.Event) -> str:
         if self.spent(wall) > self.query.time_limit:
@@ -132,7 +140,10 @@ def _attempt(session: Session, query: Query, budget: float, closing: threading.E
     # It is held on to until the query is killed: dropping it sooner would read it to its end.
     arriving = session.rows(query)
     try:
-        found, clean = rows.collect(arriving, query.result_mb * _MB, distinct=query.distinct), True
+        found, clean = (
+            rows.collect(watch.charged(arriving), query.result_mb * _MB, distinct=query.distinct),
+            True,
+        )
     except rows.TooLarge:
         outcome = Outcome("too_large", too_many_bytes(query))
     except Rejected as rejection:

@@ -1,0 +1,42 @@
+"""Tells cheaply whether anything that a board is drawn from has changed.
+
+It is read from the data, not written beside it, so no writer can forget it. History is only ever appended,
+so the count and the sum of the ids that lie before a time say which facts held then.
+"""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Count, Max, Q, QuerySet, Sum
+
+from apps.benchmarks.models import Protocol, Revision
+from apps.benchmarks.validity import in_force
+from apps.boards.entries import Setting
+from apps.submissions.models import Evaluation, EvaluationLapse, Event, Exclusion, Kinship, Submission, System
+
+
+def stamp_of(revision: Revision, protocol: Protocol, setting: Setting, at: datetime) -> object:
+    benchmark = revision.benchmark_id
+    here = Evaluation.objects.filter(revision=revision, protocol=protocol)
+    stale = [Q(scored_at__lt=setting.now - setting.interval)] if setting.now and setting.interval else []
+    return (
+        revision.added_at <= at,
+        _which(Submission.objects.filter(benchmark=benchmark), Q(uploaded_at__lte=at)),
+        _which(Event.objects.filter(submission__benchmark=benchmark), Q(at__lte=at)),
+        _which(here, Q(scored_at__lte=at), *stale),
+        _which(here.exclude(scored_at__lte=at), Q(job__created_at__lte=at), Q(job__finished_at__lte=at)),
+        _which(EvaluationLapse.objects.filter(node__revision=revision), in_force(at)),
+        _which(Exclusion.objects.filter(benchmark=benchmark), in_force(at)),
+        _which(Kinship.objects.filter(benchmark=benchmark), in_force(at)),
+        System.objects.aggregate(Max("edited_at")),
+    )
+
+
+def _which(rows: QuerySet[Any], *conditions: Q) -> dict[str, int | None]:
+    return rows.aggregate(
+        **{
+            f"{function.name}{number}": function("id", filter=condition)
+            for number, condition in enumerate(conditions)
+            for function in (Count, Sum)
+        }
+    )

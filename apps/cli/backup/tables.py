@@ -1,0 +1,92 @@
+"""Copying every row between the site's database and a SQLite file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from django.apps import apps
+from django.contrib.sessions.models import Session
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connections, transaction
+from django.db.models import Model, TextField
+from django.db.models.functions import Cast
+
+from apps.benchmarks.fields import ExactJSONField
+from apps.cli.startup import needs_migrating
+from apps.jobs.models import Chunk, Worker
+
+SITE, FILE = "default", "file"
+_ROWS_AT_ONCE = 200
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[None]:
+    """As the database `FILE`. A backup of an earlier version is opened by the usual migrations."""
+    given = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": path,
+        "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
+    }
+    connections.settings[FILE] = connections.configure_settings({SITE: given})[SITE]
+    try:
+        if needs_migrating(FILE):
+            call_command("migrate", database=FILE, verbosity=0, interactive=False, skip_checks=True)
+        yield
+    finally:
+        connections[FILE].close()
+        del connections[FILE], connections.settings[FILE]
+
+
+def copy_out() -> None:
+    """The site as it stood at one instant, with no lock that would hold up an upload."""
+    site = connections[SITE]
+    with site.cursor() as cursor:
+        cursor.execute(
+            "BEGIN DEFERRED" if site.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ"
+        )
+        try:
+            _copy(SITE, FILE)
+        finally:
+            cursor.execute("ROLLBACK")
+    # The workers that held these are not coming back.
+    Chunk.objects.using(FILE).update(lease=None, lease_until=None, worker="")
+
+
+def copy_in() -> None:
+    _copy(FILE, SITE)
+
+
+def _copy(source: str, target: str) -> None:
+    """In one transaction, at whose end the references between rows are checked."""
+    models = [each for each in apps.get_models(include_auto_created=True) if each not in (Session, Worker)]
+    connection = connections[target]
+    with transaction.atomic(target), connection.cursor() as cursor:
+        for model in models:
+            table, fields = connection.ops.quote_name(model._meta.db_table), model._meta.concrete_fields
+            # Migrating has filled in permissions, under ids of its own.
+            cursor.execute(f"DELETE FROM {table}")
+            columns = ", ".join(connection.ops.quote_name(str(each.column)) for each in fields)
+            rows = _rows(model, source, target)
+            while batch := list(islice(rows, _ROWS_AT_ONCE)):
+                cursor.executemany(
+                    f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})", batch
+                )
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+
+
+def _rows(model: type[Model], source: str, target: str) -> Iterator[list[Any]]:
+    """They pass by `save`, which would give them new times. Exact JSON is never parsed."""
+    fields = [
+        TextField() if isinstance(each, ExactJSONField) else each for each in model._meta.concrete_fields
+    ]
+    columns = [
+        Cast(each.attname, TextField()) if isinstance(each, ExactJSONField) else each.attname
+        for each in model._meta.concrete_fields
+    ]
+    connection = connections[target]
+    for row in model._base_manager.using(source).order_by("pk").values_list(*columns).iterator(_ROWS_AT_ONCE):
+        yield [field.get_db_prep_save(value, connection) for field, value in zip(fields, row, strict=True)]

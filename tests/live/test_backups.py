@@ -1,0 +1,105 @@
+import json
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+import pytest
+
+from tests.support.benchmarks import answers, numbered, write_benchmark
+from tests.support.processes import run_paribus, wait_for
+from tests.support.sites import Site
+from tests.support.stored import BACKUPS, readings
+
+ITEMS = numbered(30)
+
+
+def test_a_backup_taken_during_uploads_moves_to_postgresql_and_back(site, on_services, tmp_path):
+    site.run("add-revision", write_benchmark(tmp_path / "v1", ITEMS))
+    _, token = site.add_user("owner")
+    site.serve()
+
+    def backed_up_while_busy(source, name):
+        source.ended(
+            source.upload(token, system=f'模型, "é" {name}', file=answers(ITEMS, 3) | {"101": "\0\udc80"})
+        )
+        stop, sent = threading.Event(), []
+
+        def keep_uploading():
+            while not stop.wait(0.2):
+                sent.append(
+                    source.upload(token, system=f"{name} {len(sent)}", file=answers(ITEMS, len(sent) % 30))
+                )
+
+        with ThreadPoolExecutor(1) as pool:
+            uploads = pool.submit(keep_uploading)
+            wait_for(lambda: len(sent) > 2 and source.ended(sent[2]), "some scores")
+            before, at = list(sent), datetime.now(UTC).isoformat()
+            try:
+                source.run("backup", tmp_path / name)
+            finally:
+                stop.set()
+            uploads.result()
+        assert len(sent) > len(before)
+        return before, "/benchmarks/shop/board?" + urlencode({"at": at})
+
+    with closing(Site(tmp_path / "third")) as third:
+        for source, target, name in [(site, on_services, "first.zip"), (on_services, third, "second.zip")]:
+            accepted, dated = backed_up_while_busy(source, name)
+            target.run("restore", tmp_path / name)
+            target.serve()
+            assert len(target.get(dated)["ranked"]) > 3
+            assert target.get(dated) == source.get(dated)
+            for (number,) in target.query("SELECT id FROM submissions_submission"):
+                ours, theirs = (each.ended(number)["evaluation"] for each in (target, source))
+                assert (ours["correct"], ours["metrics"]) == (theirs["correct"], theirs["metrics"])
+            for path in (f"/submissions/{accepted[-1]}/file", "/submissions/1/file", "/evaluations/1"):
+                assert target.request("GET", f"/api/v1{path}") == source.request("GET", f"/api/v1{path}")
+            source.close()
+
+
+@pytest.mark.parametrize("backup", sorted(BACKUPS.glob("*.zip")), ids=lambda path: path.stem)
+def test_what_a_release_stored_opens_whole(any_site, backup):
+    any_site.run("restore", backup)
+    any_site.serve("--no-worker")
+    expected = json.loads(backup.with_suffix(".json").read_text())
+    found = readings(any_site, expected)
+    assert expected
+    assert within(expected, found) == expected
+
+
+def within(old, new):
+    """A reply may gain fields."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: within(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(within, old, new))
+    return new
+
+
+def test_what_backup_and_restore_refuse(site, tmp_path):
+    site.run("add-revision", write_benchmark(tmp_path / "v1", ITEMS))
+    site.run("backup", good := tmp_path / "good.zip")
+    assert good.stat().st_mode & 0o077 == 0
+    (cut := tmp_path / "cut.zip").write_bytes(good.read_bytes()[:-100])
+    with zipfile.ZipFile(later := tmp_path / "later.zip", "w") as archive:
+        archive.writestr("backup.json", '{"format": 99, "paribus": "9.0"}')
+
+    def refusal(*arguments):
+        done = run_paribus(*arguments, env=site.env)
+        assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+        return done.stderr
+
+    assert "exists already" in refusal("backup", good)
+    assert "not empty" in refusal("restore", good)
+    next(site.home.glob("files/*/*")).write_text("damaged")
+    partial = run_paribus("backup", tmp_path / "partial.zip", env=site.env)
+    assert (partial.returncode, "lacks 1 file" in partial.stderr) == (1, True)
+
+    site.env["PARIBUS_HOME"] = str(tmp_path / "new")
+    assert "not a whole backup" in refusal("restore", cut)
+    assert "Paribus 9.0" in refusal("restore", later)
+    partial = run_paribus("restore", tmp_path / "partial.zip", env=site.env)
+    assert ("Restored 0" in partial.stdout, "lacks 1 file" in partial.stderr) == (True, True)

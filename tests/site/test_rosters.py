@@ -1,0 +1,72 @@
+"""A process keeps a ranked board between requests, so every kind of change must reach it."""
+
+from datetime import timedelta
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from apps.benchmarks.models import Benchmark, Revision
+from apps.boards import rosters
+from apps.revalidation.exclusions import lift
+from apps.submissions.models import Exclusion, Submission, System
+from tests.support.benchmarks import answers
+
+
+def test_a_kept_board_is_always_the_one_that_would_be_read_afresh(
+    shop, owner, maintainer, settle, api, monkeypatch
+):
+    def seen():
+        paths = ("board", "items", "items/5")
+        return [api(f"/benchmarks/shop/{path}") for path in paths], owner.page(
+            "/benchmarks/shop/board"
+        ).text().count("being scored")
+
+    def later(minutes):
+        now = timezone.now() + timedelta(minutes=minutes)
+        monkeypatch.setattr(timezone, "now", lambda: now)
+
+    first = owner.upload(answers(shop, 3))
+    changes = [
+        settle,
+        lambda: owner.upload(answers(shop, 7), system="T"),
+        lambda: owner.send(f"/submissions/{first + 1}/cancel"),
+        lambda: owner.send(f"/submissions/{first + 1}/publish"),
+        settle,
+        lambda: owner.upload(claimed_score=50, system="Claim"),
+        lambda: System.objects.get(name="S").edit(size_billions=7),
+        lambda: owner.send(f"/submissions/{first}/withdraw"),
+        lambda: owner.send(f"/submissions/{first}/publish"),
+        lambda: maintainer.send(
+            f"/evaluations/{owner.status(first)['evaluation']['id']}/invalidate", reason="A"
+        ),
+        lambda: maintainer.send(
+            f"/evaluations/{Submission.objects.get(pk=first).evaluations.get().pk}/restore", reason="B"
+        ),
+        lambda: exclude(maintainer.user, Benchmark.objects.get(), first, "C", whole_system=True),
+        lambda: lift(maintainer.user, Benchmark.objects.get(), Exclusion.objects.get().pk, "D"),
+        lambda: owner.upload(claimed_score=5, system="Dated", revision=None, date="2026-01-01"),
+        lambda: Revision.objects.update(released="2026-02-02"),
+        lambda: (Benchmark.objects.get().schedules.create(minutes=10), later(5), seen(), later(6)),
+    ]
+    for number, change in enumerate(changes):
+        before = seen()
+        change()
+        kept = seen()
+        rosters._shelf.cache_clear()
+        assert before != kept == seen(), number
+
+
+def test_scores_are_read_once(shop, owner, settle, board):
+    def scores_read():
+        with CaptureQueriesContext(connection) as queries:
+            board()
+        return [each["sql"] for each in queries if '"shares"' in each["sql"]]
+
+    owner.upload(answers(shop, 3))
+    settle()
+    assert (len(scores_read()), scores_read()) == (1, [])
+    newer = owner.upload(answers(shop, 4), system="T")
+    settle()
+    (query,) = scores_read()
+    assert f"IN ({owner.status(newer)['evaluation']['id']})" in query
