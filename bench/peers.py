@@ -18,6 +18,7 @@ import click
 from bench.measuring import PATH, medians, new_site, rounds_option, seconds
 from paribus.home import cores
 from paribus.loading import LoadedRevision
+from paribus.manifests import read_manifest
 from paribus.offline.request import Request, read_files
 from paribus.sql.matching import MATCHES
 
@@ -92,7 +93,7 @@ def floor(target: LoadedRevision, files: Sequence[Answers]) -> Callable[[], floa
 @rounds_option
 def main(peer: Path, manifest: Path, predictions: Sequence[Path], python: str, rounds: int) -> None:
     """PEER is a checkout of bird-bench/mini_dev or taoyds/test-suite-sql-eval, to suit MANIFEST's match."""
-    target, _, alignments = read_files(Request(manifest, predictions))
+    target, _, alignments = read_files(Request(manifest, predictions), read_manifest(manifest))
     files = [[each.answers.get(it.position) or "" for it in target.revision.items] for each in alignments]
     scripts_for = {"bird": bird, "spider": spider}[target.protocol.options["match"]]
     printed: dict[str, list[Any]] = {}

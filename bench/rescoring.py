@@ -12,6 +12,7 @@ import click
 
 import paribus
 from bench.measuring import PATH, seconds
+from paribus.manifests import read_manifest
 from paribus.offline.request import Request, read_files
 
 
@@ -21,7 +22,7 @@ from paribus.offline.request import Request, read_files
 @click.option("--rounds", default=9, help="Each changes another five, chosen at random.")
 def main(manifest: Path, predictions: Path, rounds: int) -> None:
     """It scores in this process, so start-up is left out."""
-    target, _, (alignment,) = read_files(Request(manifest, [predictions]))
+    target, _, (alignment,) = read_files(Request(manifest, [predictions]), read_manifest(manifest))
     shares = []
     for seed in range(rounds):
         answers = {str(at): alignment.answers.get(at) for at in range(len(target.revision.listings))}

@@ -6,6 +6,7 @@ import json
 import re
 import zlib
 from collections.abc import Callable
+from itertools import chain, compress, repeat
 from pathlib import Path
 from typing import Any
 
@@ -82,10 +83,10 @@ def parse_json_values(text: str, *, objects: Callable[[list[tuple[str, Any]]], A
         raise Refusal("the JSON holds a number that is too long.") from None
     level = values
     for _ in range(MOST_DEPTH + 1):
-        parts = (
-            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, _NESTED)
-        )
-        if not (level := [member for part in parts for member in part if isinstance(member, _NESTED)]):
+        nested = compress(level, map(isinstance, level, repeat(_NESTED)))
+        if not (
+            level := [*chain.from_iterable(it.values() if isinstance(it, dict) else it for it in nested)]
+        ):
             return values
     raise _too_deep()
 

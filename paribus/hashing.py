@@ -5,11 +5,12 @@ import json
 from pathlib import Path
 
 FORMAT_VERSION = 1
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 
 def digest(what: str, value: object) -> str:
     document = {"format": FORMAT_VERSION, "what": what, "value": plain_numbers(value)}
-    canonical = json.dumps(document, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    canonical = _CANONICAL.encode(document)
     return hashlib.sha256(canonical.encode("ascii")).hexdigest()
 
 
@@ -30,5 +31,5 @@ def plain_numbers(value: object) -> object:
     if isinstance(value, dict):
         return {key: plain_numbers(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [plain_numbers(each) for each in value]
+        return [each if type(each) is str else plain_numbers(each) for each in value]
     return value

@@ -59,6 +59,14 @@ class Scorer(ABC):
         result = self.score(item, answer, gold, explain=True)
         return self.score(item, answer, gold, alone=True, explain=True) if result.unconfirmed else result
 
+    def expect_gold(self, items: Sequence[Item]) -> None:
+        """This thread is about to ask for these. A scorer may work on them together."""
+        return
+
+    def expect_answers(self, given: Sequence[tuple[Item, Any]]) -> None:
+        """Likewise."""
+        return
+
     def gold(self, item: Item) -> Gold:
         """For gold that must be run."""
         return Gold()
@@ -109,6 +117,10 @@ class Kind(ABC):
     @abstractmethod
     def prompt_parts(self, prompt: Any) -> dict[str, str]:
         """A prompt, which is a dict, as headings and their text, the question first."""
+
+    def warm_up(self, settings: Mapping[str, Any], host: Host, jobs: int) -> None:
+        """Starts what scoring will need, while the files are read. `settings` are not checked yet."""
+        return
 
     # Correcting gold.
 

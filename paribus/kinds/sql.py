@@ -8,6 +8,7 @@ from typing import Any
 from paribus.errors import Refusal
 from paribus.items_file import ItemsFile
 from paribus.kinds.base import Kind, Means, Scorer
+from paribus.load.host import Host
 from paribus.manifests import Manifest
 from paribus.protocols import Protocol, runtime
 from paribus.revisions import Database, Item, Revision
@@ -62,6 +63,10 @@ class SqlKind(Kind):
         return read_revision(
             manifest, ENGINES[str(protocol.engine)], suite=MATCHES[protocol.options["match"]].suite
         )
+
+    def warm_up(self, settings: Mapping[str, Any], host: Host, jobs: int) -> None:
+        if engine := ENGINES.get(str(settings.get("engine", "sqlite"))):
+            host.shared(engine).warm_up(jobs)
 
     def scorer(self, protocol: Protocol, means: Means) -> Scorer:
         return SqlScorer(protocol, means.databases, Runner(protocol, means.host, means.cached_since))

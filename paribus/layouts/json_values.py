@@ -14,21 +14,23 @@ _START = re.compile(r'\s*(?:[{\[]|null\s*$|"((?:[^"\\\r\n]|\\.)*+)"[ \t\r]*$)', 
 _NAMES_AN_ITEM = re.compile(r"[\d ]")
 
 
-class _Object(dict[str, Any]):
+class _Repeating(dict[str, Any]):
     """Remembers repeated keys, which a dict would drop in silence."""
-
-    __slots__ = ("pairs",)
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         super().__init__(pairs)
-        self.pairs = pairs if len(pairs) > len(self) else self.items()
+        self.pairs = pairs
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return plain if len(plain := dict(pairs)) == len(pairs) else _Repeating(pairs)
 
 
 def read(text: str, names: Collection[str]) -> Rows | None:
     start = _START.match(text)
     if not start or folded(start[1] or "-") in names:
         return None
-    values = parse_json_values(text, objects=_Object)
+    values = parse_json_values(text, objects=_object)
     if len(values) == 1:
         return _rows(values[0], names)
     if all(isinstance(each, dict) and len(each) == 1 and _is_keyed(each) for each in values):
@@ -39,7 +41,7 @@ def read(text: str, names: Collection[str]) -> Rows | None:
 def _rows(value: Any, names: Collection[str]) -> Rows:
     if isinstance(value, list):
         return [_row(_numbered(each)) for each in value]
-    if not isinstance(value, _Object):
+    if not isinstance(value, dict):
         return [_row(value)]
     if isinstance(headings := value.get("columns"), list) and isinstance(lines := value.get("data"), list):
         return [dict(zip(map(str, headings), line, strict=False)) for line in lines if isinstance(line, list)]
@@ -49,7 +51,7 @@ def _rows(value: Any, names: Collection[str]) -> Rows:
         isinstance(it, dict) and any(folded(key) in names for key in it) for it in value.values()
     )
     if _is_keyed(value) or (records and not known) or not (parts or known):
-        return [_row(each) | {KEY: key} for key, each in value.pairs]
+        return [_row(each) | {KEY: key} for key, each in getattr(value, "pairs", value.items())]
     # Gold is often saved beside the predictions, and may be the longer of the two.
     parts = {name: each for name, each in parts.items() if not says_gold(name)} or parts
     leading = [each for name, each in parts.items() if says_predicted(name)] or list(parts.values())

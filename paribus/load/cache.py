@@ -2,18 +2,20 @@
 
 import fcntl
 import hashlib
+import json
 import logging
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 
 logger = logging.getLogger(__name__)
 
+_MOST_BYTES_AT_ONCE = 2**22
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
@@ -23,8 +25,8 @@ CREATE TABLE IF NOT EXISTS results (
 );
 """
 _LOOK_UP = """
-SELECT cpu_seconds, wall_seconds, error, data, checksum FROM results
-WHERE key = ? AND stored_at >= ? AND cpu_seconds <= ?
+SELECT key, cpu_seconds, wall_seconds, error, data, checksum FROM results
+WHERE key IN (SELECT value FROM json_each(?)) AND stored_at >= ? AND cpu_seconds <= ?
 """
 _BYTES_USED = """
 SELECT (page_count - freelist_count) * page_size
@@ -36,8 +38,7 @@ WHERE rowid IN (SELECT rowid FROM results ORDER BY rowid LIMIT 1 + (SELECT count
 """
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     cpu_seconds: float
     wall_seconds: float
     error: str
@@ -60,23 +61,36 @@ class ResultCache:
         self._db: apsw.Connection | None = None
         self._reported = False
 
-    def get(self, key: str, *, stored_since: float, most_cpu_seconds: float) -> Entry | None:
-        with self._guarded():
-            found = self._connection().execute(_LOOK_UP, (key, stored_since, most_cpu_seconds)).get
-            # SQLite does not notice a damaged value, and a wrong result would be a wrong verdict.
-            if found and _checksum(key, entry := Entry(*found[:-1])) == found[-1]:
-                return entry
-        return None
+    def get(
+        self, keys: Sequence[str], *, stored_since: float, most_cpu_seconds: float
+    ) -> dict[str, Entry | None]:
+        """None for a key that it lacks. Past a few megabytes, it leaves out those that it has not read."""
+        found: dict[str, Entry | None] = {}
+        room = _MOST_BYTES_AT_ONCE
+        with self._guarded(), closing(self._connection().cursor()) as cursor:
+            for key, *fields, checksum in cursor.execute(
+                _LOOK_UP, (json.dumps(keys), stored_since, most_cpu_seconds)
+            ):
+                # SQLite does not notice a damaged value, and a wrong result would be a wrong verdict.
+                if _checksum(key, entry := Entry(*fields)) == checksum:
+                    found[key], room = entry, room - len(entry.data)
+                if room < 0:
+                    return found
+        return dict.fromkeys(keys) | found
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, entries: Mapping[str, Entry]) -> None:
+        """One that is too large to keep still replaces what was there."""
+        kept = {key: it for key, it in entries.items() if len(it.data) <= self._most_bytes / 8}
+        cells = [cell for key, it in kept.items() for cell in (key, time.time(), *it, _checksum(key, it))]
         with self._guarded():
             db = self._connection()
-            if len(entry.data) > self._most_bytes / 8:
+            for key in entries.keys() - kept.keys():
                 db.execute("DELETE FROM results WHERE key = ?", (key,))
-                return
-            row = (key, time.time(), *astuple(entry), _checksum(key, entry))
-            db.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-            self._unchecked_bytes += len(entry.data) + 200
+            if kept:
+                db.execute(
+                    f"REPLACE INTO results VALUES {', '.join(['(?, ?, ?, ?, ?, ?, ?)'] * len(kept))}", cells
+                )
+            self._unchecked_bytes += sum(len(it.data) + 200 for it in kept.values())
             if self._unchecked_bytes > self._most_bytes / 20:
                 self._unchecked_bytes = 0
                 while db.execute(_BYTES_USED).get > self._most_bytes:

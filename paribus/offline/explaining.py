@@ -6,8 +6,8 @@ from typing import Any
 
 from paribus.errors import Refusal, quoted, some
 from paribus.kinds import KINDS
-from paribus.offline.request import Request, read_files, scorer_for
-from paribus.revisions import Item
+from paribus.offline.request import Request, ready_to_score
+from paribus.revisions import Item, Revision
 from paribus.slips import slips
 from paribus.verdicts import Result
 
@@ -23,17 +23,10 @@ class Explanation:
 
 def explain_item(request: Request, name: str) -> list[Explanation]:
     """One for each item with that id, since an id may repeat."""
-    target, _, (alignment,) = read_files(request)
-    items, kind = [item for item in target.revision.items if item.id == name], KINDS[target.protocol.scorer]
-    if not items:
-        listed = any(listing.id == name for listing in target.revision.listings)
-        known = f"The scored ids include {some([item.id for item in target.revision.items])}."
-        raise Refusal(
-            f"{'This revision does not score the' if listed else 'There is no'} item {quoted(name)}. {known}"
-        )
     found = []
-    with scorer_for(target, request) as (scorer, _):
-        for item in items:
+    with ready_to_score(request) as ((target, _, (alignment,)), scorer, _):
+        kind = KINDS[target.protocol.scorer]
+        for item in _items_named(target.revision, name):
             answer, gold = alignment.answers.get(item.position), scorer.gold(item)
             result = scorer.settled(item, answer, gold)
             for repair, repaired in slips(kind, {0: answer} if result.verdict.failure else {}):
@@ -45,3 +38,13 @@ def explain_item(request: Request, name: str) -> list[Explanation]:
                 Explanation(item, kind.prompt_parts(item.prompt), answer, result, alignment.warnings)
             )
     return found
+
+
+def _items_named(revision: Revision, name: str) -> list[Item]:
+    if items := [item for item in revision.items if item.id == name]:
+        return items
+    listed = any(listing.id == name for listing in revision.listings)
+    known = f"The scored ids include {some([item.id for item in revision.items])}."
+    raise Refusal(
+        f"{'This revision does not score the' if listed else 'There is no'} item {quoted(name)}. {known}"
+    )

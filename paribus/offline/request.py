@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from paribus.errors import Refusal, counted, naming
 from paribus.files import read_bytes
@@ -17,6 +18,8 @@ from paribus.predictions import line_up
 from paribus.predictions.alignment import Alignment, carry_over
 from paribus.revisions import unchanged_positions
 from paribus.tables import Table
+
+_MOST_WARMED = 8
 
 
 @dataclass(frozen=True)
@@ -34,24 +37,36 @@ class Request:
     cache: bool = True
 
 
-def read_files(request: Request) -> tuple[LoadedRevision, LoadedRevision | None, list[Alignment]]:
-    if request.jobs is not None and request.jobs < 1:
-        raise Refusal(f"jobs must be at least 1, not {request.jobs}.")
-    target = load_revision(_manifest(request))
-    source = (
-        load_revision(_written_for(request.written_for, target.manifest)) if request.written_for else None
-    )
-    alignments, doubts = (
-        [_line_up(path, target, source, request) for path in request.predictions],
-        _doubts(target.manifest),
-    )
-    return target, source, [replace(each, warnings=[*each.warnings, *doubts]) for each in alignments]
+class Files(NamedTuple):
+    target: LoadedRevision
+    source: LoadedRevision | None
+    """What they were written for, if that is another revision."""
+    alignments: list[Alignment]
 
 
 @contextmanager
-def scorer_for(target: LoadedRevision, request: Request) -> Iterator[tuple[Scorer, int]]:
+def ready_to_score(request: Request) -> Iterator[tuple[Files, Scorer, int]]:
+    """With the number of jobs. Every file is read, and may be refused, before any query runs."""
+    if request.jobs is not None and request.jobs < 1:
+        raise Refusal(f"jobs must be at least 1, not {request.jobs}.")
+    manifest = _manifest(request)
     with closing(Host()) as host:
-        yield target.scorer(host, 0 if request.cache else time.time()), request.jobs or host.slots.count
+        jobs = request.jobs or host.slots.count
+        if kind := KINDS.get(manifest.kind):
+            # One core is left for reading the files.
+            kind.warm_up(manifest.protocol, host, min(jobs, host.slots.count - 1, _MOST_WARMED))
+        files = read_files(request, manifest)
+        yield files, files.target.scorer(host, 0 if request.cache else time.time()), jobs
+
+
+def read_files(request: Request, manifest: Manifest) -> Files:
+    target = load_revision(manifest)
+    source = load_revision(_written_for(request.written_for, manifest)) if request.written_for else None
+    alignments, doubts = (
+        [_line_up(path, target, source, request) for path in request.predictions],
+        _doubts(manifest),
+    )
+    return Files(target, source, [replace(each, warnings=[*each.warnings, *doubts]) for each in alignments])
 
 
 def _manifest(request: Request) -> Manifest:

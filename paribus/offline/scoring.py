@@ -8,7 +8,7 @@ from paribus.errors import Refusal, counted, some
 from paribus.judging.judgments import judgment_key
 from paribus.kinds import KINDS
 from paribus.loading import LoadedRevision
-from paribus.offline.request import Request, read_files, scorer_for
+from paribus.offline.request import Request, ready_to_score
 from paribus.reports import Report
 from paribus.revisions import unchanged_positions
 from paribus.runs import runs_in
@@ -18,12 +18,10 @@ from paribus.verdicts import Result
 
 
 def score_files(request: Request, progress: Progress = lambda *_: None) -> list[Report]:
-    """Every file is read, and may be refused, before any query runs."""
-    target, source, alignments = read_files(request)
-    revision, protocol = target.revision, target.protocol
-    for path, each in zip(request.predictions, alignments, strict=True):
-        _check_judged(target, each.answers, path)
-    with scorer_for(target, request) as (scorer, jobs):
+    with ready_to_score(request) as ((target, source, alignments), scorer, jobs):
+        revision, protocol = target.revision, target.protocol
+        for path, each in zip(request.predictions, alignments, strict=True):
+            _check_judged(target, each.answers, path)
         results = score_all(
             scorer, protocol, revision.items, [each.answers for each in alignments], jobs, progress
         )

@@ -34,10 +34,10 @@ def soft_f1(predicted: Sequence[Row], gold: Sequence[Row]) -> float:
     # Counted in cells, an unpaired row being worth a full gold row, so that the sums are exact.
     found, spurious, absent = 0, width * len(ours[len(theirs) :]), width * len(theirs[len(ours) :])
     for row, gold_row in zip(ours, theirs, strict=False):
-        hits = sum(cell in gold_row for cell in row)
+        hits = sum(map(gold_row.__contains__, row))
         found += hits
         spurious += len(row) - hits
-        absent += sum(cell not in row for cell in gold_row)
+        absent += len(gold_row) - sum(map(row.__contains__, gold_row))
     return 2 * found / (2 * found + spurious + absent) if found else 0.0
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -16,17 +17,20 @@ _ENOUGH_CHARACTERS = 5000
 
 def misfit(items: Sequence[Item], answers: Mapping[int, Any]) -> str:
     """Nine answers in ten read tables, yet name none that any gold reads in their database."""
-    known: dict[str, set[str]] = defaultdict(set)
+    golds: dict[str, list[str]] = defaultdict(list)
     for item in items:
-        known[item.prompt["database"]] |= _tables(_words(item.gold or ""))
+        golds[item.prompt["database"]].append(item.gold or "")
+    known = cache(lambda database: {table for gold in golds[database] for table in _tables(_words(gold))})
     count, fitting, strange = 0, 0, set()
     for item in items:
-        answer, own = answers.get(item.position), known[item.prompt["database"]]
+        answer, own = answers.get(item.position), known(item.prompt["database"])
         words = _words(answer[:_ENOUGH_CHARACTERS]) if isinstance(answer, str) else []
         if own and (tables := _tables(words)):
             count += 1
             fitting += not own.isdisjoint(words)
             strange |= tables - own
+        if 10 * fitting >= len(items):
+            return ""
     if count < _LEAST_ANSWERS or 10 * fitting >= count or len(strange) < _LEAST_STRANGE_TABLES:
         return ""
     share = f"{count - fitting:,} of its {count:,} queries"

@@ -4,6 +4,7 @@ JSON keeps 1 apart from 1.0 and "1", and every float exact. What it lacks is a o
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, MutableSequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -21,6 +22,10 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "time": time.fromisoformat,
     "timedelta": lambda parts: timedelta(*parts),
 }
+
+
+# A row's first array either starts the row, or follows a cell that is none.
+_ARRAY = re.compile(rb"\[\[|[^\]],\[")
 
 
 class TooLarge(Exception):
@@ -51,15 +56,13 @@ def collect(arriving: Iterable[Row], most_bytes: int, *, distinct: bool) -> list
 
 
 def encode(rows: Iterable[Row]) -> bytes:
-    return json.dumps(list(rows), separators=(",", ":"), default=_tagged).encode()
+    return _ENCODER.encode(list(rows)).encode()
 
 
 def decode(data: bytes) -> list[Row]:
-    found = json.loads(
-        data, object_hook=lambda tagged: next(_READERS[tag](value) for tag, value in tagged.items())
-    )
+    found = _DECODER.decode(data.decode())
     # Only PostgreSQL has arrays, so most results need no look inside their rows.
-    return [*map(hashable if data.count(b"[") > len(found) + 1 else tuple, found)]
+    return [*map(hashable if data.count(b"[") > len(found) + 1 and _ARRAY.search(data, 1) else tuple, found)]
 
 
 def _weight(cell: object) -> int:
@@ -77,3 +80,9 @@ def _tagged(cell: Any) -> object:
     if isinstance(cell, timedelta):
         return {"timedelta": [cell.days, cell.seconds, cell.microseconds]}
     return {type(cell).__name__.lower(): str(cell)} if isinstance(cell, Decimal | date | time) else str(cell)
+
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_tagged, check_circular=False)
+_DECODER = json.JSONDecoder(
+    object_hook=lambda tagged: next(_READERS[tag](value) for tag, value in tagged.items())
+)

@@ -1,12 +1,18 @@
 """Runs queries under controlled load: from the cache where it can, else in a slot."""
 
+import hashlib
 import threading
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import lru_cache, partial
+from itertools import islice
 
 from paribus.errors import HostFailure
 from paribus.files import stamp
 from paribus.hashing import digest
 from paribus.load.cache import Entry
 from paribus.load.host import Host
+from paribus.load.slots import Turn
 from paribus.protocols import Protocol
 from paribus.revisions import Database
 from paribus.sql.engines import ENGINES
@@ -17,60 +23,125 @@ from paribus.verdicts import Cost
 ATTEMPTS = 3
 # Wall time beyond this multiple of CPU time means that something else had the core.
 CROWDED = 1.2
+_MOST_AHEAD, _MOST_BYTES_AHEAD = 500, 2**22
+Ran = tuple[Outcome, Cost]
+
+
+class _Ahead(threading.local):
+    def __init__(self) -> None:
+        self.ready: dict[tuple[str, float], Ran] = {}
 
 
 class Runner:
     def __init__(self, protocol: Protocol, host: Host, cached_since: float) -> None:
-        self._protocol = protocol
+        match = MATCHES[protocol.options["match"]]
         self._host = host
         self._cached_since = cached_since
         self._engine = host.shared(ENGINES[str(protocol.engine)])
-        self._in_flight: dict[str, threading.Lock] = {}
-        # Never cached, yet not worth running twice for one runner.
-        self._over_limit: dict[tuple[str, float, bool], tuple[Outcome, Cost]] = {}
-
-    def run(self, database: Database, sql: str, time_limit: float, *, alone: bool) -> tuple[Outcome, Cost]:
-        protocol, match = self._protocol, MATCHES[self._protocol.options["match"]]
-        query = Query(
-            database=str(database.path),
-            stamp=database.stamp,
-            sql=match.rewrite(sql, **{flag: protocol.options[flag] for flag in match.flags}),
+        flags = {flag: protocol.options[flag] for flag in match.flags}
+        self._rewrite = lru_cache(256)(partial(match.rewrite, **flags))
+        self._key = lru_cache(4096)(self._key_of)
+        self._blank = Query(
+            database="",
+            stamp="",
+            sql="",
             clock=str(protocol.clock),
             distinct=match.distinct,
-            time_limit=time_limit,
+            time_limit=0,
             memory_mb=int(protocol.limits["memory_mb"]),
             result_mb=int(protocol.limits["result_mb"]),
-            sha256=database.sha256,
             engine=f"{protocol.engine} {protocol.engine_version}",
             timing=protocol.options.get("timing", "cpu"),
             locale=protocol.options.get("locale", ""),
         )
         # An entry's CPU time is held against the limit in force, so that limit is not in its key.
-        key = digest(
-            "result", [protocol.runtime, query._replace(database=database.sha256, stamp="", time_limit=0)]
-        )
-        with self._in_flight.setdefault(key, threading.Lock()):
-            if known := self._over_limit.get((key, time_limit, alone)) or self._cached(key, time_limit):
+        self._setting = digest("result", [protocol.runtime, self._blank])
+        self._in_flight: dict[str, threading.Lock] = {}
+        # Never cached, yet not worth running twice for one runner.
+        self._over_limit: dict[tuple[str, float, bool], Ran] = {}
+        self._ahead = _Ahead()
+
+    def run(self, database: Database, sql: str, time_limit: float, *, alone: bool) -> Ran:
+        key = self._key(database.sha256, sql)
+        if not alone and (ran := self._ahead.ready.pop((key, time_limit), None)):
+            if ran[0].deterministic and ran[0].status == "ok":
+                self._ahead.ready[key, time_limit] = (
+                    ran[0],
+                    Cost(ran[1].cpu_seconds, ran[1].wall_seconds, cached=True),
+                )
+            return ran
+        with self._lock_of(key):
+            if known := self._known([key], time_limit, alone)[key]:
                 return known
-            outcome, cost = self._execute(query, alone)
+            ran = self._execute(self._query(database, sql, time_limit), alone)
+            self._keep({key: ran}, [database], time_limit, alone)
+        return ran
+
+    def run_ahead(self, wanted: Iterable[tuple[Database, str]], time_limit: float) -> None:
+        """Runs, many to a turn, what this thread is about to ask for: most queries take less time than a turn
+        costs. It changes no result, and whatever it leaves out or fails at is run when it is asked for."""
+        ready = self._ahead.ready = {}
+        asked = {
+            self._key(database.sha256, sql): (database, sql) for database, sql in islice(wanted, _MOST_AHEAD)
+        }
+        with ExitStack() as held, suppress(HostFailure):
+            free = [key for key in asked if self._lock_of(key).acquire(blocking=False)]
+            for key in free:
+                held.callback(self._lock_of(key).release)
+            room, lacking = _MOST_BYTES_AHEAD, {}
+            for key, known in self._known(free, time_limit, alone=False).items():
+                if known:
+                    ready[key, time_limit] = known
+                else:
+                    lacking[key] = self._query(*asked[key], time_limit)
+            while lacking and room > 0 and self._engine.runs_several:
+                with self._host.slots.one() as turn:
+                    outcomes = self._engine.run_some(list(lacking.values()))
+                done = {key: _with_cost(it, turn) for key, it in zip(lacking, outcomes, strict=False)}
+                self._keep(done, {asked[key][0] for key in done}, time_limit, alone=False)
+                ready |= {(key, time_limit): ran for key, ran in done.items()}
+                lacking = dict(islice(lacking.items(), len(done), None))
+                room -= sum(len(it.data) for it in outcomes)
+
+    def _key_of(self, sha256: str, sql: str) -> str:
+        text = self._setting + sha256 + self._rewrite(sql)
+        return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+    def _query(self, database: Database, sql: str, time_limit: float) -> Query:
+        return self._blank._replace(
+            database=str(database.path),
+            stamp=database.stamp,
+            sha256=database.sha256,
+            sql=self._rewrite(sql),
+            time_limit=time_limit,
+        )
+
+    def _lock_of(self, key: str) -> threading.Lock:
+        """Equal queries wait for each other, so that only the first is run."""
+        return self._in_flight.setdefault(key, threading.Lock())
+
+    def _known(self, keys: Sequence[str], time_limit: float, alone: bool) -> dict[str, Ran | None]:
+        entries = self._host.cache.get(keys, stored_since=self._cached_since, most_cpu_seconds=time_limit)
+        return {
+            key: _as_ran(entry) if entry else self._over_limit.get((key, time_limit, alone))
+            for key, entry in entries.items()
+        }
+
+    def _keep(
+        self, done: Mapping[str, Ran], read: Iterable[Database], time_limit: float, alone: bool
+    ) -> None:
+        for database in read:
             if not database.path.exists() or stamp(database.path) != database.stamp:
                 raise HostFailure(f"The database {database.path.name} changed while it was being read.")
+        entries = {}
+        for key, (outcome, cost) in done.items():
             if outcome.status in ("timeout", "too_large"):
                 self._over_limit[key, time_limit, alone] = outcome, cost
             elif outcome.deterministic:
-                self._host.cache.put(
-                    key, Entry(cost.cpu_seconds, cost.wall_seconds, outcome.detail, outcome.data)
-                )
-        return outcome, cost
+                entries[key] = Entry(cost.cpu_seconds, cost.wall_seconds, outcome.detail, outcome.data)
+        self._host.cache.put(entries)
 
-    def _cached(self, key: str, time_limit: float) -> tuple[Outcome, Cost] | None:
-        entry = self._host.cache.get(key, stored_since=self._cached_since, most_cpu_seconds=time_limit)
-        if entry is None:
-            return None
-        outcome = Outcome("error", entry.error) if entry.error else Outcome("ok", data=entry.data)
-        return outcome, Cost(entry.cpu_seconds, entry.wall_seconds, cached=True)
-
-    def _execute(self, query: Query, alone: bool, attempts: int = ATTEMPTS) -> tuple[Outcome, Cost]:
+    def _execute(self, query: Query, alone: bool, attempts: int = ATTEMPTS) -> Ran:
         self._engine.prepare(query)
         try:
             with self._host.slots.all() if alone else self._host.slots.one() as turn:
@@ -79,7 +150,14 @@ class Runner:
             if attempts == 1:
                 raise
             return self._execute(query, alone, attempts - 1)
-        crowded = outcome.wall_seconds > CROWDED * outcome.cpu_seconds
-        return outcome, Cost(
-            outcome.cpu_seconds, outcome.wall_seconds, had_company=turn.had_company or crowded
-        )
+        return _with_cost(outcome, turn)
+
+
+def _with_cost(outcome: Outcome, turn: Turn) -> Ran:
+    crowded = outcome.wall_seconds > CROWDED * outcome.cpu_seconds
+    return outcome, Cost(outcome.cpu_seconds, outcome.wall_seconds, had_company=turn.had_company or crowded)
+
+
+def _as_ran(entry: Entry) -> Ran:
+    outcome = Outcome("error", entry.error) if entry.error else Outcome("ok", data=entry.data)
+    return outcome, Cost(entry.cpu_seconds, entry.wall_seconds, cached=True)

@@ -42,6 +42,18 @@ class SqlScorer(Scorer):
             if "/" in name:
                 self._further[name.partition("/")[0]].append(name)
 
+    def expect_gold(self, items: Sequence[Item]) -> None:
+        wanted = [(self._databases[name], item.gold) for item in items for name in self._suite(item)]
+        self._runner.run_ahead(wanted, self._limits["gold_time_limit"])
+
+    def expect_answers(self, given: Sequence[tuple[Item, Any]]) -> None:
+        wanted = [
+            (self._databases[item.prompt["database"]], answer)
+            for item, answer in given
+            if isinstance(answer, str) and not is_blank(answer, self._engine.dialect)
+        ]
+        self._runner.run_ahead(wanted, self._limits["time_limit"])
+
     def gold(self, item: Item) -> Gold:
         """The rows on each database of the item's suite, a line for each."""
         found, limit = [], self._limits["gold_time_limit"]
@@ -77,7 +89,11 @@ class SqlScorer(Scorer):
                 result = replace(result, detail=_on(name) + result.detail)
                 break
         else:
-            result = replace(results[0], cost=max((each.cost for each in results), key=_CPU))
+            result = (
+                replace(results[0], cost=max((each.cost for each in results), key=_CPU))
+                if results[1:]
+                else result
+            )
         if any(
             clock_reads(sql, self._engine.dialect, frozen=self._engine.freezes_clock)
             for sql in (item.gold, answer)
@@ -93,7 +109,7 @@ class SqlScorer(Scorer):
         self, item: Item, answer: str, database: Database, gold: bytes, alone: bool, explain: bool
     ) -> Result:
         outcome, cost = self._runner.run(database, answer, self._limits["time_limit"], alone=alone)
-        cost = replace(cost, retried_alone=alone)
+        cost = replace(cost, retried_alone=True) if alone else cost
         if outcome.status != "ok":
             return Result(Verdict(outcome.status), detail=outcome.detail, cost=cost)
         if outcome.data == gold:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import chain
 from typing import Any
 
 from paribus.sql.rows import Row
@@ -28,14 +29,14 @@ def same_denotation(predicted: Sequence[Row], gold: Sequence[Row], gold_sql: str
     if len(predicted) != len(gold) or (gold and len(predicted[0]) != len(gold[0])):
         return False
     numbers: dict[Hashable, int] = {}
-    ours, theirs = (
-        [tuple(numbers.setdefault(_readable(it), len(numbers)) for it in row) for row in side]
-        for side in (predicted, gold)
-    )
+    number_of = {it: numbers.setdefault(_readable(it), len(numbers)) for it in set(chain(*predicted, *gold))}
+    ours, theirs = ([tuple(map(number_of.__getitem__, row)) for row in side] for side in (predicted, gold))
     if "order by" in gold_sql.lower() or not gold:
         return Counter(zip(*ours, strict=True)) == Counter(zip(*theirs, strict=True))
     if Counter(ours) == Counter(theirs):
         return True
+    if Counter(chain(*ours)) != Counter(chain(*theirs)):
+        return False
     # Equal columns can stand in for each other, so one of them is kept, with their number as its colour.
     columns = [Counter(zip(*side, strict=True)) for side in (ours, theirs)]
     return _columns_pair(

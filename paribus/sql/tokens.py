@@ -1,4 +1,5 @@
 import re
+from functools import cache
 
 _SPACE = r"[ \t\r\n\f\ufeff]+"
 _COMMENTS = r"--[^\n]* | /\*.*?(?:\*/|\Z)"
@@ -11,18 +12,12 @@ _OTHERS = r"""
 """
 
 
-def _pattern(comments: str, *quotations: str) -> re.Pattern[str]:
-    return re.compile(f"{_SPACE} | {comments} | ({'|'.join(quotations)} | {_OTHERS})", re.VERBOSE | re.DOTALL)
-
-
-_TOKEN = _pattern(_COMMENTS, _QUOTED, _TICKED, r"\[[^\[\]]*\]")
+# Each one's comments, and its quotations.
 _DIALECTS = {
-    "sqlite": _TOKEN,
-    "postgresql": _pattern(
-        _COMMENTS, f"[eE]{_ESCAPED}", _QUOTED, r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)"
-    ),
+    "sqlite": (_COMMENTS, _QUOTED, _TICKED, r"\[[^\[\]]*\]"),
+    "postgresql": (_COMMENTS, f"[eE]{_ESCAPED}", _QUOTED, r"(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z)"),
     # The server runs what is in /*! */ and /*M! */, and a hint can change a result.
-    "mysql": _pattern(
+    "mysql": (
         r"(?:\#|--(?=\s|\Z))[^\n]* | /\*(?!M?!|\+).*?(?:\*/|\Z)",
         f"[xX]?{_ESCAPED}",
         _ESCAPED.replace("'", '"'),
@@ -31,29 +26,35 @@ _DIALECTS = {
 }
 
 
+@cache
+def _pattern(dialect: str = "sqlite") -> re.Pattern[str]:
+    comments, *quotations = _DIALECTS[dialect]
+    return re.compile(f"{_SPACE} | {comments} | ({'|'.join(quotations)} | {_OTHERS})", re.VERBOSE | re.DOTALL)
+
+
 def tokens(sql: str, dialect: str = "sqlite") -> list[str]:
     """Without white space and comments. This goes into gold hashes, which are stored data."""
-    return [match[1] for match in _DIALECTS[dialect].finditer(sql) if match[1]]
+    return [token for match in _pattern(dialect).finditer(sql) if (token := match[1])]
 
 
 def placed_tokens(sql: str) -> list[tuple[int, str]]:
     """Each token, after the offset at which it starts."""
-    return [(match.start(), match[1]) for match in _TOKEN.finditer(sql) if match[1]]
+    return [(match.start(), match[1]) for match in _pattern().finditer(sql) if match[1]]
 
 
 def is_blank(sql: str, dialect: str = "sqlite") -> bool:
-    return all(
-        not match[1] or match[1] == ";" or match[1].isspace() for match in _DIALECTS[dialect].finditer(sql)
+    return not sql[:1].isalpha() and all(
+        not match[1] or match[1] == ";" or match[1].isspace() for match in _pattern(dialect).finditer(sql)
     )
 
 
 def first_statement(sql: str) -> str:
-    return sql[: next((match.start() for match in _TOKEN.finditer(sql) if match[1] == ";"), len(sql))]
+    return sql[: next((match.start() for match in _pattern().finditer(sql) if match[1] == ";"), len(sql))]
 
 
 def has_several_statements(sql: str) -> bool:
     """Whether anything but comments follows the first statement, which the official scorers refuse."""
-    if ";" not in sql:
+    if ";" not in sql.rstrip()[:-1]:
         return False
     found = tokens(sql)
     start = next((index for index, token in enumerate(found) if token != ";"), len(found))

@@ -12,11 +12,11 @@ manifest, predictions, log, stop = map(Path, sys.argv[1:])
 run = ChildPool.run
 
 
-def logged(pool, query):
+def logged(pool, queries):
     began = time.monotonic()
-    outcome = run(pool, query)
+    outcome = run(pool, queries)
     with log.open("a") as file:
-        file.write(json.dumps([began, time.monotonic(), query.sql]) + "\n")
+        file.write(json.dumps([began, time.monotonic(), queries[0].sql]) + "\n")
     return outcome
 
 

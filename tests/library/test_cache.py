@@ -66,8 +66,12 @@ def test_without_the_cache_equal_queries_run_once_and_replace_what_was_stored(tm
 def test_the_oldest_entries_make_room(tmp_path):
     with closing(ResultCache(tmp_path / "cache", 2**20)) as cache:
         for number in range(100):
-            cache.put(str(number), Entry(0, 0, "", bytes(100_000)))
-        kept = [number for number in range(100) if cache.get(str(number), stored_since=0, most_cpu_seconds=1)]
+            cache.put({str(number): Entry(0, 0, "", bytes(100_000))})
+        kept = [
+            number
+            for number in range(100)
+            if cache.get([str(number)], stored_since=0, most_cpu_seconds=1)[str(number)]
+        ]
     assert 5 <= len(kept) <= 10
     assert kept == list(range(kept[0], 100))
 
@@ -92,3 +96,30 @@ def test_a_damaged_cache_costs_only_time(tmp_path, caplog):
     (Path(os.environ["PARIBUS_HOME"]) / "cache.sqlite").write_text("damaged" * 100)
     assert verdicts(score_pairs(tmp_path, [("SELECT 1", "SELECT 1")])) == ["correct"]
     assert caplog.text.count("safe to delete") == 1
+
+
+def test_queries_that_run_many_to_a_turn_get_the_verdicts_that_they_get_alone(tmp_path, monkeypatch):
+    odd = {
+        ENDLESS: "timeout",
+        "SELECT instr(printf('%.9000000c', 'a'), printf('%.900000c', 'a') || 'b')": "timeout",
+        "SELECT randomblob(2000000)": "too_large",
+        "SELECT 1; SELECT 1": "error",
+        "SELECT absent": "error",
+        "SELECT char(9, 10)": "wrong",
+        "SELECT abs(random()) >= 0": "correct",
+    }
+    cases = [
+        case
+        for at, pair in enumerate(odd.items())
+        for case in [pair, *((f"SELECT 1 AS a{at}_{it}", "correct") for it in range(30))]
+    ]
+    sizes, run_some = [], SqliteEngine.run_some
+    monkeypatch.setattr(
+        SqliteEngine, "run_some", lambda self, queries: sizes.append(len(queries)) or run_some(self, queries)
+    )
+    protocol = {"time_limit": 0.2, "result_mb": 1, "quiet_retries": 0}
+    for _ in range(2):
+        found = score_pairs(tmp_path, [("SELECT 1", sql) for sql, _ in cases], protocol=protocol, jobs=1)
+        assert verdicts(found) == [verdict for _, verdict in cases]
+    assert max(sizes) > 10
+    assert [it["cached"] for it in found[::31]] == [False] * 3 + [True] * 3 + [False]

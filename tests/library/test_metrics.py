@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from paribus.sql import rows
 from paribus.sql.matching import soft_f1
 
 
@@ -18,3 +21,14 @@ from paribus.sql.matching import soft_f1
 )
 def test_soft_f1(predicted, gold, score):
     assert soft_f1(predicted, gold) == pytest.approx(score)
+
+
+CELLS = st.recursive(
+    st.sampled_from([1, None, "[", "],[", "[["]),
+    lambda inner: st.tuples(inner) | st.tuples(inner, inner) | st.just(()),
+)
+
+
+@given(st.lists(st.tuples(CELLS, CELLS) | st.tuples(CELLS), max_size=3))
+def test_rows_come_back_as_they_were_stored(found):
+    assert rows.decode(rows.encode(found)) == found

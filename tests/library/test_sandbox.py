@@ -151,8 +151,8 @@ def children(tmp_path):
     with closing(pool.ChildPool()) as own:
         database = str(tmp_path / "databases/shop/shop.sqlite")
         yield lambda sql, limit=1: own.run(
-            Query(database, "", sql, "2026-01-01T00:00:00Z", True, limit, 64, 1)
-        )
+            [Query(database, "", sql, "2026-01-01T00:00:00Z", True, limit, 64, 1)]
+        )[0]
 
 
 def test_the_child_is_reused_idle_after_a_timeout_and_given_no_secrets(children, monkeypatch):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.benchmarks.models import Benchmark, Revision
 from apps.boards import rosters
-from apps.revalidation.exclusions import lift
+from apps.revalidation.exclusions import exclude, lift
 from apps.submissions.models import Exclusion, Submission, System
 from tests.support.benchmarks import answers
 

@@ -141,7 +141,12 @@ class MySQL(Server):
 
     def connect(self, database=None):
         return pymysql.connect(
-            host="127.0.0.1", port=self.port, user="root", database=database, autocommit=True, ssl_disabled=True
+            host="127.0.0.1",
+            port=self.port,
+            user="root",
+            database=database,
+            autocommit=True,
+            ssl_disabled=True,
         )
 
     def _answers(self):

@@ -17,6 +17,7 @@ class Engine(ABC):
     dialect: ClassVar[str] = "sqlite"
     """How its SQL is split into tokens."""
     freezes_clock: ClassVar[bool] = True
+    runs_several: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
@@ -42,6 +43,10 @@ class Engine(ABC):
         With `suite`, a database's further files are there too, as `name/file`. It refuses an unusable one.
         """
 
+    def warm_up(self, jobs: int) -> None:
+        """Gets ready, in the background, for that many queries at once."""
+        return
+
     def prepare(self, query: Query) -> None:
         """Whatever must be done before a query, and needs no slot."""
         return
@@ -49,6 +54,10 @@ class Engine(ABC):
     @abstractmethod
     def run(self, query: Query) -> Outcome:
         """May be called from several threads. Raises `HostFailure` when the fault is not the query's."""
+
+    def run_some(self, queries: Sequence[Query]) -> list[Outcome]:
+        """The first, and with `runs_several`, as many after it as it can run in a moment."""
+        return [self.run(queries[0])]
 
     @abstractmethod
     def close(self) -> None: ...

@@ -9,10 +9,11 @@ from paribus.sql.engines.base import Engine, Identity
 from paribus.sql.queries import Outcome, Query
 from paribus.sql.sandbox.connection import open_immutable
 from paribus.sql.sandbox.pool import ChildPool
-from paribus.sql.tokens import has_several_statements
 
 
 class SqliteEngine(Engine):
+    runs_several = True
+
     def __init__(self) -> None:
         self._children = ChildPool()
 
@@ -39,12 +40,14 @@ class SqliteEngine(Engine):
             _check(path)
         return found
 
+    def warm_up(self, jobs: int) -> None:
+        self._children.start(jobs)
+
     def run(self, query: Query) -> Outcome:
-        if has_several_statements(query.sql):
-            return Outcome(
-                "error", "An answer must be one statement; this has more after its first semicolon."
-            )
-        return self._children.run(query)
+        return self._children.run([query])[0]
+
+    def run_some(self, queries: Sequence[Query]) -> list[Outcome]:
+        return self._children.run(queries)
 
     def close(self) -> None:
         self._children.close()

@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import apsw
 
@@ -24,8 +24,11 @@ from paribus.sql.queries import (
     too_much_memory,
 )
 from paribus.sql.sandbox.connection import FrozenClock, ReadOnlyConnection
+from paribus.sql.tokens import has_several_statements
 
 _MB = 2**20
+# Past this, the rest of a request is left, so that its slot comes free.
+_TURN_SECONDS = 0.05
 _STEPS_BETWEEN_CHECKS = 20_000
 # These say that the host or the database file is at fault. They end the child, and are never a verdict.
 _OURS = (apsw.IOError, apsw.CantOpenError, apsw.CorruptError, apsw.NotADBError)
@@ -40,21 +43,43 @@ def main() -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_read_until_closed, args=(requests,), daemon=True).start()
 
-    clock, connection, opened_for = FrozenClock(), None, None
-    _reply(Outcome("ok"))
+    reader = _Reader()
+    _reply([Outcome("ok")])
     while True:
-        query = Query(*json.loads(requests.get()))
+        asked = json.loads(requests.get())
+        outcomes, until = [], time.monotonic() + _TURN_SECONDS
+        for fields in asked:
+            outcomes.append(reader.run(Query(*fields)))
+            if outcomes[-1].status == "too_large" or time.monotonic() > until:
+                break
+        _reply(outcomes)
+
+
+class _Reader:
+    """It keeps its connection from one query to the next."""
+
+    def __init__(self) -> None:
+        self._clock = FrozenClock()
+        self._connection: ReadOnlyConnection | None = None
+        self._setting: object = None
+
+    def run(self, query: Query) -> Outcome:
+        if has_several_statements(query.sql):
+            return Outcome(
+                "error", "An answer must be one statement; this has more after its first semicolon."
+            )
+        setting = (query.database, query.stamp, query.clock, query.memory_mb, query.result_mb)
+        if self._connection and self._setting == setting:
+            outcome = _run(self._connection, query)
+            # The pages that earlier queries left in memory must not decide this one's verdict.
+            if outcome.status != "too_large" or outcome.detail != too_much_memory(query):
+                return outcome
+        if self._connection:
+            self._connection.apsw.close()
         _cap_memory(query)
-        clock.set(query.clock)
-        wanted = (query.database, query.stamp, query.memory_mb)
-        outcome = _run(connection, query) if connection and opened_for == wanted else None
-        # The pages that earlier queries left in memory must not decide this one's verdict.
-        if outcome is None or outcome.detail == too_much_memory(query):
-            if connection:
-                connection.apsw.close()
-            connection, opened_for = ReadOnlyConnection(query.database, query.memory_mb), wanted
-            outcome = _run(connection, query)
-        _reply(outcome)
+        self._clock.set(query.clock)
+        self._connection, self._setting = ReadOnlyConnection(query.database, query.memory_mb), setting
+        return _run(self._connection, query)
 
 
 def _read_until_closed(requests: queue.SimpleQueue[bytes]) -> None:
@@ -64,8 +89,10 @@ def _read_until_closed(requests: queue.SimpleQueue[bytes]) -> None:
     os._exit(0)
 
 
-def _reply(outcome: Outcome) -> None:
-    sys.stdout.buffer.writelines([json.dumps(outcome[:-1]).encode(), b"\n", outcome.data, b"\n"])
+def _reply(outcomes: Sequence[Outcome]) -> None:
+    """Two lines: all but the rows, and the rows, which hold no tab."""
+    header = json.dumps([each[:-1] for each in outcomes]).encode()
+    sys.stdout.buffer.writelines([header, b"\n", b"\t".join(each.data for each in outcomes), b"\n"])
     sys.stdout.buffer.flush()
 
 

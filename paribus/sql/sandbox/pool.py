@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,18 +46,21 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, query: Query) -> Outcome:
+    def run(self, queries: Sequence[Query]) -> list[Outcome]:
+        """Those of the first few, which share their limits."""
+        query = queries[0]
         if not self._started and self._receive(wall_limit(query)) is None:
             raise Unavailable(f"A query child could not start ({self._last_words()}).")
         self._started = True
         began = time.monotonic()
         with suppress(BrokenPipeError):
-            self._requests.write(json.dumps(query).encode() + b"\n")
+            self._requests.write(json.dumps(queries).encode() + b"\n")
             self._requests.flush()
-        if outcome := self._receive(wall_limit(query)):
-            return outcome
-        if self._process.wait() == -signal.SIGPROF:
-            return timed_out(query, query.time_limit + GRACE_SECONDS, time.monotonic() - began)
+        if outcomes := self._receive(wall_limit(query)):
+            return outcomes
+        # Of several, there is no telling which one the timer stopped.
+        if self._process.wait() == -signal.SIGPROF and len(queries) == 1:
+            return [timed_out(query, query.time_limit + GRACE_SECONDS, time.monotonic() - began)]
         raise HostFailure(f"A query child ended unexpectedly ({self._last_words()}).")
 
     def kill(self) -> None:
@@ -67,7 +71,7 @@ class Child:
         with suppress(BrokenPipeError), self._process:
             self._process.kill()
 
-    def _receive(self, seconds: float) -> Outcome | None:
+    def _receive(self, seconds: float) -> list[Outcome] | None:
         """None when the child has ended."""
         deadline = time.monotonic() + seconds
         parts, lines = [], 0
@@ -81,7 +85,10 @@ class Child:
         reply = b"".join(parts)
         parts.clear()
         header, data, _ = reply.split(b"\n")
-        return Outcome._make([*json.loads(header), data])
+        return [
+            Outcome._make([*facts, own])
+            for facts, own in zip(json.loads(header), data.split(b"\t"), strict=True)
+        ]
 
     def _last_words(self) -> str | None:
         assert self._process.stderr
@@ -99,13 +106,17 @@ class ChildPool:
         self._lock = threading.Lock()
         self._closed = False
 
-    def run(self, query: Query) -> Outcome:
+    def start(self, count: int) -> None:
+        with self._lock:
+            self._idle += [Child() for _ in range(count - len(self._idle))]
+
+    def run(self, queries: Sequence[Query]) -> list[Outcome]:
         child, reusable = self._borrow(), False
         try:
-            outcome = child.run(query)
+            outcomes = child.run(queries)
             # A child that has reached a memory limit would keep that memory.
-            reusable = child.alive and outcome.status != "too_large"
-            return outcome
+            reusable = child.alive and outcomes[-1].status != "too_large"
+            return outcomes
         finally:
             self._give_back(child, reusable)
 
