@@ -4,24 +4,33 @@ import json
 import os
 import random
 import tempfile
-from functools import partial
+import time
 from pathlib import Path
 from statistics import median
 
 import click
 
-import paribus
-from bench.measuring import PATH, seconds
+from bench.measuring import PATH
 from paribus.manifests import read_manifest
-from paribus.offline.request import Request, read_files
+from paribus.offline.request import Request, read_files, ready_to_score
+from paribus.scoring import score_all
+
+
+def timed(request: Request) -> tuple[float, float]:
+    """The seconds of the scoring alone, and with its start-up, which is mostly reading the files."""
+    began = time.perf_counter()
+    with ready_to_score(request) as ((target, _, (alignment,)), scorer, jobs):
+        started = time.perf_counter()
+        score_all(scorer, target.protocol, target.revision.items, [alignment.answers], jobs, lambda *_: None)
+        ended = time.perf_counter()
+    return ended - started, ended - began
 
 
 @click.command()
 @click.argument("manifest", type=PATH)
 @click.argument("predictions", type=PATH)
-@click.option("--rounds", default=9, help="Each changes another five, chosen at random.")
+@click.option("--rounds", default=15, help="Each changes another five, chosen at random.")
 def main(manifest: Path, predictions: Path, rounds: int) -> None:
-    """It scores in this process, so start-up is left out."""
     target, _, (alignment,) = read_files(Request(manifest, [predictions]), read_manifest(manifest))
     shares = []
     for seed in range(rounds):
@@ -32,11 +41,10 @@ def main(manifest: Path, predictions: Path, rounds: int) -> None:
             for changed in ([], random.Random(seed).sample(sorted(alignment.answers), 5)):
                 answers |= {str(at): f"/* changed */ {answers[str(at)]}" for at in changed}
                 file.write_text(json.dumps(answers))
-                taken.append(seconds(partial(paribus.score, manifest, file, pair_by="position")))
-        shares.append(taken[1] / taken[0])
-    print(
-        f"The second run takes {median(shares):.3f} of the first, from {min(shares):.3f} to {max(shares):.3f}"
-    )
+                taken.append(timed(Request(manifest, [file], pair_by="position")))
+        shares.append([second / first for first, second in zip(*taken, strict=True)])
+    for name, own in zip(("Scoring alone", "With start-up"), zip(*shares, strict=True), strict=True):
+        print(f"{name}: {median(own):.3f} of the first run, from {min(own):.3f} to {max(own):.3f}")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from apps.accounts.models import User
 from apps.api.auth import READER, Bearer, caller
 from apps.api.strictness import refuse_stray
 from apps.benchmarks.queries import find_benchmark
+from apps.boards.addresses import blank_is_absent
 from apps.boards.provenance import warnings_of
 from apps.boards.records import EntryRecord, entry_record
 from apps.boards.status import State, rank_and_prospect, status_of
@@ -23,6 +24,16 @@ from paribus.predictions.ways import WAYS
 from paribus.summaries import rounded
 
 router = Router(tags=["submissions"])
+_MAY_BE_BLANK = (
+    "revision",
+    "track",
+    "claimed_score",
+    "date",
+    "pair_by",
+    "replaces",
+    "size_billions",
+    "open_weights",
+)
 
 
 class UploadFields(Schema):
@@ -44,20 +55,7 @@ class UploadFields(Schema):
     )
     open_weights: bool | None = Field(None, description="Likewise.")
 
-    @field_validator(
-        "revision",
-        "track",
-        "claimed_score",
-        "date",
-        "pair_by",
-        "replaces",
-        "size_billions",
-        "open_weights",
-        mode="before",
-    )
-    @classmethod
-    def blank_is_absent(cls, value: object) -> object:
-        return (value.strip() or None) if isinstance(value, str) else value
+    _blanks = field_validator(*_MAY_BE_BLANK, mode="before")(blank_is_absent)
 
 
 class Accepted(Schema):

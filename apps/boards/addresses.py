@@ -14,12 +14,13 @@ from paribus.errors import Refusal
 A = TypeVar("A", bound="Address")
 
 
+def blank_is_absent(value: object) -> object:
+    """A form sends its empty fields too."""
+    return (value.strip() or None) if isinstance(value, str) else value
+
+
 class Address(BaseModel):
-    @field_validator("*", mode="before")
-    @classmethod
-    def blank_is_absent(cls, value: object) -> object:
-        """A form sends its empty fields too."""
-        return (value.strip() or None) if isinstance(value, str) else value
+    _blanks = field_validator("*", mode="before")(blank_is_absent)
 
 
 def parse(address: type[A], query: QueryDict) -> A:

@@ -102,6 +102,11 @@ class Snapshot:
         )
         return sum(each.entry.track not in (row.entry.track, None) for each in above)
 
+    def placed(self, row: Row) -> Row | None:
+        """Its row on its own board, unless that shows another submission of the system, or none."""
+        own = row.entry.track and self.rankings[row.entry.track].row_of(row.entry.system, row.entry.owner)
+        return own if own and own.entry.submission == row.entry.submission else None
+
     def place_of(self, row: Row) -> Row | None:
         """The row that a private or withdrawn submission would get if it were published now."""
         if row.entry.track is None:

@@ -48,7 +48,7 @@ def rank_and_prospect(submission: Submission, row: Row) -> tuple[int | None, int
         return None, None
     snapshot = own_snapshot(submission)
     if row.entry.published and not row.entry.withdrawn:
-        own = snapshot.rankings[submission.track.name].row_of(row.entry.system, row.entry.owner)
-        return (own.rank, own.would_place) if own and own.entry.submission == submission.pk else (None, None)
+        own = snapshot.placed(row)
+        return (own.rank, own.would_place) if own else (None, None)
     would = snapshot.place_of(row)
     return None, (would.rank or would.would_place) if would else None

@@ -24,7 +24,7 @@ from paribus.load.host import Host
 
 # After this long, the rest of a chunk goes back into the queue and others get their turn.
 TURN_SECONDS = 2.0
-_MOST_DOUBLINGS = 6
+_MOST_DOUBLINGS, _FORGOTTEN_SECONDS = 6, 86_400
 DATABASE_DOWN = (InterfaceError, OperationalError)
 logger = logging.getLogger(__name__)
 
@@ -130,6 +130,10 @@ class Crew:
         logger.warning(
             "%s: %s", chunk.job.title, error, exc_info=not isinstance(error, HostFailure | OSError)
         )
+        # Other workers finish most of these, and this one is not told.
+        for job, (until, _) in list(self._skipped.items()):
+            if until + _FORGOTTEN_SECONDS < time.monotonic():
+                self._forget(job)
         self._skipped[chunk.job_id] = time.monotonic() + settings.LEASE_SECONDS / 3 * 2**doublings, cause
         return cause if isinstance(error, Unjudged) else f"On the worker {self.name}: {cause}"
 
@@ -148,5 +152,8 @@ class Crew:
                 break
         if not leases.advance(chunk, len(results), lambda: work.save(results), work.conclude):
             logger.warning("%s: the lease was lost, so this worker's results are dropped.", chunk.job.title)
-        self._skipped.pop(chunk.job_id, None)
-        self._put_back.pop(chunk.job_id, None)
+        self._forget(chunk.job_id)
+
+    def _forget(self, job: int) -> None:
+        self._skipped.pop(job, None)
+        self._put_back.pop(job, None)

@@ -23,9 +23,9 @@ from apps.submissions.models import Answer, Event, Submission, System
 from apps.submissions.queries import find_submission
 from apps.submissions.quota import quota_exceeded
 from apps.submissions.rate import count_attempt
-from apps.submissions.reading import read_file
+from apps.submissions.reading import ReadFile, read_file
 from apps.submissions.systems import check_acts_for, owner_for
-from apps.submissions.uploads import Upload, check_declarations, one_line
+from apps.submissions.uploads import File, Upload, check_declarations, one_line
 from paribus.errors import Refusal, quoted
 from paribus.kinds import KINDS
 from paribus.layouts.rows import folded
@@ -78,12 +78,7 @@ def accept(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
         # So that a file past the quota is not kept. Only the check under the lock is exact.
         _admit(owner, benchmark, own.filter(**identity), upload, declared)
         store(io.BytesIO(read.kept.data))
-        found = {"file_name": read.kept.plain_name, "warnings": read.warnings}
-        found |= {"uncertain_order": read.alignment.uncertain}
-        if read.alignment.from_log:
-            found["log_sha256"] = hashlib.sha256(upload.file.data).hexdigest()
-        if revision.protocol.kind.open_ended:
-            found |= likeness_of(answers, read.content, benchmark, owner.pk, name)
+        found = _found_in(read, upload.file, revision, owner, name)
     else:
         identity |= {"file_id": None} | declared
 
@@ -108,6 +103,19 @@ def accept(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
         else:
             publish(submission, user)
     return Accepted(submission, existing, _notes(submission, declared))
+
+
+def _found_in(read: ReadFile, sent: File, revision: Revision, owner: User, name: str) -> dict[str, Any]:
+    """The fields of a submission that its file decides."""
+    found: dict[str, Any] = {
+        "file_name": read.kept.plain_name,
+        "warnings": read.warnings,
+        "uncertain_order": read.alignment.uncertain,
+        "log_sha256": hashlib.sha256(sent.data).hexdigest() if read.alignment.from_log else "",
+    }
+    if revision.protocol.kind.open_ended:
+        found |= likeness_of(read.alignment.answers, read.content, revision.benchmark, owner.pk, name)
+    return found
 
 
 def _with_its_claim(

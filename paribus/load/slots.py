@@ -67,7 +67,7 @@ class Slots:
 
     def _all_files(self) -> list[Path]:
         """Those of processes that were given more slots than this one, too."""
-        return [self.folder / name for name in os.listdir(self.folder) if name.startswith("slot-")]  # noqa: PTH208
+        return list(self.folder.glob("slot-*"))
 
     def _take_any(self, held: ExitStack) -> Path:
         pause = 0.0002

@@ -53,8 +53,7 @@ def ready_to_score(request: Request) -> Iterator[tuple[Files, Scorer, int]]:
     with closing(Host()) as host:
         jobs = request.jobs or host.slots.count
         if kind := KINDS.get(manifest.kind):
-            # One core is left for reading the files.
-            kind.warm_up(manifest.protocol, host, min(jobs, host.slots.count - 1, _MOST_WARMED))
+            kind.warm_up(manifest.protocol, host, min(jobs, host.slots.count, _MOST_WARMED))
         files = read_files(request, manifest)
         yield files, files.target.scorer(host, 0 if request.cache else time.time()), jobs
 

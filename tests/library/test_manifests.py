@@ -19,7 +19,7 @@ def refused(manifest, cause):
     ("keys", "cause"),
     [
         ({"revision": None}, "revision is missing"),
-        ({"kind": "essay"}, "kind must be .*'judged', not 'essay'"),
+        ({"kind": "essay"}, "or 'judged', not 'essay'"),
         ({"benchmark": "a/b"}, "benchmark must be up to 64 letters"),
         ({"released": "last week"}, "released must be a date"),
         ({"licnece": "MIT"}, "Did you mean licence?"),

@@ -43,7 +43,7 @@ def test_a_terminal_gets_a_progress_bar(files):
     os.close(ours)
     os.close(theirs)
     assert "Scoring" in drawn
-    assert "4/4" in drawn
+    assert "8/8" in drawn
 
 
 def test_json_is_one_line_for_each_file(files, tmp_path):

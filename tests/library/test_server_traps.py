@@ -72,7 +72,7 @@ MYSQL = {
     "SELECT SLEEP(1000)": "timeout",
     "SELECT BENCHMARK(1e15, SHA2('a', 512)) + 1": "timeout",
     HUGE_JOIN.format("/*+ MAX_EXECUTION_TIME(0) */"): "timeout",
-    "SELECT REPEAT('x', 100000), RAND() FROM " + ", ".join(f"t t{at}" for at in range(14)): "too_large",
+    "SELECT REPEAT('x', 100000), RAND() FROM " + ", ".join(f"t t{at}" for at in range(7)): "too_large",
     "SELECT n FROM t GROUP BY name LIMIT 1": "correct",
     "SELECT NOW() = '2026-01-01 00:00:00' AND UTC_DATE() = '2026-01-01'": "correct",
     "SELECT 1 # %s; a comment": "correct",

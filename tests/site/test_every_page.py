@@ -12,6 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from markdown_it import MarkdownIt
 from plotly.graph_objects import Figure
 
+from apps.boards import rosters
 from tests.support.benchmarks import answers, numbered
 from tests.support.documents import Document
 
@@ -107,6 +108,7 @@ def test_more_entries_take_no_more_queries(shop, add_revision, owner, outsider, 
     ]
 
     def count(path):
+        rosters._shelf.cache_clear()
         with CaptureQueriesContext(connection) as queries:
             assert client.get(path).status_code == 200
         return len(queries)

@@ -112,12 +112,12 @@ def _figures(request: HttpRequest, scored: Evaluation) -> dict[str, Any]:
 
 def _place(row: Row, snapshot: Snapshot, track: str) -> dict[str, Any]:
     ranking = snapshot.rankings[track]
-    own = ranking.row_of(row.entry.system, row.entry.owner)
+    own = snapshot.placed(row)
     rivals = (each for each in snapshot.roster.scored_rows if each.entry.submission != row.entry.submission)
     found: dict[str, Any] = {"rivals": list(islice(rivals, _MOST_RIVALS))}
-    if own is None or own.entry.submission != row.entry.submission:
+    if own is None:
         return found | {
-            "shown_instead": own,
+            "shown_instead": ranking.row_of(row.entry.system, row.entry.owner),
             "prospect": None if row.entry.published else snapshot.place_of(row),
         }
     if own.rank:

@@ -26,6 +26,9 @@ logger = logging.getLogger(__name__)
 
 # MySQL's default, but for ONLY_FULL_GROUP_BY, which BIRD runs without.
 _MODE = "STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
+# By default, MariaDB ends a recursion after 1,000 steps and gives the rows so far. And a sort of a temporary
+# table in memory breaks ties differently from run to run.
+_MARIADB = f"max_recursive_iterations = {2**32 - 1}, tmp_memory_table_size = 0"
 # The server runs what is in /*! */ and /*M! */, so those are no comments.
 _QUERY = re.compile(
     r"(?is)(?:\s++|(?:#|--(?=\s))[^\n]*+|/\*(?!M?!).*?\*/)*+(?:\(|(?:select|with|values|table)\b)"
@@ -135,8 +138,7 @@ class MysqlSession(Session):
     def begin(self, query: Query) -> None:
         most, now = wall_limit(query) + 10, datetime.fromisoformat(query.clock).timestamp()
         backstop = (
-            # By default, MariaDB ends a recursion after 1,000 steps and gives the rows so far.
-            f"max_statement_time = {most:f}, max_recursive_iterations = {2**32 - 1}"
+            f"max_statement_time = {most:f}, {_MARIADB}"
             if self._is_mariadb
             else f"max_execution_time = {1000 * most:.0f}"
         )
