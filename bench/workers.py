@@ -19,7 +19,7 @@ def offline(manifest: Path, files: Sequence[Path]) -> float:
 
 
 def hosted(manifest: Path, files: Sequence[Path], services: bool, workers: int, *, one_host: bool) -> float:
-    """The uploads, and then the gold run and the evaluations. The workers' start-up is left out."""
+    """From the start of the gold run and of the uploads to the last score, on a site that is running."""
     named = read_manifest(manifest)
     with new_site(on_services=services) as site, ExitStack() as held:
         site.run("add-revision", manifest)
@@ -27,8 +27,6 @@ def hosted(manifest: Path, files: Sequence[Path], services: bool, workers: int, 
             cached.unlink()
         _, token = site.add_user("bench")
         site.serve("--no-worker")
-        upload = partial(site.upload, token, named.benchmark, revision=named.revision)
-        uploading = seconds(lambda: [upload(system=file.stem, file=file) for file in files])
         # No query can start while the gate of its slots is held.
         for home in [site.home] if one_host else [site.folder / f"host-{at}" for at in range(workers)]:
             locks = home / "locks" if one_host or services else home
@@ -38,7 +36,9 @@ def hosted(manifest: Path, files: Sequence[Path], services: bool, workers: int, 
         time.sleep(3)
         began = time.time()
         held.close()
-        return uploading + until_idle(site) - began
+        for file in files:
+            site.upload(token, named.benchmark, revision=named.revision, system=file.stem, file=file)
+        return until_idle(site) - began
 
 
 @click.command()

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from django.db.models import QuerySet
-
 from apps.accounts.access import Viewer
 from apps.benchmarks.access import check_sees_gold
 from apps.boards.addresses import ComparisonAddress
@@ -14,7 +12,7 @@ from apps.boards.provenance import declared
 from apps.boards.ranking import Row
 from apps.boards.snapshots import Snapshot, find_snapshot, own_snapshot, protocol_at
 from apps.submissions.models import ItemResult, Submission
-from apps.submissions.queries import answers_at, find_submission, unchanged_for
+from apps.submissions.queries import answers_at, find_submission, outline_of, unchanged_for
 from paribus.comparison import Change, Comparison, compare
 from paribus.revisions import Item
 from paribus.slips import slips
@@ -83,7 +81,7 @@ def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Co
     if not (items and _both_scored(sides)):
         return Compared(sides, names, obstacles, differing, notes)
 
-    results = [{each.position: each.content() for each in _results(side)} for side in sides]
+    results = [outline_of(_evaluation(side)) for side in sides]
     comparison = compare(items, results, sides[0].snapshot.protocol.rules)
     sides = (_on_only(sides[0], items, results[0]), _on_only(sides[1], items, results[1]))
     if any(side.row.summary and side.row.summary.runs > 1 for side in sides):
@@ -100,6 +98,10 @@ def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Co
     listed = page_of(
         [item for change in shown for item in items if comparison.changes[item.position] == change], page
     )
+    stored = ItemResult.objects.filter(position__in=[item.position for item in listed.rows])
+    results = [
+        {it.position: it.content() for it in stored.filter(evaluation=_evaluation(side))} for side in sides
+    ]
     rows = [
         ComparedItem(
             item,
@@ -134,7 +136,9 @@ def _on_one_revision(
         find_snapshot(viewer, a.benchmark, asked),
         *(Snapshot(it, protocol_at(it, address.at), address.at, viewer) for it in own[-1:]),
     ]
-    choices = [(Side(a, each, each.row_of(a)), Side(b, each, each.row_of(b))) for each in snapshots]
+    choices = [
+        (Side(a, each, each.row_of(a)), Side(b, each, each.row_of(b))) for each in dict.fromkeys(snapshots)
+    ]
     return next(filter(_both_scored, choices), choices[0])
 
 
@@ -151,9 +155,9 @@ def _both_scored(sides: tuple[Side, Side]) -> bool:
     return all(side.row.entry.scored for side in sides)
 
 
-def _results(side: Side) -> QuerySet[ItemResult]:
+def _evaluation(side: Side) -> int:
     assert side.row.entry.scored
-    return ItemResult.objects.filter(evaluation=side.row.entry.scored.evaluation)
+    return side.row.entry.scored.evaluation
 
 
 def _differing(a: Submission, b: Submission) -> list[tuple[str, str | None, str | None]]:

@@ -13,6 +13,7 @@ from gunicorn.app.base import BaseApplication
 
 from apps.config.wsgi import application
 from apps.jobs.lifeline import when_supervisor_ends
+from apps.jobs.waking import broker_answers
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
@@ -38,7 +39,8 @@ class WebServer(BaseApplication):  # type: ignore[misc]
 
 if __name__ == "__main__":
     when_supervisor_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
-    # Imports every view once, before the fork.
+    # These import every view and the broker's client once, before the fork.
     get_resolver().check()
+    broker_answers()
     gc.freeze()
     WebServer().run()

@@ -142,17 +142,27 @@ class Crew:
 
     def _do(self, chunk: Chunk) -> None:
         work = self._tasks[chunk.job.task](chunk, self._host)
-        # Waiting for a slot is not the owner's doing, so this clock stands still for it.
-        results, began = {}, time.monotonic() - self._host.slots.waited()
-        for position in chunk.positions:
-            results[position] = work.do(position)
-            spent = time.monotonic() - self._host.slots.waited() - began
-            if chunk.alone or spent > TURN_SECONDS:
-                leases.pass_turn(chunk, spent)
-                break
+        results = self._take_a_turn(work, chunk)
         if not leases.advance(chunk, len(results), lambda: work.save(results), work.conclude):
             logger.warning("%s: the lease was lost, so this worker's results are dropped.", chunk.job.title)
         self._forget(chunk.job_id)
+
+    def _take_a_turn(self, work: Work[Any], chunk: Chunk) -> dict[int, Any]:
+        def clock() -> float:
+            """Waiting for a slot is not the owner's doing, so it stands still for that."""
+            return time.monotonic() - self._host.slots.waited()
+
+        results, ahead = {}, 0
+        looked = began = clock()
+        for at, position in enumerate(chunk.positions):
+            if not ahead:
+                ahead, looked = max(1, work.look_ahead(chunk.positions[at:])), clock()
+            results[position], ahead = work.do(position), ahead - 1
+            # What has been run ahead is not thrown away, unless finishing it is slow too.
+            if chunk.alone or clock() - (looked if ahead else began) > TURN_SECONDS:
+                leases.pass_turn(chunk, clock() - began)
+                break
+        return results
 
     def _forget(self, job: int) -> None:
         self._skipped.pop(job, None)

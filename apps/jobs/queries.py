@@ -1,8 +1,10 @@
 from collections.abc import Collection
 from datetime import timedelta
+from functools import lru_cache
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.expressions import CombinedExpression
 from django.db.models.functions import Now
 
@@ -15,6 +17,11 @@ def in_seconds(seconds: float) -> CombinedExpression:
 
 def live_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen_at__gt=in_seconds(-settings.LEASE_SECONDS))
+
+
+def live_slots() -> int:
+    """A worker has a thread for each."""
+    return int(live_workers().aggregate(sum=Sum("slots", default=0))["sum"])
 
 
 def ready_chunks() -> QuerySet[Chunk]:
@@ -40,8 +47,15 @@ def jobs_in_turn() -> QuerySet[Job]:
 
 
 def next_chunk(runtimes: Collection[str], but_not_of: Collection[int] = ()) -> Chunk | None:
-    jobs = jobs_in_turn().filter(Exists(ready_chunks().filter(job=OuterRef("pk"))), runtime__in=runtimes)
-    while job := jobs.exclude(pk__in=but_not_of).first():
-        if chunk := ready_chunks().filter(job=job).select_related("job").order_by("id").first():
-            return chunk
-    return None
+    return next(iter(Chunk.objects.raw(*_next_chunk_sql(frozenset(runtimes), frozenset(but_not_of)))), None)
+
+
+@lru_cache(maxsize=16)
+def _next_chunk_sql(runtimes: frozenset[str], but_not_of: frozenset[int]) -> tuple[str, Any]:
+    """Writing this query takes Django ten times as long as running it takes the database."""
+    ready = Exists(ready_chunks().filter(job=OuterRef("pk")))
+    # The blank keeps an empty list from making a query that Django refuses to write.
+    jobs = jobs_in_turn().filter(ready, runtime__in=["", *runtimes]).exclude(pk__in=but_not_of)
+    return (
+        ready_chunks().filter(job=Subquery(jobs.values("pk")[:1])).order_by("id")[:1].query.sql_with_params()
+    )

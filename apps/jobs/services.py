@@ -12,9 +12,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.jobs.models import Chunk, Job, Turn
+from apps.jobs.queries import live_slots
 from apps.jobs.waking import wake_workers
 
-CHUNK_ITEMS = 25
+CHUNK_ITEMS, CHUNK_ITEMS_IN_A_BACKLOG = 25, 150
 logger = logging.getLogger(__name__)
 
 
@@ -36,6 +37,9 @@ def enqueue(
         # What an upload waits for is as urgent as the upload, and is done in its owner's turn.
         waiting = Job.objects.filter(pk=after.pk, priority=Job.Priority.BULK, state__in=Job.UNFINISHED)
         waiting.update(priority=priority, owner=owner_id)
+    # Small chunks spread a job over the slots. Where other jobs fill those anyway, fewer chunks cost less.
+    slots = live_slots()
+    backlog = slots and Job.objects.filter(state__in=Job.UNFINISHED)[slots : slots + 1].exists()
     job = Job.objects.create(
         task=task,
         title=title,
@@ -46,8 +50,9 @@ def enqueue(
         afresh_since=afresh_since,
         total=len(positions),
     )
-    starts = range(0, len(positions), CHUNK_ITEMS)
-    Chunk.objects.bulk_create(Chunk(job=job, positions=positions[at : at + CHUNK_ITEMS]) for at in starts)
+    size = CHUNK_ITEMS_IN_A_BACKLOG if backlog else CHUNK_ITEMS
+    starts = range(0, len(positions), size)
+    Chunk.objects.bulk_create(Chunk(job=job, positions=positions[at : at + size]) for at in starts)
     return job
 
 

@@ -2,11 +2,9 @@ import logging
 from functools import cache
 from typing import Any
 
-from django.db.models import Sum
-
 from apps.jobs import broker
 from apps.jobs.models import Chunk
-from apps.jobs.queries import live_workers, ready_chunks
+from apps.jobs.queries import live_slots, live_workers, ready_chunks
 
 WORK_TASK = "paribus.work"
 logger = logging.getLogger(__name__)
@@ -29,8 +27,7 @@ def broker_answers() -> bool:
 def wake_workers() -> None:
     """Wake as many idle worker threads as there is work for. If this fails, the sweeper does it later."""
     try:
-        threads = live_workers().aggregate(sum=Sum("slots"))["sum"] or 0
-        idle = threads - Chunk.objects.filter(lease__isnull=False, worker__in=live_workers()).count()
+        idle = live_slots() - Chunk.objects.filter(lease__isnull=False, worker__in=live_workers()).count()
         if idle > 0 and (count := ready_chunks()[:idle].count()):
             with producer().connection_for_write() as connection:
                 for _ in range(count):

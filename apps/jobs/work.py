@@ -14,6 +14,10 @@ class Work(ABC, Generic[T]):
     @abstractmethod
     def __init__(self, chunk: Chunk, host: Host) -> None: ...
 
+    def look_ahead(self, positions: Sequence[int]) -> int:
+        """May work on the first few together, for as long as one could take. Returns how many."""
+        return 0
+
     @abstractmethod
     def do(self, position: int) -> T:
         """Work on one item, and write nothing."""

@@ -8,8 +8,9 @@ from apps.accounts.access import Viewer
 from apps.benchmarks.models import Pairing, Revision
 from apps.benchmarks.queries import Unknown
 from apps.benchmarks.validity import valid
-from apps.submissions.models import Evaluation, Event, Submission
+from apps.submissions.models import Evaluation, Event, ItemResult, Submission
 from apps.submissions.systems import systems_of
+from paribus.verdicts import Result
 
 
 def visible_to(viewer: Viewer) -> QuerySet[Submission]:
@@ -83,3 +84,14 @@ def answers_at(submission: Submission, revision: Revision, positions: Collection
         own = {position: pairs[position] for position in positions if position in pairs}
     values = dict(submission.answers.filter(position__in=own.values()).values_list("position", "value"))
     return {position: values[source] for position, source in own.items() if source in values}
+
+
+def outline_of(evaluation: int) -> dict[int, Result]:
+    """By position, with only what metrics are made of: the rest takes far longer to read."""
+    rows = ItemResult.objects.filter(evaluation=evaluation).values_list(
+        "position", "verdict", "score", "measures", "more"
+    )
+    return {
+        at: Result.from_json({"verdict": verdict, "score": score, "measures": measures, "cost": {}, **more})
+        for at, verdict, score, measures, more in rows
+    }

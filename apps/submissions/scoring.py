@@ -19,6 +19,8 @@ from paribus.reports import result_warnings
 from paribus.summaries import count_verdicts, scorable, shares_of, slices, summarise, tally
 from paribus.verdicts import Gold, Result, quiet_retries
 
+_MOST_AHEAD = 50
+
 
 class EvaluationWork(Work[Result]):
     def __init__(self, chunk: Chunk, host: Host) -> None:
@@ -35,6 +37,13 @@ class EvaluationWork(Work[Result]):
             each.position: Gold(bytes(each.data), each.error)
             for each in evaluation.gold_run.results.filter(position__in=chunk.positions)
         }
+
+    def look_ahead(self, positions: Sequence[int]) -> int:
+        given = [
+            (self._items[at], None if self._gold[at].error else self._answers.get(at))
+            for at in positions[:_MOST_AHEAD]
+        ]
+        return self._scorer.expect_answers(given, one_turn=True) if given[1:] else 0
 
     def do(self, position: int) -> Result:
         item, answer = self._items[position], self._answers.get(position)

@@ -63,9 +63,9 @@ class Scorer(ABC):
         """This thread is about to ask for these. A scorer may work on them together."""
         return
 
-    def expect_answers(self, given: Sequence[tuple[Item, Any]]) -> None:
-        """Likewise."""
-        return
+    def expect_answers(self, given: Sequence[tuple[Item, Any]], *, one_turn: bool = False) -> int:
+        """Likewise. Returns how many of the first are now as good as done."""
+        return 0
 
     def gold(self, item: Item) -> Gold:
         """For gold that must be run."""

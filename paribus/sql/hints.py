@@ -28,7 +28,8 @@ def near_miss(predicted: Sequence[Row], gold: Sequence[Row]) -> str:
             "The values differ only in type, such as the text '1' against the number 1, "
             "or a decimal against a float."
         )
-    for digits in (9, 6, 5, 4, 3, 2, 1, 0):
+    inexact = any(isinstance(cell, float | Decimal) for row in (*predicted, *gold) for cell in row)
+    for digits in (9, 6, 5, 4, 3, 2, 1, 0) if inexact else ():
         if _is_rounding(predicted, gold, digits):
             return f"The values differ only in rounding: they agree to {counted(digits, 'decimal')}."
     return ""
@@ -47,7 +48,11 @@ def _projects_onto(wide: Sequence[Row], narrow: Sequence[Row]) -> bool:
 
 
 def _alike(predicted: Sequence[Row], gold: Sequence[Row], change: Callable[[object], object]) -> bool:
-    return {tuple(map(change, row)) for row in predicted} == {tuple(map(change, row)) for row in gold}
+    fewer, more = sorted((predicted, gold), key=len)
+    own = {tuple(map(change, row)) for row in fewer}
+    return all(tuple(map(change, row)) in own for row in more) and own == {
+        tuple(map(change, row)) for row in more
+    }
 
 
 def _is_rounding(predicted: Sequence[Row], gold: Sequence[Row], digits: int) -> bool:
@@ -56,11 +61,12 @@ def _is_rounding(predicted: Sequence[Row], gold: Sequence[Row], digits: int) -> 
     def rounded(cell: object) -> object:
         return round(float(cell), digits) if isinstance(cell, float | Decimal) else cell
 
-    one_is = any(
+    if not _alike(predicted, gold, rounded):
+        return False
+    return digits >= 6 or any(
         all(_as_number(rounded(cell)) == _as_number(cell) for row in side for cell in row)
         for side in (predicted, gold)
     )
-    return (one_is or digits >= 6) and _alike(predicted, gold, rounded)
 
 
 def _as_number(cell: object) -> object:

@@ -77,7 +77,9 @@ class Runner:
             self._keep({key: ran}, [database], time_limit, alone)
         return ran
 
-    def run_ahead(self, wanted: Iterable[tuple[Database, str]], time_limit: float) -> None:
+    def run_ahead(
+        self, wanted: Iterable[tuple[Database, str]], time_limit: float, *, one_turn: bool = False
+    ) -> None:
         """Runs, many to a turn, what this thread is about to ask for: most queries take less time than a turn
         costs. It changes no result, and whatever it leaves out or fails at is run when it is asked for."""
         ready = self._ahead.ready = {}
@@ -101,7 +103,10 @@ class Runner:
                 self._keep(done, {asked[key][0] for key in done}, time_limit, alone=False)
                 ready |= {(key, time_limit): ran for key, ran in done.items()}
                 lacking = dict(islice(lacking.items(), len(done), None))
-                room -= sum(len(it.data) for it in outcomes)
+                room = 0 if one_turn else room - sum(len(it.data) for it in outcomes)
+
+    def is_ready(self, database: Database, sql: str, time_limit: float) -> bool:
+        return (self._key(database.sha256, sql), time_limit) in self._ahead.ready
 
     def _key_of(self, sha256: str, sql: str) -> str:
         text = self._setting + sha256 + self._rewrite(sql)

@@ -46,13 +46,15 @@ class SqlScorer(Scorer):
         wanted = [(self._databases[name], item.gold) for item in items for name in self._suite(item)]
         self._runner.run_ahead(wanted, self._limits["gold_time_limit"])
 
-    def expect_answers(self, given: Sequence[tuple[Item, Any]]) -> None:
-        wanted = [
-            (self._databases[item.prompt["database"]], answer)
-            for item, answer in given
+    def expect_answers(self, given: Sequence[tuple[Item, Any]], *, one_turn: bool = False) -> int:
+        limit = self._limits["time_limit"]
+        wanted = {
+            at: (self._databases[item.prompt["database"]], answer)
+            for at, (item, answer) in enumerate(given)
             if isinstance(answer, str) and not is_blank(answer, self._engine.dialect)
-        ]
-        self._runner.run_ahead(wanted, self._limits["time_limit"])
+        }
+        self._runner.run_ahead(wanted.values(), limit, one_turn=one_turn)
+        return next((at for at, it in wanted.items() if not self._runner.is_ready(*it, limit)), len(given))
 
     def gold(self, item: Item) -> Gold:
         """The rows on each database of the item's suite, a line for each."""

@@ -19,6 +19,7 @@ def scored_in_order():
 def crowded_timeouts(monkeypatch):
     """Any answer that says `slow` times out on a crowded core, without the wait."""
     run, timeout = SqliteEngine.run, Outcome("timeout", "", cpu_seconds=30, wall_seconds=90)
+    monkeypatch.setattr(SqliteEngine, "runs_several", False)
     monkeypatch.setattr(
         SqliteEngine, "run", lambda self, query: timeout if "slow" in query.sql else run(self, query)
     )

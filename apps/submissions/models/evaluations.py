@@ -64,8 +64,8 @@ class ItemResult(models.Model):
 
     @classmethod
     def of(cls, evaluation: Evaluation, position: int, result: Result) -> "ItemResult":
-        fields = asdict(result)
-        cost = fields.pop("cost")
+        fields = vars(result) | {"runs": [*map(asdict, result.runs)]}
+        cost = vars(fields.pop("cost"))
         more = {name: value for name in ("parts", "marks", "said", "runs") if (value := fields.pop(name))}
         return cls(evaluation=evaluation, position=position, more=more, **fields, **cost)
 
