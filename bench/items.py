@@ -26,6 +26,7 @@ def measure(count: int) -> dict[str, float]:
         found["paribus score, s"], found["paribus score, MB"] = run_measured(
             site, "score", manifest, file, "--json"
         )
+        (site.home / "cache.sqlite").unlink()
         _, token = site.add_user("bench")
         found["add-revision, s"], found["add-revision, MB"] = run_measured(site, "add-revision", manifest)
         serving = site.serve()

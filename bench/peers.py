@@ -69,7 +69,7 @@ def _run(path: Path, sql: str) -> None:
 
 
 def floor(target: LoadedRevision, files: Sequence[Answers]) -> Callable[[], float]:
-    """Each distinct query once, on all cores, with no start-up, limit, sandbox or comparison."""
+    """Each distinct query once, on all cores, with no start-up, sandbox, comparison or time limit."""
     match, items = MATCHES[target.protocol.options["match"]], target.revision.items
     rewrite = partial(match.rewrite, **{flag: target.protocol.options[flag] for flag in match.flags})
     queries = {

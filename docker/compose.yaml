@@ -13,7 +13,8 @@ x-paribus: &paribus
     PARIBUS_SECRET_KEY: ${PARIBUS_SECRET_KEY:?make one with openssl rand -hex 32}
     PARIBUS_LOG_FORMAT: ${PARIBUS_LOG_FORMAT:-json}
     PARIBUS_LOG_LEVEL: ${PARIBUS_LOG_LEVEL:-info}
-    # Each of these is passed on if it is set.
+    PARIBUS_FILES: ${PARIBUS_FILES:-/data/files}
+    # Each of these is passed on if it is set. Add a line for any other.
     PARIBUS_URL:
     PARIBUS_SIGNUP:
     PARIBUS_METRICS_TOKEN:
@@ -24,10 +25,15 @@ x-paribus: &paribus
     PARIBUS_MYSQL_URL:
     PARIBUS_JUDGE_URL:
     PARIBUS_JUDGE_KEY:
+    PARIBUS_JUDGE_TIMEOUT:
+    PARIBUS_LEASE_SECONDS:
     PARIBUS_GITHUB_CLIENT_ID:
     PARIBUS_GITHUB_SECRET:
     PARIBUS_EMAIL_FROM:
     EMAIL_URL:
+    AWS_ACCESS_KEY_ID:
+    AWS_SECRET_ACCESS_KEY:
+    AWS_ENDPOINT_URL:
   volumes:
     - home:/data/home
     - files:/data/files

@@ -81,7 +81,7 @@ class _Shelf:
     roster: Roster | None = None
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=32)
 def _shelf(*key: object) -> _Shelf:
     return _Shelf()
 
@@ -117,7 +117,7 @@ def roster_of(
             tracks,
             last.units if last else units_of(revision),
             protocol.kind.by_group(setting.primary_metric),
-            last.p_values if last else {},
+            {pair: p for pair, p in last.p_values.copy().items() if known.keys() >= {*pair}} if last else {},
         )
         # What was committed meanwhile may be in it or not, so then it is of no later use.
         shelf.stamp = before if stamp(when) == before else None

@@ -7,7 +7,7 @@ so the count and the sum of the ids that lie before a time say which facts held 
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from apps.benchmarks.models import Protocol, Revision
 from apps.benchmarks.validity import in_force
@@ -28,7 +28,7 @@ def stamp_of(revision: Revision, protocol: Protocol, setting: Setting, at: datet
         _which(EvaluationLapse.objects.filter(node__revision=revision), in_force(at)),
         _which(Exclusion.objects.filter(benchmark=benchmark), in_force(at)),
         _which(Kinship.objects.filter(benchmark=benchmark), in_force(at)),
-        System.objects.aggregate(Max("edited_at")),
+        System.objects.filter(edits__gt=0).aggregate(Sum("edits")),
     )
 
 

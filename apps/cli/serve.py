@@ -9,7 +9,6 @@ import click
 
 from apps.cli.startup import migrate, say_where_state_is
 from paribus.errors import Refusal
-from paribus.load.host import Host
 
 
 def address_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -44,8 +43,6 @@ def serve(listener: socket.socket, greeting: Callable[[str], str | None], *, wor
     """Once the site answers, `greeting` is given its address until it has something to print."""
     from apps.cli import supervisor
 
-    # A bad setting is refused here, and not by a worker that is started again and again.
-    Host().close()
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"

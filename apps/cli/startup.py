@@ -57,12 +57,15 @@ def say_where_state_is() -> None:
 
 def needs_migrating(alias: str = "default") -> bool:
     """Refuses a database that a later version has changed, which this one could misread."""
+    from django.apps import apps
     from django.db import connections
     from django.db.migrations.executor import MigrationExecutor
 
     executor = MigrationExecutor(connections[alias])
     loader = executor.loader
-    ours = {app for app, _ in loader.graph.nodes if str(loader.migrations_module(app)[0]).startswith("apps.")}
-    if any(key[0] in ours and key not in loader.graph.nodes for key in loader.applied_migrations):
+    libraries = {each.label for each in apps.get_app_configs() if not each.name.startswith("apps.")}
+    if any(
+        key[0] not in libraries and key not in loader.disk_migrations for key in loader.applied_migrations
+    ):
         raise Refusal("This data was stored by a later version of Paribus. Upgrade to open it.")
     return bool(executor.migration_plan(loader.graph.leaf_nodes()))

@@ -13,6 +13,7 @@ import environ
 
 from paribus.errors import Refusal
 from paribus.home import private_folder
+from paribus.load.host import Host
 from paribus.sql.engines import ENGINES
 from paribus.sql.servers.engine import ServerEngine
 
@@ -85,8 +86,9 @@ def public_url() -> SplitResult | None:
     return url
 
 
-def check_other_addresses() -> None:
-    """A worker would otherwise leave the jobs that need them waiting."""
+def check_those_of_scoring() -> None:
+    """A worker would otherwise be started again and again, or leave jobs waiting."""
+    Host().close()
     url_setting("PARIBUS_JUDGE_URL", ("https", "http"), "https://host/v1")
     for engine in ENGINES.values():
         if issubclass(engine, ServerEngine) and os.environ.get(engine.setting):

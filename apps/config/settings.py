@@ -19,7 +19,7 @@ REDIS_URL = _redis and _redis.geturl()
 LEASE_SECONDS = whole_setting("PARIBUS_LEASE_SECONDS", 30)
 WEB_PROCESSES = whole_setting("PARIBUS_WEB_PROCESSES", 2)
 METRICS_TOKEN = os.environ.get("PARIBUS_METRICS_TOKEN", "")
-environment.check_other_addresses()
+environment.check_those_of_scoring()
 
 _public = environment.public_url()
 PUBLIC_URL = f"{_public.scheme}://{_public.netloc}" if _public else "http://127.0.0.1:8000"

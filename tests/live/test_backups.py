@@ -1,4 +1,5 @@
 import json
+import shutil
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.support.benchmarks import answers, numbered, write_benchmark
+from tests.support.needs import ROOT
 from tests.support.processes import run_paribus, wait_for
 from tests.support.sites import Site
 from tests.support.stored import BACKUPS, readings
@@ -103,3 +105,32 @@ def test_what_backup_and_restore_refuse(site, tmp_path):
     assert "Paribus 9.0" in refusal("restore", later)
     partial = run_paribus("restore", tmp_path / "partial.zip", env=site.env)
     assert ("Restored 0" in partial.stdout, "lacks 1 file" in partial.stderr) == (True, True)
+
+
+RENAMING = """
+from django.db import migrations
+from django.db.models import Value
+from django.db.models.functions import Concat
+
+def rename(apps, editor):
+    apps.get_model("submissions", "System").objects.update(name=Concat("name", Value("!")))
+
+class Migration(migrations.Migration):
+    dependencies = [("submissions", "{}")]
+    operations = [migrations.RunPython(rename)]
+"""
+
+
+def test_a_later_version_migrates_a_backups_rows_once(site, tmp_path):
+    code = tmp_path / "later"
+    for name in ("paribus", "apps", "static"):
+        shutil.copytree(ROOT / name, code / name)
+    folder = code / "apps/submissions/migrations"
+    (folder / "9999_rename.py").write_text(RENAMING.format(max(folder.glob("0*.py")).stem))
+    later = Site(tmp_path / "site-later", {"PYTHONPATH": str(code)})
+    shutil.copytree(site.home, later.home)
+    later.run("restore", BACKUPS / "0.1.0.zip")
+    later.run("backup", tmp_path / "later.zip")
+    assert {name.count("!") for (name,) in later.query("SELECT name FROM submissions_system")} == {1}
+    refused = run_paribus("restore", tmp_path / "later.zip", env=site.env)
+    assert (refused.returncode, "a later version" in refused.stderr) == (2, True)

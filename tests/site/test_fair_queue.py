@@ -7,6 +7,7 @@ from apps.submissions.models import Evaluation
 from paribus.kinds import runtimes
 from paribus.sql.engines.sqlite import SqliteEngine
 from paribus.sql.queries import Outcome
+from paribus.sql.sandbox.pool import Child
 from tests.support.benchmarks import answers, numbered
 
 
@@ -92,3 +93,19 @@ def test_timeouts_past_the_cap_flag_the_row(add_revision, owner, crew, board, cl
     assert (page.count("<b>Retried alone, but"), page.count("Not retried alone.")) == (2, 1)
     assert "scored 3 items" in page
     assert "its load peaked at" in page
+
+
+def test_an_answer_that_kills_its_child_runs_once_among_quick_ones(add_revision, owner, crew, monkeypatch):
+    items = numbered(20)
+    add_revision(items, protocol={"time_limit": 0.2, "quiet_retries": 0})
+    crew.drain()
+    slow = "SELECT instr(printf('%.9000000c', 'a'), printf('%.900000c', 'a') || 'b')"
+    asked, run = [], Child.run
+    monkeypatch.setattr(
+        Child, "run", lambda self, queries: asked.append([it.sql for it in queries]) or run(self, queries)
+    )
+    number = owner.upload({str(it["question_id"]): f"{it['SQL']} AS n" for it in items} | {"119": slow})
+    crew.drain()
+    assert owner.status(number)["evaluation"]["correct"] == 19
+    assert len(asked[0]) == 20
+    assert sum(slow in each for each in asked) < 4

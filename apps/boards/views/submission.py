@@ -121,7 +121,7 @@ def _place(row: Row, snapshot: Snapshot, track: str) -> dict[str, Any]:
             "prospect": None if row.entry.published else snapshot.place_of(row),
         }
     if own.rank:
-        index = next(at for at, each in enumerate(ranking.ranked) if each is own)
+        index = next(at for at, each in enumerate(ranking.ranked) if each.entry is own.entry)
         found["neighbours"] = ranking.ranked[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
     higher = snapshot.higher_elsewhere(own) if own.rank or own.would_place else 0
     return found | {"placed": own, "ranked_count": len(ranking.ranked), "higher_elsewhere": higher}

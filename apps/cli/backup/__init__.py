@@ -1,9 +1,12 @@
+import os
+import signal
 from pathlib import Path
 
 import click
 
 from apps.cli.startup import migrate, needs_migrating, reaching_the_database, say_where_state_is, set_up
 from paribus.errors import HostFailure, Refusal, counted, naming, some
+from paribus.home import home
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -15,7 +18,7 @@ def backup(file: Path) -> None:
     set_up()
     from apps.cli.backup.archive import write
 
-    say_where_state_is()
+    _begin()
     with reaching_the_database():
         if needs_migrating():
             raise Refusal(
@@ -34,13 +37,21 @@ def restore(file: Path) -> None:
     migrate()
     from apps.cli.backup.archive import read
 
-    say_where_state_is()
+    _begin()
     with reaching_the_database(), naming(file):
         submissions, lacking = read(file)
     click.echo(
         f"Restored {counted(submissions, 'submission')}. Unfinished work goes on when a worker starts."
     )
+    if os.environ.get("DATABASE_URL") and (old := home() / "site.sqlite").exists():
+        click.echo(f"Now move {old} away: a command that is run without DATABASE_URL would still use it.")
     _own_up_to(lacking)
+
+
+def _begin() -> None:
+    # So that being stopped, too, leaves no copy of the database behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    say_where_state_is()
 
 
 def _own_up_to(lacking: list[str]) -> None:

@@ -22,7 +22,7 @@ from apps.submissions.models import Submission
 from paribus.errors import HostFailure, Refusal, Unavailable
 
 FORMAT = 1
-_DATABASE, _FACTS = "site.sqlite", "backup.json"
+_FACTS = "backup.json"
 
 
 def write(path: Path) -> tuple[int, list[str]]:
@@ -30,16 +30,16 @@ def write(path: Path) -> tuple[int, list[str]]:
     if path.exists():
         raise Refusal("it exists already, and a backup replaces nothing.")
     with _disk_errors(), tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
-        database, draft = Path(folder, _DATABASE), Path(folder, "draft")
+        database, draft = Path(folder, tables.NAME), Path(folder, "draft")
         draft.touch(0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             # The database comes first: a file is in storage before its row is written, and never changes.
-            with tables.opened(database):
+            with tables.opened(Path(folder)):
                 tables.copy_out()
                 files = StoredFile.objects.using(tables.FILE).iterator()
                 lacking = [each.sha256 for each in files if not _add(archive, each)]
                 count = Submission.objects.using(tables.FILE).count()
-            archive.write(database, _DATABASE)
+            archive.write(database, tables.NAME)
             archive.writestr(
                 _FACTS, json.dumps({"format": FORMAT, "paribus": paribus.__version__, "lacking": lacking})
             )
@@ -61,7 +61,7 @@ def read(path: Path) -> tuple[int, list[str]]:
         facts = json.loads(archive.read(_FACTS))
         if facts["format"] > FORMAT:
             raise Refusal(f"it was written by Paribus {facts['paribus']}. Upgrade to restore it.")
-        with tables.opened(Path(archive.extract(_DATABASE, folder))):
+        with tables.opened(Path(archive.extract(tables.NAME, folder)).parent):
             files = StoredFile.objects.using(tables.FILE)
             for sha256 in list(files.exclude(pk__in=facts["lacking"]).values_list("pk", flat=True)):
                 with archive.open(f"files/{sha256}") as member:

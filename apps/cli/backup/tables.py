@@ -1,5 +1,8 @@
 """Copying every row between the site's database and a SQLite file."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -8,7 +11,6 @@ from typing import Any
 
 from django.apps import apps
 from django.contrib.sessions.models import Session
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connections, transaction
 from django.db.models import Model, TextField
@@ -17,27 +19,42 @@ from django.db.models.functions import Cast
 from apps.benchmarks.fields import ExactJSONField
 from apps.cli.startup import needs_migrating
 from apps.jobs.models import Chunk, Worker
+from paribus.errors import HostFailure
 
 SITE, FILE = "default", "file"
+NAME = "site.sqlite"
 _ROWS_AT_ONCE = 200
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[None]:
-    """As the database `FILE`. A backup of an earlier version is opened by the usual migrations."""
+def opened(folder: Path) -> Iterator[None]:
+    """The `NAME` in a folder, as the database `FILE`. The usual migrations bring it up to date."""
     given = {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": path,
+        "NAME": folder / NAME,
         "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
     }
     connections.settings[FILE] = connections.configure_settings({SITE: given})[SITE]
     try:
         if needs_migrating(FILE):
-            call_command("migrate", database=FILE, verbosity=0, interactive=False, skip_checks=True)
+            _migrate(folder)
         yield
     finally:
         connections[FILE].close()
         del connections[FILE], connections.settings[FILE]
+
+
+def _migrate(folder: Path) -> None:
+    """As a site of its own. In this process, a migration that changes rows would change those of our site."""
+    env = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "PARIBUS_FILES")}
+    command = [sys.executable, "-P", "-m", "paribus", "manage", "migrate", "--no-input", "--skip-checks"]
+    done = subprocess.run(
+        command, env=env | {"PARIBUS_HOME": str(folder.absolute())}, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise HostFailure(
+            f"The backup's database could not be migrated: {done.stderr.strip().splitlines()[-1]}"
+        )
 
 
 def copy_out() -> None:

@@ -1,6 +1,6 @@
 from django.core.validators import MinValueValidator, URLValidator
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 
 from apps.accounts.models import User
@@ -19,7 +19,9 @@ class System(models.Model):
     code_url = models.CharField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
     size_billions = models.FloatField(null=True, blank=True, validators=[MinValueValidator(1e-6)])
     open_weights = models.BooleanField(null=True, blank=True)
-    edited_at = models.DateTimeField(auto_now=True, db_index=True)
+    edits = models.PositiveIntegerField(
+        default=0, db_index=True, help_text="So that kept boards see a change."
+    )
 
     class Meta:
         constraints = [
@@ -30,9 +32,7 @@ class System(models.Model):
         return f"{self.name} ({self.owner})"
 
     def edit(self, **details: object) -> None:
-        for name, value in details.items():
-            setattr(self, name, value)
-        self.save(update_fields=[*details, "edited_at"])
+        System.objects.filter(pk=self.pk).update(**details, edits=F("edits") + 1)
 
 
 class Submission(Immutable):

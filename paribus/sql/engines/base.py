@@ -56,8 +56,8 @@ class Engine(ABC):
         """May be called from several threads. Raises `HostFailure` when the fault is not the query's."""
 
     def run_some(self, queries: Sequence[Query]) -> list[Outcome]:
-        """The first, and with `runs_several`, as many after it as it can run in a moment."""
-        return [self.run(queries[0])]
+        """Only with `runs_several`: the first, and as many after it as it can run in a moment."""
+        raise NotImplementedError
 
     @abstractmethod
     def close(self) -> None: ...

@@ -49,6 +49,8 @@ def main() -> None:
         asked = json.loads(requests.get())
         outcomes, until = [], time.monotonic() + _TURN_SECONDS
         for fields in asked:
+            # If the timer kills this process, these bytes say in which query.
+            os.write(int(sys.argv[1]), b".")
             outcomes.append(reader.run(Query(*fields)))
             if outcomes[-1].status == "too_large" or time.monotonic() > until:
                 break

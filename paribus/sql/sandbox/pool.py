@@ -16,6 +16,13 @@ from paribus.errors import HostFailure, Unavailable
 from paribus.sql.queries import GRACE_SECONDS, Outcome, Query, timed_out, wall_limit
 
 
+class _Killed(Exception):
+    """By its CPU timer, in one query of several. The outcomes of those before it are lost."""
+
+    def __init__(self, index: int, outcome: Outcome) -> None:
+        self.index, self.outcome = index, outcome
+
+
 class Child:
     def __init__(self) -> None:
         # No secret of the parent's reaches the child. -S skips the search for packages: it is given the path.
@@ -26,8 +33,10 @@ class Child:
         environment |= {
             name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ
         }
+        self._begun, theirs = os.pipe()
         self._process = subprocess.Popen(
-            [sys.executable, "-S", "-P", "-m", "paribus.sql.sandbox.child"],
+            [sys.executable, "-S", "-P", "-m", "paribus.sql.sandbox.child", str(theirs)],
+            pass_fds=[theirs],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -35,6 +44,7 @@ class Child:
             cwd="/",
             start_new_session=True,
         )
+        os.close(theirs)
         assert self._process.stdin
         assert self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout.fileno()
@@ -56,11 +66,13 @@ class Child:
         with suppress(BrokenPipeError):
             self._requests.write(json.dumps(queries).encode() + b"\n")
             self._requests.flush()
-        if outcomes := self._receive(wall_limit(query)):
+        outcomes, begun = self._receive(wall_limit(query)), len(os.read(self._begun, 2**16))
+        if outcomes:
             return outcomes
-        # Of several, there is no telling which one the timer stopped.
-        if self._process.wait() == -signal.SIGPROF and len(queries) == 1:
-            return [timed_out(query, query.time_limit + GRACE_SECONDS, time.monotonic() - began)]
+        if self._process.wait() == -signal.SIGPROF and begun:
+            raise _Killed(
+                begun - 1, timed_out(query, query.time_limit + GRACE_SECONDS, time.monotonic() - began)
+            )
         raise HostFailure(f"A query child ended unexpectedly ({self._last_words()}).")
 
     def kill(self) -> None:
@@ -68,6 +80,7 @@ class Child:
         self._process.wait()
 
     def close(self) -> None:
+        os.close(self._begun)
         with suppress(BrokenPipeError), self._process:
             self._process.kill()
 
@@ -111,6 +124,15 @@ class ChildPool:
             self._idle += [Child() for _ in range(count - len(self._idle))]
 
     def run(self, queries: Sequence[Query]) -> list[Outcome]:
+        try:
+            return self._run(queries)
+        except _Killed as killed:
+            before: list[Outcome] = []
+            while len(before) < killed.index:
+                before += self.run(queries[len(before) : killed.index])
+            return [*before, killed.outcome]
+
+    def _run(self, queries: Sequence[Query]) -> list[Outcome]:
         child, reusable = self._borrow(), False
         try:
             outcomes = child.run(queries)
