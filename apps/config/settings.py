@@ -3,7 +3,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from apps.config import environment
+from paribus.garbage import collect_seldom
 from paribus.home import home, whole_setting
+
+collect_seldom()
 
 ROOT = Path(__file__).resolve().parents[2]
 HOME = home()

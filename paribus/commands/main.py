@@ -6,6 +6,7 @@ import click
 
 import paribus
 from paribus.errors import HostFailure, Refusal
+from paribus.garbage import collect_seldom
 
 # A command is imported only when it is run, so scoring never loads Django.
 COMMANDS = {
@@ -52,6 +53,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    collect_seldom()
     try:
         cli(prog_name="paribus")
     except (Refusal, HostFailure) as error:

@@ -1,5 +1,3 @@
-import atexit
-import gc
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -28,9 +26,6 @@ def command(as_json: bool, against: Path | None, **options: Any) -> None:
 
     BENCHMARK is a benchmark.toml, or a questions file together with --databases.
     """
-    # Nearly all that scoring makes lives to its end, so looking for garbage is mostly wasted.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     request = Request(**options)
     if as_json:
         reports = score_files(request)

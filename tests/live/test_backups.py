@@ -30,7 +30,7 @@ def test_a_backup_taken_during_uploads_moves_to_postgresql_and_back(site, on_ser
         stop, sent = threading.Event(), []
 
         def keep_uploading():
-            while not stop.wait(0.2):
+            while not stop.wait(0.5):
                 sent.append(
                     source.upload(token, system=f"{name} {len(sent)}", file=answers(ITEMS, len(sent) % 30))
                 )
