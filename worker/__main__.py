@@ -8,6 +8,7 @@ import django
 from celery.exceptions import SecurityWarning
 
 from apps.jobs.lifeline import when_supervisor_ends
+from paribus.garbage import collect_as_usual
 
 
 def main() -> None:
@@ -24,6 +25,7 @@ def main() -> None:
     # Celery warns root against running pickled messages. Ours are JSON, and carry nothing.
     warnings.simplefilter("ignore", SecurityWarning)
     when_supervisor_ends(leave)
+    collect_as_usual()
     threading.Thread(target=crew.keep_leases, daemon=True).start()
     options = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "quiet": True}
     app.Worker(hostname=crew.name, pool="threads", concurrency=host.slots.count, **options).start()

@@ -20,6 +20,7 @@ from apps.jobs import broker, sweeper
 from apps.jobs.crew import worker_name
 from apps.jobs.waking import producer
 from apps.revalidation import schedule, tending
+from paribus.garbage import collect_as_usual
 
 _LEAST_SECONDS_BETWEEN_STARTS = 2
 logger = logging.getLogger(__name__)
@@ -80,6 +81,7 @@ def supervise(children: Sequence[Child], announce: Callable[[], bool]) -> None:
         child.start()
     if settings.SENDS_EMAIL:
         threading.Thread(target=_keep_sending_notices, daemon=True).start()
+    collect_as_usual()
     announced, swept = False, time.monotonic()
     try:
         while True:

@@ -1,6 +1,5 @@
 """The web process, which a supervisor starts with the number of a listening socket."""
 
-import gc
 import logging
 import os
 import signal
@@ -14,6 +13,7 @@ from gunicorn.app.base import BaseApplication
 from apps.config.wsgi import application
 from apps.jobs.lifeline import when_supervisor_ends
 from apps.jobs.waking import broker_answers
+from paribus.garbage import collect_as_usual
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
@@ -42,5 +42,5 @@ if __name__ == "__main__":
     # These import every view and the broker's client once, before the fork.
     get_resolver().check()
     broker_answers()
-    gc.freeze()
+    collect_as_usual()
     WebServer().run()

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import lru_cache, partial
 from itertools import islice
@@ -40,7 +40,6 @@ class Runner:
         self._engine = host.shared(ENGINES[str(protocol.engine)])
         flags = {flag: protocol.options[flag] for flag in match.flags}
         self._rewrite = lru_cache(256)(partial(match.rewrite, **flags))
-        self._key = lru_cache(4096)(self._key_of)
         self._blank = Query(
             database="",
             stamp="",
@@ -55,7 +54,8 @@ class Runner:
             locale=protocol.options.get("locale", ""),
         )
         # An entry's CPU time is held against the limit in force, so that limit is not in its key.
-        self._setting = digest("result", [protocol.runtime, self._blank])
+        setting = digest("result", [protocol.runtime, self._blank])
+        self._key = lru_cache(4096)(partial(_key_of, setting, self._rewrite))
         self._in_flight: dict[str, threading.Lock] = {}
         # Never cached, yet not worth running twice for one runner.
         self._over_limit: dict[tuple[str, float, bool], Ran] = {}
@@ -108,10 +108,6 @@ class Runner:
     def is_ready(self, database: Database, sql: str, time_limit: float) -> bool:
         return (self._key(database.sha256, sql), time_limit) in self._ahead.ready
 
-    def _key_of(self, sha256: str, sql: str) -> str:
-        text = self._setting + sha256 + self._rewrite(sql)
-        return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
-
     def _query(self, database: Database, sql: str, time_limit: float) -> Query:
         return self._blank._replace(
             database=str(database.path),
@@ -156,6 +152,10 @@ class Runner:
                 raise
             return self._execute(query, alone, attempts - 1)
         return _with_cost(outcome, turn)
+
+
+def _key_of(setting: str, rewrite: Callable[[str], str], sha256: str, sql: str) -> str:
+    return hashlib.sha256((setting + sha256 + rewrite(sql)).encode(errors="surrogatepass")).hexdigest()
 
 
 def _with_cost(outcome: Outcome, turn: Turn) -> Ran:
