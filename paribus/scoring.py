@@ -56,10 +56,13 @@ def score_all(
                 [(it, files[file].get(it.position)) for file, it in ready if file is not None]
             )
 
+    def so_far(stage: str, *_: int) -> None:
+        progress(stage, len(gold) + sum(map(len, results)), len(items) * (1 + len(files)))
+
     answers = [(file, item) for file in range(len(files)) for item in items]
-    _run("Scoring", [*((None, item) for item in items), *answers], score, jobs, progress, expect)
+    _run("Scoring", [*((None, item) for item in items), *answers], score, jobs, so_far, expect)
     passed_over = [(file, item) for file, item in answers if item.position not in results[file]]
-    _run("Scoring what waited for gold", passed_over, score, jobs, progress, expect)
+    _run("Scoring", passed_over, score, jobs, so_far, expect)
     by_position = {item.position: item for item in items}
     retries = [
         (file, by_position[at]) for file, own in enumerate(results) for at in quiet_retries(own, protocol)

@@ -4,6 +4,7 @@ import pty
 import re
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -38,12 +39,16 @@ def test_the_table_has_slices_and_the_count_of_each_verdict(files):
 def test_a_terminal_gets_a_progress_bar(files):
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm"}
-    subprocess.run([*PARIBUS, "score", *files], stdout=subprocess.DEVNULL, stderr=theirs, env=env, check=True)
-    drawn = os.read(ours, 2**16).decode()
-    os.close(ours)
+    command = subprocess.Popen([*PARIBUS, "score", *files], stdout=subprocess.DEVNULL, stderr=theirs, env=env)
     os.close(theirs)
-    assert "Scoring" in drawn
-    assert "8/8" in drawn
+    drawn = b""
+    # A terminal gives a few KiB at a time, and an error once nothing can write to it.
+    with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
+        while part := terminal.read(2**16):
+            drawn += part
+    assert command.wait() == 0
+    assert b"Scoring" in drawn
+    assert b"8/8" in drawn
 
 
 def test_json_is_one_line_for_each_file(files, tmp_path):

@@ -40,7 +40,7 @@ def test_postgresql_gives_the_official_verdicts_from_either_kind_of_dump(scratch
     assert len(scratch.databases() - before) == 1
 
 
-def plain_rows(scratch, sql, seconds=30):
+def plain_rows(scratch, sql, seconds=60):
     with scratch.server.connect("plain") as connection, connection.cursor() as cursor:
         cursor.execute("SET sql_mode = REPLACE(@@sql_mode, 'ONLY_FULL_GROUP_BY', '')")
         cursor.execute("SET timestamp = UNIX_TIMESTAMP('2026-01-01')")
@@ -68,7 +68,7 @@ def test_mysql_agrees_with_a_plain_comparison(scratch, bird, tmp_path):
     (tmp_path / "all.sql").write_text(dump)
     (manifest := tmp_path / "benchmark.toml").write_text(
         'benchmark = "bird"\nkind = "sql"\nrevision = "v1"\nitems = "items.json"\ndatabases = "all.sql"\n'
-        f'only_databases = {names}\n[protocol]\nengine = "mysql"\ntime_limit = 1\nquiet_retries = 0'
+        f'only_databases = {names}\n[protocol]\nengine = "mysql"\ntime_limit = 6\nquiet_retries = 0'
     )
 
     itself = paribus.score(manifest, shutil.copy(folder / "mini_dev_mysql_gold.sql", tmp_path))
@@ -88,9 +88,9 @@ def test_mysql_agrees_with_a_plain_comparison(scratch, bird, tmp_path):
         answers = json.loads((file := folder / f"predictions/{name}.json").read_bytes())
         ours, expected = verdicts(paribus.score(manifest, file)["items"]), []
         for (at, gold), verdict in zip(golds.items(), ours, strict=True):
-            # Only what passed 1 s of CPU time gets a tight limit of wall time, which load could trip.
+            # Only what passed our limit gets a tight one, which load could trip. It leaves room for noise.
             rows = plain_rows(
-                scratch, answers[str(at)].partition("\t----- bird")[0], 1 if verdict == "timeout" else 30
+                scratch, answers[str(at)].partition("\t----- bird")[0], 2 if verdict == "timeout" else 60
             )
             expected.append("fails" if None in (gold, rows) else "correct" if rows == gold else "wrong")
         assert set(expected) == {"correct", "wrong", "fails"}

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
@@ -70,3 +70,12 @@ def test_scores_are_read_once(shop, owner, settle, board):
     settle()
     (query,) = scores_read()
     assert f"IN ({owner.status(newer)['evaluation']['id']})" in query
+
+
+def test_what_was_rolled_back_is_not_kept(shop, owner, settle, board):
+    for right in (3, 4):
+        with transaction.atomic():
+            owner.upload(answers(shop, right))
+            settle()
+            assert board()["ranked"][0]["score"] == 10 * right
+            transaction.set_rollback(True)
