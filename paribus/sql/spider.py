@@ -35,10 +35,14 @@ def same_denotation(predicted: Sequence[Row], gold: Sequence[Row], gold_sql: str
         return Counter(zip(*ours, strict=True)) == Counter(zip(*theirs, strict=True))
     if Counter(ours) == Counter(theirs):
         return True
-    if Counter(chain(*ours)) != Counter(chain(*theirs)):
+    # Most columns are told apart by the values that they hold.
+    first, second = (sorted(zip(*side, strict=True), key=sorted) for side in (ours, theirs))
+    if [*map(sorted, first)] != [*map(sorted, second)]:
         return False
+    if Counter(zip(*first, strict=True)) == Counter(zip(*second, strict=True)):
+        return True
     # Equal columns can stand in for each other, so one of them is kept, with their number as its colour.
-    columns = [Counter(zip(*side, strict=True)) for side in (ours, theirs)]
+    columns = [Counter(first), Counter(second)]
     return _columns_pair(
         [list(zip(*each, strict=True)) for each in columns], [list(each.values()) for each in columns]
     )
