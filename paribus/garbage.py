@@ -8,7 +8,7 @@ _USUAL = gc.get_threshold()
 
 def collect_seldom() -> None:
     """Most of what a start-up or a command makes lives to its end, so looking for garbage is wasted."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
 
 

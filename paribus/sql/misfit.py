@@ -20,7 +20,7 @@ def misfit(items: Sequence[Item], answers: Mapping[int, Any]) -> str:
     golds: dict[str, list[str]] = defaultdict(list)
     for item in items:
         golds[item.prompt["database"]].append(item.gold or "")
-    known = cache(lambda database: {table for gold in golds[database] for table in _tables(_words(gold))})
+    known = cache(lambda database: {it for gold in set(golds[database]) for it in _tables(_words(gold))})
     count, fitting, strange = 0, 0, set()
     for item in items:
         answer, own = answers.get(item.position), known(item.prompt["database"])

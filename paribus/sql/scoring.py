@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from operator import attrgetter
 from typing import Any
 
@@ -20,7 +21,7 @@ from paribus.sql.ties import Run, tie_hint, tied_results
 from paribus.sql.tokens import is_blank
 from paribus.sql.volatility import clock_reads, random_reads
 from paribus.text import made_plain
-from paribus.verdicts import READS_CLOCK, Excerpt, Finding, Gold, Result, Verdict
+from paribus.verdicts import READS_CLOCK, Cost, Excerpt, Finding, Gold, Result, Verdict
 
 _CPU = attrgetter("cpu_seconds")
 
@@ -37,6 +38,8 @@ class SqlScorer(Scorer):
         self._databases = databases
         self._runner = runner
         self._engine = ENGINES[str(protocol.engine)]
+        # Answers that differ often give the same rows.
+        self._compared: dict[tuple[str, bytes, bytes], Result] = {}
         self._further: dict[str, list[str]] = defaultdict(list)
         for name in sorted(databases) if self._match.suite else ():
             if "/" in name:
@@ -116,20 +119,28 @@ class SqlScorer(Scorer):
             return Result(Verdict(outcome.status), detail=outcome.detail, cost=cost)
         if outcome.data == gold:
             return Result(Verdict.CORRECT, 1.0, measures={"soft_f1": 1.0}, cost=cost)
+        key = item.gold, sha256(outcome.data).digest(), sha256(gold).digest()
+        if not explain and key in self._compared:
+            return replace(self._compared[key], cost=cost)
         predicted, expected = rows.decode(outcome.data), rows.decode(gold)
-        measures = {"soft_f1": soft_f1(predicted, expected)}
-        if self._match.equal(predicted, expected, item.gold):
-            return Result(Verdict.CORRECT, 1.0, measures=measures, cost=cost)
-        wrong = Result(
-            Verdict.WRONG, detail=self._difference(predicted, expected), measures=measures, cost=cost
-        )
-        if not explain:
-            return wrong
+        result = self._compared[key] = self._compare(predicted, expected, item.gold, cost)
+        if not explain or result.verdict is Verdict.CORRECT:
+            return result
         hint = near_miss(predicted, expected) or tie_hint(
             item.gold, predicted, expected, self._rows_on(database)
         )
         return replace(
-            wrong, excerpts=differing_rows(predicted, expected), signature=signature(predicted), hint=hint
+            result, excerpts=differing_rows(predicted, expected), signature=signature(predicted), hint=hint
+        )
+
+    def _compare(
+        self, predicted: Sequence[rows.Row], expected: Sequence[rows.Row], gold_sql: str, cost: Cost
+    ) -> Result:
+        measures = {"soft_f1": soft_f1(predicted, expected)}
+        if self._match.equal(predicted, expected, gold_sql):
+            return Result(Verdict.CORRECT, 1.0, measures=measures, cost=cost)
+        return Result(
+            Verdict.WRONG, detail=self._difference(predicted, expected), measures=measures, cost=cost
         )
 
     def excerpts(self, gold: Gold) -> list[Excerpt]:

@@ -18,11 +18,11 @@ def rewritten(sql: str, *, keep_distinct: bool) -> str:
     """As Spider's script changes gold and answers before it runs them, inside strings too."""
     sql = sql.replace("> =", ">=").replace("< =", "<=").replace("! =", "!=")
     if not keep_distinct:
-        sql = first_statement(sql) if ";" in sql else sql
+        sql = first_statement(sql)
         for start, token in reversed(placed_tokens(sql)) if "distinct" in sql.casefold() else ():
             if token.casefold() == "distinct":
                 sql = sql[:start] + sql[start + len(token) :]
-    return _THIS_YEAR.sub("2020", sql)
+    return _THIS_YEAR.sub("2020", sql) if "curdate" in sql.casefold() else sql
 
 
 def same_denotation(predicted: Sequence[Row], gold: Sequence[Row], gold_sql: str) -> bool:

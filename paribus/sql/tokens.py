@@ -49,6 +49,9 @@ def is_blank(sql: str, dialect: str = "sqlite") -> bool:
 
 
 def first_statement(sql: str) -> str:
+    head, _, rest = sql.partition(";")
+    if not rest.strip():
+        return head
     return sql[: next((match.start() for match in _pattern().finditer(sql) if match[1] == ";"), len(sql))]
 
 

@@ -38,6 +38,10 @@ def test_the_rules_of_the_match(tmp_path):
     cases = [
         ("SELECT name, n FROM t", "SELECT n, name FROM t ORDER BY name DESC", "correct"),
         ("SELECT name FROM t ORDER BY name", "SELECT name FROM t ORDER BY name DESC", "wrong"),
+        ("SELECT name FROM t", "SELECT name FROM t ORDER BY name DESC", "correct"),
+        ("SELECT 'a;'", "SELECT 'a;' ;\n", "correct"),
+        ("SELECT 1", "SELECT 1 -- one;", "correct"),
+        ("SELECT 1", "SELECT 1; SELECT 2;", "correct"),
         ("SELECT n FROM t", "SELECT n FROM t GROUP BY n", "wrong"),
         ("SELECT n FROM t", "SELECT DISTINCT n FROM t", "correct"),
         ("SELECT count(DISTINCT n) FROM t", "SELECT 3", "correct"),
