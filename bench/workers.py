@@ -19,7 +19,10 @@ def offline(manifest: Path, files: Sequence[Path]) -> float:
 
 
 def hosted(manifest: Path, files: Sequence[Path], services: bool, workers: int, *, one_host: bool) -> float:
-    """From the start of the gold run and of the uploads to the last score, on a site that is running."""
+    """From the start of the gold run to the last score, on a site that is running.
+
+    On one host, the uploads come in that time. Otherwise they are queued first, to time the workers alone.
+    """
     named = read_manifest(manifest)
     with new_site(on_services=services) as site, ExitStack() as held:
         site.run("add-revision", manifest)
@@ -33,11 +36,16 @@ def hosted(manifest: Path, files: Sequence[Path], services: bool, workers: int, 
             locks.mkdir(parents=True, exist_ok=True)
             fcntl.flock(held.enter_context((locks / "gate").open("w")), fcntl.LOCK_EX)
         start_workers(site, workers, one_host=one_host)
+
+        def upload(some: Sequence[Path]) -> None:
+            for file in some:
+                site.upload(token, named.benchmark, revision=named.revision, system=file.stem, file=file)
+
+        upload(() if one_host else files)
         time.sleep(3)
         began = time.time()
         held.close()
-        for file in files:
-            site.upload(token, named.benchmark, revision=named.revision, system=file.stem, file=file)
+        upload(files if one_host else ())
         return until_idle(site) - began
 
 
