@@ -6,7 +6,8 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from apps.benchmarks.models import GoldResult, GoldRun, Protocol, Revision
-from apps.benchmarks.running import items_at, positions_of, scorer_for, this_environment
+from apps.benchmarks.queries import content_of
+from apps.benchmarks.running import items_of, positions_of, scorer_for, this_environment
 from apps.benchmarks.validity import valid
 from apps.jobs.models import Chunk, Job
 from apps.jobs.services import enqueue
@@ -40,8 +41,11 @@ class GoldWork(Work[GoldResult]):
     def __init__(self, chunk: Chunk, host: Host) -> None:
         self._run = run = GoldRun.objects.select_related("revision", "protocol").get(job=chunk.job)
         self._scorer = scorer_for(run.revision, run.protocol, host, chunk.job)
-        self._items = items_at(run.revision, chunk.positions)
+        self._items = items_of(run.revision, chunk)
         self._environment = this_environment(run.protocol, host)
+
+    def look_ahead(self, positions: Sequence[int]) -> int:
+        return self._scorer.expect_gold([self._items[at] for at in positions], one_turn=True)
 
     def do(self, position: int) -> GoldResult:
         gold = self._scorer.gold(self._items[position])
@@ -59,8 +63,6 @@ class GoldWork(Work[GoldResult]):
         GoldResult.objects.bulk_create(results.values())
 
     def conclude(self) -> Sequence[int]:
-        found = baselines(
-            [each.content() for each in self._run.revision.items.all()], self._run.protocol.rules
-        )
+        found = baselines(content_of(self._run.revision).items, self._run.protocol.rules)
         GoldRun.objects.filter(pk=self._run.pk).update(baselines=found)
         return ()

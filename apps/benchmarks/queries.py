@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from django.db.models import Exists
 from django.http import Http404
@@ -57,6 +58,12 @@ def find_track(benchmark: Benchmark, name: str | None) -> Track:
 
 def content_of(revision: Revision) -> revisions.Revision:
     """As it was read when it was added, whatever today's readers would make of its files."""
+    return _content(revision, revision.added_at)
+
+
+@lru_cache(maxsize=4)
+def _content(revision: Revision, _: datetime) -> revisions.Revision:
+    """The time is in the key because SQLite gives the ids of a rolled-back transaction out again."""
     return revisions.Revision(
         items=[item.content() for item in revision.items.all()],
         listings=[revisions.Listing(**row) for row in revision.listings.rows],

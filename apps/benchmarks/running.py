@@ -1,13 +1,13 @@
 """What any work on a revision's items needs from the host that it runs on."""
 
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import paribus
 from apps.benchmarks.judgments import SiteJudgments
 from apps.benchmarks.models import Environment, Protocol, Revision, StoredFile
 from apps.benchmarks.storage import local_copy
-from apps.jobs.models import Job
+from apps.jobs.models import Chunk, Job
 from paribus.home import cores
 from paribus.kinds.base import Means, Scorer
 from paribus.load.host import Host
@@ -27,8 +27,8 @@ def scorer_with(
     return protocol.kind.scorer(protocol.rules, Means(host, copies, SiteJudgments(benchmark), since))
 
 
-def items_at(revision: Revision, positions: Sequence[int]) -> dict[int, Item]:
-    return {item.position: item.content() for item in revision.items.filter(position__in=positions)}
+def items_of(revision: Revision, chunk: Chunk) -> dict[int, Item]:
+    return {item.position: item.content() for item in revision.items.filter(position__range=chunk.span)}
 
 
 def positions_of(revision: Revision) -> list[int]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from apps.accounts.access import Viewer
 from apps.benchmarks.access import check_sees_gold
+from apps.benchmarks.queries import content_of
 from apps.boards.addresses import ComparisonAddress
 from apps.boards.paging import Page, page_of
 from apps.boards.provenance import declared
@@ -71,7 +72,7 @@ def compared(viewer: Viewer, address: ComparisonAddress, page: int | None) -> Co
     ]
     revision = sides[0].snapshot.revision
     seen = [own for each in (a, b) if (own := unchanged_for(each.revision_id, revision)) is not None]
-    items = [each.content() for each in revision.items.all()]
+    items = content_of(revision).items
     items = scorable(
         items, {it.position for it in items}.intersection(*seen), sides[0].snapshot.protocol.rules
     )

@@ -24,6 +24,7 @@ from paribus.load.host import Host
 
 # After this long, the rest of a chunk goes back into the queue and others get their turn.
 TURN_SECONDS = 2.0
+_MOST_AHEAD = 50
 _MOST_DOUBLINGS, _FORGOTTEN_SECONDS = 6, 86_400
 DATABASE_DOWN = (InterfaceError, OperationalError)
 logger = logging.getLogger(__name__)
@@ -156,7 +157,7 @@ class Crew:
         looked = began = clock()
         for at, position in enumerate(chunk.positions):
             if not ahead:
-                ahead, looked = max(1, work.look_ahead(chunk.positions[at:])), clock()
+                ahead, looked = max(1, work.look_ahead(chunk.positions[at : at + _MOST_AHEAD])), clock()
             results[position], ahead = work.do(position), ahead - 1
             # What has been run ahead is not thrown away, unless finishing it is slow too.
             if chunk.alone or clock() - (looked if ahead else began) > TURN_SECONDS:

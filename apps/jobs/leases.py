@@ -53,10 +53,15 @@ def advance(
     After a job's last chunk, `conclude` either names items to retry alone, or ends the job.
     """
     job = services.lock(chunk.job_id)
-    rest = chunk.positions[count:]
+    # A chunk that one turn did not finish is slow, so its rest is cut up for other slots to share.
+    cut = count + services.SMALL_CHUNK
+    rest, others = chunk.positions[count:cut], chunk.positions[cut:]
     if not (_held(chunk).update(positions=rest, setbacks=0, **_FREE) if rest else _held(chunk).delete()[0]):
         return False
     save()
+    if others:
+        services.add_chunks(job, others)
+        services.wake_on_commit()
     if not chunk.alone:
         Job.objects.filter(pk=job.pk).update(done=F("done") + count, cause="")
         if (job.done + count) // TURN_ITEMS > job.done // TURN_ITEMS:

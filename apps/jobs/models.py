@@ -62,6 +62,11 @@ class Chunk(models.Model):
             )
         ]
 
+    @property
+    def span(self) -> tuple[int, int]:
+        """Its items are neighbours, so this range reads them, and far more cheaply than their list does."""
+        return min(self.positions), max(self.positions)
+
 
 class Turn(models.Model):
     """Of the owners who have work waiting, the one whose turn is dated earliest goes next."""

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
+from math import ceil
 from typing import Any
 
 from django.conf import settings
@@ -15,7 +16,7 @@ from apps.jobs.models import Chunk, Job, Turn
 from apps.jobs.queries import live_slots
 from apps.jobs.waking import wake_workers
 
-CHUNK_ITEMS, CHUNK_ITEMS_IN_A_BACKLOG = 25, 150
+SMALL_CHUNK, LARGE_CHUNK = 25, 150
 logger = logging.getLogger(__name__)
 
 
@@ -37,9 +38,7 @@ def enqueue(
         # What an upload waits for is as urgent as the upload, and is done in its owner's turn.
         waiting = Job.objects.filter(pk=after.pk, priority=Job.Priority.BULK, state__in=Job.UNFINISHED)
         waiting.update(priority=priority, owner=owner_id)
-    # Small chunks spread a job over the slots. Where other jobs fill those anyway, fewer chunks cost less.
-    slots = live_slots()
-    backlog = slots and Job.objects.filter(state__in=Job.UNFINISHED)[slots : slots + 1].exists()
+    size = _chunk_size(len(positions))
     job = Job.objects.create(
         task=task,
         title=title,
@@ -50,10 +49,22 @@ def enqueue(
         afresh_since=afresh_since,
         total=len(positions),
     )
-    size = CHUNK_ITEMS_IN_A_BACKLOG if backlog else CHUNK_ITEMS
+    add_chunks(job, positions, size)
+    return job
+
+
+def _chunk_size(items: int) -> int:
+    """Each chunk costs some thirty statements, so a job has only as many as spread it over the slots."""
+    if not (slots := live_slots()):
+        return SMALL_CHUNK
+    if Job.objects.filter(state__in=Job.UNFINISHED)[slots - 1 : slots].exists():
+        return LARGE_CHUNK
+    return min(max(ceil(items / slots / 2), SMALL_CHUNK), LARGE_CHUNK)
+
+
+def add_chunks(job: Job, positions: Sequence[int], size: int = SMALL_CHUNK) -> None:
     starts = range(0, len(positions), size)
     Chunk.objects.bulk_create(Chunk(job=job, positions=positions[at : at + size]) for at in starts)
-    return job
 
 
 def wake_on_commit() -> None:
@@ -75,7 +86,8 @@ def retry_alone(job: Job, positions: Sequence[int]) -> None:
 
 def complete(job: Job) -> None:
     _end(job, Job.State.DONE, "")
-    wake_on_commit()
+    if job.dependents.exists():
+        wake_on_commit()
 
 
 def fail(job: Job, cause: str) -> None:

@@ -12,7 +12,7 @@ from apps.audit.services import record
 from apps.benchmarks.access import ANYONE
 from apps.benchmarks.judgments import add_table
 from apps.benchmarks.models import Benchmark, Protocol, Revision
-from apps.benchmarks.queries import Unknown, find_revision
+from apps.benchmarks.queries import Unknown, content_of, find_revision
 from apps.benchmarks.services import lock
 from apps.boards.snapshots import find_protocol
 from apps.jobs.services import wake_on_commit
@@ -43,7 +43,7 @@ def answers_for(revision: Revision, protocol: Protocol) -> dict[str, JudgedAnswe
 def add_judgments(actor: Actor, revision: Revision, protocol: Protocol, file: File) -> str:
     benchmark, judge = lock(revision.benchmark), _judge(protocol)
     with naming(file.plain_name):
-        table = read_table(file.data, judge, [each.content() for each in revision.items.all()])
+        table = read_table(file.data, judge, content_of(revision).items)
         count = add_table(benchmark, table)
     if count:
         record(

@@ -12,7 +12,7 @@ from apps.audit.services import Matter, record, required_reason
 from apps.benchmarks.access import ANYONE
 from apps.benchmarks.gold import current_gold_run, queue_gold_run
 from apps.benchmarks.models import Benchmark, Environment, GoldRun, Protocol, Revision
-from apps.benchmarks.queries import Unknown, find_revision, find_track
+from apps.benchmarks.queries import Unknown, content_of, find_revision, find_track
 from apps.benchmarks.services import lock, stored_protocol
 from apps.benchmarks.validity import lapse_of, valid
 from apps.revalidation.models import Rescoring, Revalidation
@@ -102,7 +102,7 @@ def move(
         raise Refusal(f"That is the protocol that {revision} has now.")
     if revision.next_protocol not in (None, protocol if switch else None):
         raise Refusal(f"{revision} is moving to another protocol. Wait for that revalidation, or cancel it.")
-    protocol.kind.check(protocol.rules, [each.content() for each in revision.items.all()])
+    protocol.kind.check(protocol.rules, content_of(revision).items)
     if (
         protocol.kind.by_group(protocol.rules.primary_metric)
         and not revision.items.exclude(group="").exists()

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from apps.benchmarks.judgments import stored_among
 from apps.benchmarks.models import Protocol, Revision
+from apps.benchmarks.queries import content_of
 from apps.submissions.models import Submission
 from apps.submissions.queries import answers_at
 from paribus.judging.judgments import Judgment, judgment_key
@@ -23,7 +24,7 @@ def judged_answers(
 ) -> dict[str, JudgedAnswer]:
     """By key, in the order of the items. None where the protocol has no judge."""
     rules = protocol.rules
-    items = {each.position: each.content() for each in revision.items.all()} if rules.judge else {}
+    items = {each.position: each for each in content_of(revision).items} if rules.judge else {}
     asked = {
         judgment_key(rules.judge or {}, items[position], answer): (items[position], answer)
         for submission in (submissions if items else ())

@@ -27,7 +27,7 @@ def likeness_of(
     def within(other: bytes | memoryview) -> bool:
         ours = np.frombuffer(own, "<u8")
         return len(ours) >= _LEAST_ANSWERS and bool(
-            np.isin(ours, np.frombuffer(other, "<u8")).mean() >= _NEARLY_ALL
+            np.isin(ours, np.frombuffer(other, "<u8"), assume_unique=True).mean() >= _NEARLY_ALL
         )
 
     # Only what was public could have been copied, and a flag must not reveal what is private.

@@ -77,12 +77,14 @@ def answers_at(submission: Submission, revision: Revision, positions: Collection
     """A submission's answers to some items of a revision, which need not be the one it was made for."""
     if submission.revision_id == revision.pk:
         own = {position: position for position in positions}
+        wanted = Q(position__range=(min(own, default=0), max(own, default=0)))
     else:
         pairs = dict(
             Pairing.objects.only("positions").get(source=submission.revision_id, target=revision).positions
         )
         own = {position: pairs[position] for position in positions if position in pairs}
-    values = dict(submission.answers.filter(position__in=own.values()).values_list("position", "value"))
+        wanted = Q(position__in=own.values())
+    values = dict(submission.answers.filter(wanted).values_list("position", "value"))
     return {position: values[source] for position, source in own.items() if source in values}
 
 

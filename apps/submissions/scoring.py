@@ -8,7 +8,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from apps.benchmarks.running import items_at, scorer_for, this_environment
+from apps.benchmarks.queries import content_of
+from apps.benchmarks.running import items_of, scorer_for, this_environment
 from apps.jobs.models import Chunk
 from apps.jobs.work import Work
 from apps.submissions.models import Evaluation, ItemResult
@@ -19,8 +20,6 @@ from paribus.reports import result_warnings
 from paribus.summaries import count_verdicts, scorable, shares_of, slices, summarise, tally
 from paribus.verdicts import Gold, Result, quiet_retries
 
-_MOST_AHEAD = 50
-
 
 class EvaluationWork(Work[Result]):
     def __init__(self, chunk: Chunk, host: Host) -> None:
@@ -29,19 +28,18 @@ class EvaluationWork(Work[Result]):
         self._alone = chunk.alone
         self._scorer = scorer_for(evaluation.revision, evaluation.protocol, host, chunk.job)
         self._environment = this_environment(evaluation.protocol, host)
-        self._items = items_at(evaluation.revision, chunk.positions)
+        self._items = items_of(evaluation.revision, chunk)
         self._answers: dict[int, Any] = answers_at(
             evaluation.submission, evaluation.revision, chunk.positions
         )
+        gold = evaluation.gold_run.results.filter(position__range=chunk.span)
         self._gold = {
-            each.position: Gold(bytes(each.data), each.error)
-            for each in evaluation.gold_run.results.filter(position__in=chunk.positions)
+            at: Gold(bytes(data), error) for at, data, error in gold.values_list("position", "data", "error")
         }
 
     def look_ahead(self, positions: Sequence[int]) -> int:
         given = [
-            (self._items[at], None if self._gold[at].error else self._answers.get(at))
-            for at in positions[:_MOST_AHEAD]
+            (self._items[at], None if self._gold[at].error else self._answers.get(at)) for at in positions
         ]
         return self._scorer.expect_answers(given, one_turn=True) if given[1:] else 0
 
@@ -68,7 +66,7 @@ class EvaluationWork(Work[Result]):
         if retries := quiet_retries(results, rules):
             return retries
 
-        items = [item.content() for item in evaluation.revision.items.all()]
+        items = content_of(evaluation.revision).items
         unchanged = unchanged_for(evaluation.submission.revision_id, evaluation.revision)
         seen = set(results) if unchanged is None else unchanged
         evaluation.summary = asdict(summarise(items, results, rules))

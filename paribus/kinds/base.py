@@ -59,12 +59,15 @@ class Scorer(ABC):
         result = self.score(item, answer, gold, explain=True)
         return self.score(item, answer, gold, alone=True, explain=True) if result.unconfirmed else result
 
-    def expect_gold(self, items: Sequence[Item]) -> None:
-        """This thread is about to ask for these. A scorer may work on them together."""
-        return
+    def expect_gold(self, items: Sequence[Item], *, one_turn: bool = False) -> int:
+        """This thread is about to ask for these. A scorer may work on them together.
+
+        Returns how many of the first are now as good as done.
+        """
+        return 0
 
     def expect_answers(self, given: Sequence[tuple[Item, Any]], *, one_turn: bool = False) -> int:
-        """Likewise. Returns how many of the first are now as good as done."""
+        """Likewise."""
         return 0
 
     def gold(self, item: Item) -> Gold:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
+from itertools import chain, takewhile
 from operator import attrgetter
 from typing import Any
 
@@ -45,19 +46,24 @@ class SqlScorer(Scorer):
             if "/" in name:
                 self._further[name.partition("/")[0]].append(name)
 
-    def expect_gold(self, items: Sequence[Item]) -> None:
-        wanted = [(self._databases[name], item.gold) for item in items for name in self._suite(item)]
-        self._runner.run_ahead(wanted, self._limits["gold_time_limit"])
+    def expect_gold(self, items: Sequence[Item], *, one_turn: bool = False) -> int:
+        wanted = [[(self._databases[name], item.gold) for name in self._suite(item)] for item in items]
+        return self._expect(wanted, self._limits["gold_time_limit"], one_turn)
 
     def expect_answers(self, given: Sequence[tuple[Item, Any]], *, one_turn: bool = False) -> int:
-        limit = self._limits["time_limit"]
-        wanted = {
-            at: (self._databases[item.prompt["database"]], answer)
-            for at, (item, answer) in enumerate(given)
+        wanted = [
+            [(self._databases[item.prompt["database"]], answer)]
             if isinstance(answer, str) and not is_blank(answer, self._engine.dialect)
-        }
-        self._runner.run_ahead(wanted.values(), limit, one_turn=one_turn)
-        return next((at for at, it in wanted.items() if not self._runner.is_ready(*it, limit)), len(given))
+            else []
+            for item, answer in given
+        ]
+        return self._expect(wanted, self._limits["time_limit"], one_turn)
+
+    def _expect(self, wanted: Sequence[Sequence[tuple[Database, str]]], limit: float, one_turn: bool) -> int:
+        """`wanted` has the queries of each item."""
+        self._runner.run_ahead(chain.from_iterable(wanted), limit, one_turn=one_turn)
+        ready = (all(self._runner.is_ready(*it, limit) for it in own) for own in wanted)
+        return sum(takewhile(bool, ready))
 
     def gold(self, item: Item) -> Gold:
         """The rows on each database of the item's suite, a line for each."""
@@ -123,7 +129,9 @@ class SqlScorer(Scorer):
         if not explain and key in self._compared:
             return replace(self._compared[key], cost=cost)
         predicted, expected = rows.decode(outcome.data), rows.decode(gold)
-        result = self._compared[key] = self._compare(predicted, expected, item.gold, cost)
+        result = self._compare(predicted, expected, item.gold, cost)
+        if not explain:
+            self._compared[key] = result
         if not explain or result.verdict is Verdict.CORRECT:
             return result
         hint = near_miss(predicted, expected) or tie_hint(

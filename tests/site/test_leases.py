@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from apps.benchmarks.models import Database
 from apps.jobs import crew as crew_module
-from apps.jobs import leases
+from apps.jobs import leases, services
 from apps.jobs.crew import Crew
 from apps.jobs.models import Chunk, Job
 from apps.jobs.queries import next_chunk
@@ -83,6 +83,27 @@ def test_a_slow_chunk_saves_what_it_has_and_lets_go(sixty, owner, crew, monkeypa
     monkeypatch.setattr(crew_module, "TURN_SECONDS", 0)
     crew.work_once()
     assert owner.status(number)["progress"]["done"] == ItemResult.objects.count() == 1
+    crew.drain()
+    assert (owner.status(number)["evaluation"]["correct"], ItemResult.objects.count()) == (50, 60)
+
+
+@pytest.mark.parametrize(
+    ("slots", "ahead", "sizes"),
+    [(0, 0, [25] * 6 + [10]), (2, 1, [40] * 4), (2, 2, [150, 10]), (8, 2, [25] * 6 + [10])],
+)
+def test_a_job_has_only_as_many_chunks_as_spread_it(db, monkeypatch, slots, ahead, sizes):
+    monkeypatch.setattr(services, "live_slots", lambda: slots)
+    *_, job = (services.enqueue("any", "Any", [*range(160)], runtime="") for _ in range(ahead + 1))
+    assert [len(each.positions) for each in job.chunks.order_by("id")] == sizes
+
+
+def test_the_rest_of_a_large_slow_chunk_is_shared_out(sixty, owner, crew, monkeypatch):
+    with monkeypatch.context() as slow:
+        slow.setattr(services, "_chunk_size", lambda items: 150)
+        slow.setattr(crew_module, "TURN_SECONDS", 0)
+        number = owner.upload(answers(sixty, 50))
+        crew.work_once()
+    assert [each.span for each in Chunk.objects.order_by("id")] == [(1, 25), (26, 50), (51, 59)]
     crew.drain()
     assert (owner.status(number)["evaluation"]["correct"], ItemResult.objects.count()) == (50, 60)
 
