@@ -26,7 +26,9 @@ def usable_gold_runs() -> QuerySet[GoldRun]:
 def current_gold_run(revision: Revision, protocol: Protocol, afresh_since: datetime | None) -> GoldRun:
     """Queues one if none is usable. The benchmark must be locked."""
     runs = usable_gold_runs().filter(revision=revision, protocol=protocol).select_related("job")
-    return runs.order_by("id").last() or queue_gold_run(revision, protocol, afresh_since)
+    run = runs.order_by("id").last() or queue_gold_run(revision, protocol, afresh_since)
+    run.revision, run.protocol = revision, protocol
+    return run
 
 
 def queue_gold_run(revision: Revision, protocol: Protocol, afresh_since: datetime | None) -> GoldRun:

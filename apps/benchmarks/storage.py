@@ -32,7 +32,8 @@ def store(file: io.BufferedReader | io.BytesIO) -> StoredFile:
         if known and _is_intact(known):
             return known
     location = save(file, sha256)
-    StoredFile.objects.filter(sha256=sha256).update(location=location)
+    if known:
+        StoredFile.objects.filter(sha256=sha256).update(location=location)
     return StoredFile.objects.get_or_create(sha256=sha256, defaults={"size": size, "location": location})[0]
 
 

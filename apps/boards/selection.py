@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from apps.boards.addresses import BoardFilters
@@ -65,11 +66,11 @@ def select(
         return ranking
 
     def arranged(rows: Sequence[Row]) -> list[Row]:
-        kept = [row for row in rows if not filtered or _matches(row, filters)]
+        keyed = [(key(row), row) for row in rows if not filtered or _matches(row, filters)]
         ordered = sorted(
-            (row for row in kept if key(row) is not None), key=key, reverse=str(sort).startswith("-")
+            (it for it in keyed if it[0] is not None), key=itemgetter(0), reverse=str(sort).startswith("-")
         )
-        return ordered + [row for row in kept if key(row) is None]
+        return [row for _, row in ordered] + [row for value, row in keyed if value is None]
 
     return Ranking(arranged(ranking.ranked), arranged(ranking.unranked))
 
@@ -88,7 +89,8 @@ def _matches(row: Row, filters: BoardFilters) -> bool:
     entry, size = row.entry, row.entry.size_billions
     return (
         (filters.q or "").casefold() in entry.name.casefold()
-        and (filters.since or entry.day) <= entry.day <= (filters.until or entry.day)
+        and (filters.since is None or filters.since <= entry.day)
+        and (filters.until is None or entry.day <= filters.until)
         and filters.standing in (None, row.standing)
         and (filters.max_size is None or (size is not None and size <= filters.max_size))
         and filters.open_weights in (None, entry.open_weights)

@@ -76,7 +76,8 @@ def accept(user: User, benchmark: Benchmark, upload: Upload) -> Accepted:
             "answer_column": column,
         }
         # So that a file past the quota is not kept. Only the check under the lock is exact.
-        _admit(owner, benchmark, own.filter(**identity), upload, declared)
+        if benchmark.submissions_per_day is not None:
+            _admit(owner, benchmark, own.filter(**identity), upload, declared)
         store(io.BytesIO(read.kept.data))
         found = _found_in(read, upload.file, revision, owner, name)
     else:
