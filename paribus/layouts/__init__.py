@@ -24,7 +24,7 @@ LAYOUTS: dict[str, Callable[[str, Collection[str]], Rows | None]] = {
 
 def read_rows(data: bytes, names: Collection[str]) -> tuple[str, Rows]:
     """The layout is told by the content, never by the file's name."""
-    text = decode(unpack(inspect_ai.unzipped(data)))
+    text = json_values.bare(decode(unpack(inspect_ai.unzipped(data))))
     if text.lstrip().startswith("<"):
         raise Refusal("the file is a web page (HTML or XML). A download may have saved an error page.")
     # Counting is quick, where parsing millions of tiny values is not.

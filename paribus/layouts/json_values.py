@@ -11,6 +11,7 @@ from paribus.layouts.rows import KEY, VALUE, Rows, as_label, folded
 
 # A quoted first line is JSON only if it is the whole line, and then a sheet may still claim it as a heading.
 _START = re.compile(r'\s*(?:[{\[]|null\s*$|"((?:[^"\\\r\n]|\\.)*+)"[ \t\r]*$)', re.MULTILINE)
+_TITLE = re.compile(r"(?:\s*+(?:(?://|#)[^\r\n]*+|```\w*+[ \t]*+(?=[\r\n])))++(?=\s*[{\[])")
 _NAMES_AN_ITEM = re.compile(r"[\d ]")
 
 
@@ -24,6 +25,16 @@ class _Repeating(dict[str, Any]):
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return plain if len(plain := dict(pairs)) == len(pairs) else _Repeating(pairs)
+
+
+def bare(text: str) -> str:
+    """JSON without the comments above it or the Markdown fence around it. Line numbers stay as they were."""
+    if not (title := _TITLE.match(text)):
+        return text
+    rest = text[title.end() :]
+    if "```" in title[0]:
+        rest = rest.rstrip().removesuffix("```")
+    return re.sub(r"[^\r\n]+", "", title[0]) + rest
 
 
 def read(text: str, names: Collection[str]) -> Rows | None:

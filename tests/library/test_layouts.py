@@ -235,6 +235,20 @@ def test_blank_lines_are_spacing_only_where_the_rest_fit():
     assert "If a query was skipped" in read("SELECT 2\n\n", two).warnings[0]
 
 
+@pytest.mark.parametrize("saved", ["// exported\n{}", "# run 3\r\n\r\n# final\r\n{}", "```jsonl\n{}\n```\n"])
+def test_json_under_a_comment_or_in_a_fence_is_still_json(saved):
+    # With one record short, the file has as many lines as there are items.
+    lines = "\n".join(json.dumps({"question_id": it["question_id"], "sql": "SELECT 1"}) for it in ITEMS[1:])
+    assert read(saved.format(lines)).answers == dict.fromkeys(range(1, 12), "SELECT 1")
+    with pytest.raises(Refusal, match=f"at line {saved.partition('{')[0].count(chr(10)) + 1},"):
+        read(saved.format("{oops}\n" + lines))
+
+
+def test_a_first_answer_in_a_fence_is_no_title():
+    lines = ["```sql SELECT 1```", "[no answer]", *["SELECT 1"] * 10]
+    assert list(read("\n".join(lines)).answers.values()) == lines
+
+
 def test_ids_that_name_nothing_are_not_passed_over_in_silence():
     found = read([{"question_id": f"q{at}", "index": at, "sql": "SELECT 1"} for at in range(12)])
     assert (found.way, found.warnings[0].startswith("The file's ids do not fit")) == ("position", True)
