@@ -27,6 +27,7 @@ def current_gold_run(revision: Revision, protocol: Protocol, afresh_since: datet
     """Queues one if none is usable. The benchmark must be locked."""
     runs = usable_gold_runs().filter(revision=revision, protocol=protocol).select_related("job")
     run = runs.order_by("id").last() or queue_gold_run(revision, protocol, afresh_since)
+    # So that they are not read again.
     run.revision, run.protocol = revision, protocol
     return run
 

@@ -5,7 +5,7 @@ from django.db.models import Exists
 from django.http import Http404
 from django.utils import timezone
 
-from apps.benchmarks.models import Benchmark, Revision, Schedule, Track
+from apps.benchmarks.models import Benchmark, Listings, Revision, Schedule, Track
 from apps.benchmarks.validity import lapses_of
 from paribus import revisions
 from paribus.errors import Refusal, quoted, some
@@ -66,6 +66,6 @@ def _content(revision: Revision, _: datetime) -> revisions.Revision:
     """The time is in the key because SQLite gives the ids of a rolled-back transaction out again."""
     return revisions.Revision(
         items=[item.content() for item in revision.items.all()],
-        listings=[revisions.Listing(**row) for row in revision.listings.rows],
+        listings=[revisions.Listing(**row) for row in Listings.objects.get(revision=revision.pk).rows],
         database_hashes={database.name: database.file_id for database in revision.databases.all()},
     )

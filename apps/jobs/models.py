@@ -64,7 +64,7 @@ class Chunk(models.Model):
 
     @property
     def span(self) -> tuple[int, int]:
-        """Its items are neighbours, so this range reads them, and far more cheaply than their list does."""
+        """A revision's items in a chunk are neighbours, and a range reads them more cheaply than a list."""
         return min(self.positions), max(self.positions)
 
 

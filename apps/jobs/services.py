@@ -38,7 +38,7 @@ def enqueue(
         # What an upload waits for is as urgent as the upload, and is done in its owner's turn.
         waiting = Job.objects.filter(pk=after.pk, priority=Job.Priority.BULK, state__in=Job.UNFINISHED)
         waiting.update(priority=priority, owner=owner_id)
-    size = _chunk_size(len(positions))
+    size = _chunk_size(len(positions), runtime)
     job = Job.objects.create(
         task=task,
         title=title,
@@ -53,11 +53,12 @@ def enqueue(
     return job
 
 
-def _chunk_size(items: int) -> int:
+def _chunk_size(items: int, runtime: str) -> int:
     """Each chunk costs some thirty statements, so a job has only as many as spread it over the slots."""
     if not (slots := live_slots()):
         return SMALL_CHUNK
-    if Job.objects.filter(state__in=Job.UNFINISHED)[slots - 1 : slots].exists():
+    # A job with a cause waits for something other than a slot.
+    if Job.objects.filter(state__in=Job.UNFINISHED, runtime=runtime, cause="")[slots - 1 : slots].exists():
         return LARGE_CHUNK
     return min(max(ceil(items / slots / 2), SMALL_CHUNK), LARGE_CHUNK)
 

@@ -41,6 +41,7 @@ def likeness_of(
 
 
 def _digests(answers: Iterable[Any]) -> bytes:
+    """Each comes once: comparing them would count a repeat as a match."""
     texts = {each if isinstance(each, str) else json.dumps(each, sort_keys=True) for each in answers}
     plain = {"".join(text.casefold().split()).rstrip(";") for text in texts}
-    return b"".join(sorted(hashlib.sha256(text.encode(errors="replace")).digest()[:8] for text in plain))
+    return b"".join(sorted({hashlib.sha256(text.encode(errors="replace")).digest()[:8] for text in plain}))

@@ -24,7 +24,7 @@ LAYOUTS: dict[str, Callable[[str, Collection[str]], Rows | None]] = {
 
 def read_rows(data: bytes, names: Collection[str]) -> tuple[str, Rows]:
     """The layout is told by the content, never by the file's name."""
-    text = json_values.bare(decode(unpack(inspect_ai.unzipped(data))))
+    text = decode(unpack(inspect_ai.unzipped(data)))
     if text.lstrip().startswith("<"):
         raise Refusal("the file is a web page (HTML or XML). A download may have saved an error page.")
     # Counting is quick, where parsing millions of tiny values is not.
@@ -32,6 +32,7 @@ def read_rows(data: bytes, names: Collection[str]) -> tuple[str, Rows]:
         raise Refusal(
             f"the file passes the limit of {MOST_VALUES:,} values, or {MOST_LINES:,} lines or objects."
         )
+    text = json_values.bare(text)
     found = ((name, read(text, names)) for name, read in LAYOUTS.items())
     layout, rows = next((name, rows) for name, rows in found if rows is not None)
     if len(rows) > MOST_ROWS or len(columns_of(rows)) > MOST_COLUMNS:

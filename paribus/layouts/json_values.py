@@ -11,7 +11,10 @@ from paribus.layouts.rows import KEY, VALUE, Rows, as_label, folded
 
 # A quoted first line is JSON only if it is the whole line, and then a sheet may still claim it as a heading.
 _START = re.compile(r'\s*(?:[{\[]|null\s*$|"((?:[^"\\\r\n]|\\.)*+)"[ \t\r]*$)', re.MULTILINE)
-_TITLE = re.compile(r"(?:\s*+(?:(?://|#)[^\r\n]*+|```\w*+[ \t]*+(?=[\r\n])))++(?=\s*[{\[])")
+_TITLE = re.compile(
+    r"(?:\s*+(?:(?://|#)[^\r\n]*+|`{3,}+ *+\w*+ *+(?=[\r\n])))++"
+    r'(?=\s*+(?:[{\[]\s*+["{\[]|"(?:[^"\\\r\n]|\\.)*+" *+[\r\n]))'
+)
 _NAMES_AN_ITEM = re.compile(r"[\d ]")
 
 
@@ -33,7 +36,7 @@ def bare(text: str) -> str:
         return text
     rest = text[title.end() :]
     if "```" in title[0]:
-        rest = rest.rstrip().removesuffix("```")
+        rest = rest.rstrip().rstrip("`")
     return re.sub(r"[^\r\n]+", "", title[0]) + rest
 
 

@@ -158,6 +158,7 @@ def peak_memory(call):
         (lambda: b"[" * 200_000, "nested too deeply"),
         (lambda: b"[" * 200 + b"]" * 200, "the limit is 100 levels"),
         (lambda: b"[" + b"[]," * 6_000_000 + b"[]]", "3,000,000 values"),
+        (lambda: b"#\r\n" * 5_000_000 + b'["SELECT 1"]', "1,000,000 lines or objects"),
         (lambda: b"{}" * 2_000_000, "1,000,000 lines or objects"),
         (lambda: json.dumps([{f"c{at}": 0} for at in range(2000)]).encode(), "1,000 columns"),
         (lambda: b"\n<html><h1>502 Bad Gateway</h1></html>", "a web page"),
@@ -235,18 +236,23 @@ def test_blank_lines_are_spacing_only_where_the_rest_fit():
     assert "If a query was skipped" in read("SELECT 2\n\n", two).warnings[0]
 
 
-@pytest.mark.parametrize("saved", ["// exported\n{}", "# run 3\r\n\r\n# final\r\n{}", "```jsonl\n{}\n```\n"])
+@pytest.mark.parametrize(
+    "saved", ["// exported\n{}", "# run 3\r\n\r\n# final\r\n{}", "```jsonl\n{}\n```\n", "```` json\n{}\n````"]
+)
 def test_json_under_a_comment_or_in_a_fence_is_still_json(saved):
     # With one record short, the file has as many lines as there are items.
     lines = "\n".join(json.dumps({"question_id": it["question_id"], "sql": "SELECT 1"}) for it in ITEMS[1:])
     assert read(saved.format(lines)).answers == dict.fromkeys(range(1, 12), "SELECT 1")
     with pytest.raises(Refusal, match=f"at line {saved.partition('{')[0].count(chr(10)) + 1},"):
-        read(saved.format("{oops}\n" + lines))
+        read(saved.format('{"oops"}\n' + lines))
 
 
-def test_a_first_answer_in_a_fence_is_no_title():
-    lines = ["```sql SELECT 1```", "[no answer]", *["SELECT 1"] * 10]
+def test_only_what_stands_above_json_is_a_title():
+    lines = ["```sql SELECT 1```", '["no answer"]', *["SELECT 1"] * 10]
     assert list(read("\n".join(lines)).answers.values()) == lines
+    lines = ["[no answer]", *["SELECT 1"] * 11]
+    assert list(read("\n".join(["# my run", *lines])).answers.values()) == lines
+    assert list(read("\n".join(["```", *map(json.dumps, lines), "```"])).answers.values()) == lines
 
 
 def test_ids_that_name_nothing_are_not_passed_over_in_silence():

@@ -99,13 +99,23 @@ def test_a_job_has_only_as_many_chunks_as_spread_it(db, monkeypatch, slots, ahea
 
 def test_the_rest_of_a_large_slow_chunk_is_shared_out(sixty, owner, crew, monkeypatch):
     with monkeypatch.context() as slow:
-        slow.setattr(services, "_chunk_size", lambda items: 150)
+        slow.setattr(services, "_chunk_size", lambda *_: 150)
         slow.setattr(crew_module, "TURN_SECONDS", 0)
         number = owner.upload(answers(sixty, 50))
         crew.work_once()
     assert [each.span for each in Chunk.objects.order_by("id")] == [(1, 25), (26, 50), (51, 59)]
     crew.drain()
     assert (owner.status(number)["evaluation"]["correct"], ItemResult.objects.count()) == (50, 60)
+
+
+def test_the_end_of_a_gold_run_wakes_workers_for_what_waits(shop, owner, crew, monkeypatch):
+    owner.upload(answers(shop, 5))
+    woken = []
+    monkeypatch.setattr(
+        services, "wake_on_commit", lambda: woken.append(Job.objects.filter(state="done").count())
+    )
+    crew.drain()
+    assert woken == [1]
 
 
 def test_a_job_that_keeps_killing_its_worker_fails_and_can_be_sent_again(sixty, owner, outsider, crew, board):

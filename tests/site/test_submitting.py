@@ -106,6 +106,7 @@ def test_copies_of_gold_and_of_a_public_upload_are_flagged(add_revision, owner, 
     )
     outsider.upload(own | {str(101 + at): f"SELECT {at}" for at in range(5)}, system="alike")
     owner.upload(answers(items, 39), system="gold")
+    outsider.upload({str(101 + at): f"SELECT '{chr(0xD800 + at)}'" for at in range(40)}, system="one digest")
     crew.drain()
 
     def flags():
