@@ -68,7 +68,7 @@ def advance(
             pass_turn(chunk)
     if not job.chunks.exists():
         if retries := conclude():
-            services.retry_alone(job, retries)
+            services.add_chunks(job, retries, 1, alone=True)
         else:
             services.complete(job)
     return True

@@ -54,7 +54,7 @@ def enqueue(
 
 
 def _chunk_size(items: int, runtime: str) -> int:
-    """Each chunk costs some thirty statements, so a job has only as many as spread it over the slots."""
+    """Each chunk costs some twenty statements, so a job has only as many as spread it over the slots."""
     if not (slots := live_slots()):
         return SMALL_CHUNK
     # A job with a cause waits for something other than a slot.
@@ -63,9 +63,11 @@ def _chunk_size(items: int, runtime: str) -> int:
     return min(max(ceil(items / slots / 2), SMALL_CHUNK), LARGE_CHUNK)
 
 
-def add_chunks(job: Job, positions: Sequence[int], size: int = SMALL_CHUNK) -> None:
+def add_chunks(job: Job, positions: Sequence[int], size: int = SMALL_CHUNK, *, alone: bool = False) -> None:
     starts = range(0, len(positions), size)
-    Chunk.objects.bulk_create(Chunk(job=job, positions=positions[at : at + size]) for at in starts)
+    Chunk.objects.bulk_create(
+        Chunk(job=job, positions=positions[at : at + size], alone=alone) for at in starts
+    )
 
 
 def wake_on_commit() -> None:
@@ -79,10 +81,6 @@ def lock(job_id: int) -> Job:
             setting = "SELECT set_config('idle_in_transaction_session_timeout', %s, true)"
             cursor.execute(setting, [f"{settings.LEASE_SECONDS}s"])
     return Job.objects.select_for_update(no_key=True).get(pk=job_id)
-
-
-def retry_alone(job: Job, positions: Sequence[int]) -> None:
-    Chunk.objects.bulk_create(Chunk(job=job, positions=[position], alone=True) for position in positions)
 
 
 def complete(job: Job) -> None:

@@ -78,10 +78,11 @@ def distrusted_until() -> datetime | None:
 def _queue_lacking(revision: Revision, protocol: Protocol, submissions: QuerySet[Submission]) -> int:
     here = revision.evaluations.filter(protocol=protocol).exclude(job__state__in=Job.ABANDONED)
     lacking = submissions.filter(~Exists(here.filter(submission=OuterRef("pk"))))
-    count, since, gold_run = 0, distrusted_until(), None
+    if not (count := lacking.count()):
+        return 0
+    since = distrusted_until()
+    gold_run = current_gold_run(revision, protocol, since)
     for submission in lacking.select_related("system").defer("digests").iterator():
-        gold_run = gold_run or current_gold_run(revision, protocol, since)
         own = submission.revision_id == revision.pk
         queue_evaluation(submission, gold_run, Job.Priority.FRESH if own else Job.Priority.BULK, since)
-        count += 1
     return count
