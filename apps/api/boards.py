@@ -1,7 +1,7 @@
 """The API routes for benchmarks, their boards and the boards' exports."""
 
 import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
@@ -31,6 +31,7 @@ class BenchmarkReply(BaseModel):
     slug: str
     title: str
     kind: str
+    description: str
 
 
 class RevisionReply(BaseModel):
@@ -46,9 +47,19 @@ class RevisionReply(BaseModel):
     slices: list[records.SliceRecord]
 
 
+class TrackReply(BaseModel):
+    name: str
+    description: str
+    requires: dict[str, Any] = Field(description="Its rule over the declared conditions.")
+
+
 class TimelineReply(BenchmarkReply):
     hidden_gold: bool
+    about: str = Field(description="Markdown, as the maintainer wrote it.")
+    citation: str
+    links: dict[str, str]
     tracks: list[str]
+    track_details: list[TrackReply]
     revisions: list[RevisionReply] = Field(description="Oldest first.")
 
 
@@ -68,22 +79,30 @@ class OverviewReply(records.SnapshotRecord):
 def benchmarks(request: HttpRequest) -> list[BenchmarkReply]:
     """List the benchmarks."""
     return [
-        BenchmarkReply(slug=benchmark.slug, title=benchmark.title, kind=benchmark.kind)
+        BenchmarkReply(
+            slug=benchmark.slug, title=benchmark.title, kind=benchmark.kind, description=benchmark.description
+        )
         for benchmark in Benchmark.objects.order_by("slug")
     ]
 
 
 @router.get("/benchmarks/{slug}", response=TimelineReply)
 def benchmark(request: HttpRequest, slug: str) -> TimelineReply:
-    """Return a benchmark's tracks and revisions."""
+    """Return a benchmark's front page, tracks and revisions."""
     benchmark = find_benchmark(slug)
     access = gold_access(caller(request), benchmark)
+    tracks = list(benchmark.tracks.all())
     return TimelineReply(
         slug=benchmark.slug,
         title=benchmark.title,
         kind=benchmark.kind,
         hidden_gold=benchmark.hidden_gold,
-        tracks=[track.name for track in benchmark.tracks.all()],
+        description=benchmark.description,
+        about=benchmark.about,
+        citation=benchmark.citation,
+        links=benchmark.links,
+        tracks=[track.name for track in tracks],
+        track_details=[TrackReply(**track.definition._asdict()) for track in tracks],
         revisions=[_revision_reply(step, access) for step in timeline_of(benchmark)],
     )
 

@@ -1,8 +1,10 @@
-"""The API routes for a benchmark's revision diffs, audit log, defects and prompts."""
+"""The API routes for a benchmark's revision diffs, audit log, defects, prompts and sample file."""
 
 from typing import Any
 
-from django.http import HttpRequest, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
@@ -10,13 +12,14 @@ from apps.api.auth import READ_AUTH, caller
 from apps.api.strictness import refuse_unknown_fields
 from apps.benchmarks.folders import prompt_files, zip_response
 from apps.benchmarks.gold_access import gold_access, visible_audit_entries
-from apps.benchmarks.queries import find_benchmark, find_revision
+from apps.benchmarks.queries import dataset_of, find_benchmark, find_revision
 from apps.boards.compare.revisions import diff_of
 from apps.boards.exports import records
 from apps.boards.params import DiffParams, PageParams
 from apps.boards.rules.ranking import Row
 from apps.defects.records import export_records
 from apps.web.pagination import page_of
+from paribus.predictions.sample import sample_lines
 
 router = Router(tags=["upkeep"], auth=READ_AUTH)
 
@@ -100,6 +103,16 @@ def prompts(request: HttpRequest, slug: str, revision: str = "") -> StreamingHtt
     """Download a revision's prompts and databases, with no gold. The default is the newest revision."""
     stored_revision = find_revision(find_benchmark(slug), revision)
     return zip_response(prompt_files(stored_revision), f"{slug} {stored_revision} prompts")
+
+
+@router.get("/benchmarks/{slug}/sample.jsonl", url_name="sample")
+def sample(request: HttpRequest, slug: str, revision: str = "") -> HttpResponse:
+    """Download a valid predictions file, with every id and a made-up answer. It holds no gold."""
+    stored_revision = find_revision(find_benchmark(slug), revision)
+    lines = sample_lines(dataset_of(stored_revision), stored_revision.protocol.rules)
+    name = slugify(f"{slug} {stored_revision} sample")
+    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.jsonl")}
+    return HttpResponse("".join(lines), content_type="application/jsonl; charset=utf-8", headers=headers)
 
 
 def _side_reply(row: Row | None) -> SideReply | None:

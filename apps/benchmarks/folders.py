@@ -60,6 +60,26 @@ def revision_files(
     }
 
 
+def files_with_front_page(revision: Revision, folder: str) -> FolderContents:
+    """Return a revision's files, with the benchmark's front page and tracks, to be hosted elsewhere."""
+    benchmark = revision.benchmark
+    tracks = [
+        {key: value for key, value in track.definition._asdict().items() if value}
+        for track in benchmark.tracks.all()
+    ]
+    front_page = {
+        "description": benchmark.description,
+        "about": "README.md" if benchmark.about else None,
+        "citation": benchmark.citation,
+        "links": benchmark.links,
+        "tracks": tracks,
+    }
+    files = revision_files(revision, revision.protocol, folder, **front_page)
+    if benchmark.about:
+        files[f"{folder}/README.md"] = benchmark.about + "\n"
+    return files
+
+
 def prompt_files(revision: Revision) -> FolderContents:
     """Return a revision's prompts and databases. Tags are left out, since they too can give gold away."""
     lines = []

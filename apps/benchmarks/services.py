@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 
@@ -24,13 +25,10 @@ from paribus.benchmark.manifest import Manifest
 from paribus.benchmark.pairing import pair_items, unchanged_positions
 from paribus.benchmark.protocol import Protocol
 from paribus.benchmark.slices import slice_items
+from paribus.benchmark.tracks import DEFAULT_TRACKS
 from paribus.errors import Refusal, prefix_errors, quoted
 from paribus.loading.revision import LoadedRevision
-
-DEFAULT_TRACKS = {
-    "single-call": "A fixed prompt and one model call for each item.",
-    "system": "Anything more: several calls, tools, execution feedback or voting.",
-}
+from paribus.text import sanitize_lines
 
 
 def find_stored_revision(loaded: LoadedRevision) -> Revision | None:
@@ -96,12 +94,13 @@ def add_revision(loaded: LoadedRevision, items_file: StoredFile) -> Revision:
             "submissions_per_day": manifest.submissions_per_day,
             "attempts_per_system": manifest.attempts_per_system,
             "variant_of": manifest.variant_of or "",
+            **front_page_of(manifest),
         },
     )
     lock_benchmark(benchmark)
     if created:
-        for name, description in DEFAULT_TRACKS.items():
-            Track.objects.create(benchmark=benchmark, name=name, description=description)
+        for position, track in enumerate(manifest.tracks or DEFAULT_TRACKS):
+            Track.objects.create(benchmark=benchmark, position=position, **track._asdict())
     revision = find_stored_revision(loaded)
     if revision is None:
         revision = _create_revision(benchmark, loaded, items_file)
@@ -115,6 +114,20 @@ def add_revision(loaded: LoadedRevision, items_file: StoredFile) -> Revision:
     )
     revision.refresh_from_db()
     return revision
+
+
+def front_page_of(manifest: Manifest) -> dict[str, Any]:
+    """Return the fields of a benchmark's front page that a manifest sets."""
+    texts = {"description": manifest.description, "about": manifest.about_text, "citation": manifest.citation}
+    fields: dict[str, Any] = {name: clean_text(text) for name, text in texts.items() if text is not None}
+    if manifest.links is not None:
+        fields["links"] = manifest.links
+    return fields
+
+
+def clean_text(text: str) -> str:
+    """Return a maintainer's text as it is stored, which is the same from a file as from a form."""
+    return sanitize_lines(text).strip("\n").rstrip()
 
 
 def lock_benchmark(benchmark: Benchmark) -> Benchmark:

@@ -69,6 +69,7 @@ CACHES = {
 }
 
 INSTALLED_APPS = [
+    "apps.site_profile",
     "apps.accounts",
     "apps.audit",
     "apps.jobs",
@@ -119,6 +120,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "apps.accounts.context_processors.email",
+                "apps.site_profile.context_processors.site_profile",
             ],
         },
     },

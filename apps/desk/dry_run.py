@@ -12,7 +12,7 @@ from apps.benchmarks.validity import only_valid
 from apps.boards.queries.snapshots import current_snapshot
 from apps.boards.rules.ranking import Row
 from apps.defects.queries import defects_brought_back
-from apps.desk.setting_changes import SettingChange, planned_changes
+from apps.desk.settings.changes import SettingChange, planned_changes
 from paribus.benchmark.dataset import Dataset
 from paribus.benchmark.diff import Difference, difference
 from paribus.benchmark.hashing import digest

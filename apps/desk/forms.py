@@ -11,9 +11,7 @@ from apps.defects.models import Defect
 from apps.revalidation.starting import hosts_of
 from apps.submissions.fields import SubmissionField
 from apps.submissions.queries import submissions_visible_to
-from apps.web.editing import EditingForm
 from apps.web.forms import textarea_field
-from paribus.benchmark.manifest import MAX_INTERVAL_MINUTES
 
 REASON_HELP = "Readers see it, in the audit log and beside what it affects."
 
@@ -106,53 +104,6 @@ class ExclusionForm(ReasonForm):
     def was_previewed(self) -> bool:
         """Return whether the page previewed this exact choice. A request from no page needs no preview."""
         return self.data.get("previewed") in (None, self.serialised_choice())
-
-
-class BenchmarkSettingsForm(EditingForm):
-    """Edits a benchmark's settings and its list of maintainers."""
-
-    minutes = forms.IntegerField(
-        required=False,
-        min_value=1,
-        max_value=MAX_INTERVAL_MINUTES,
-        label="Revalidation interval, in minutes",
-        help_text="Scores are run again this often, and an older one is flagged stale. A week is 10080.",
-    )
-    quota = forms.IntegerField(
-        required=False,
-        min_value=1,
-        max_value=1_000_000,
-        label="Uploads a day for each owner",
-        help_text="Leave it empty for no limit. A manifest changes it only if it names one.",
-    )
-    attempts = forms.IntegerField(
-        required=False,
-        min_value=1,
-        max_value=1_000_000,
-        label="Attempts for each system",
-        help_text="The files that a system may ever have scored on the same prompts.",
-    )
-    hidden = forms.BooleanField(
-        required=False,
-        label="Gold is hidden",
-        help_text="Clearing this shows everyone the gold and the verdicts of every revision, "
-        "which cannot be unseen.",
-    )
-    reveal = forms.BooleanField(
-        required=False,
-        label="I mean to show everyone the gold",
-        help_text="Tick this too if you clear the box above.",
-    )
-    variant_of = forms.CharField(
-        required=False,
-        max_length=64,
-        label="Another form of the benchmark",
-        help_text="Its slug on this site. The two are offered side by side, on the item ids that they share.",
-    )
-    maintainers = forms.CharField(
-        required=False,
-        help_text="User names, separated by commas. The site's own maintainers need not be listed.",
-    )
 
 
 class ArchiveForm(forms.Form):

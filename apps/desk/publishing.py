@@ -18,9 +18,9 @@ from apps.benchmarks.services import (
     stored_protocol,
 )
 from apps.benchmarks.validity import only_valid
-from apps.desk.benchmark_settings import change_settings, set_interval
 from apps.desk.dry_run import plan_settings
-from apps.desk.setting_changes import revision_corrections, settings_from_manifest
+from apps.desk.settings.changes import is_newest, revision_corrections, settings_from_manifest
+from apps.desk.settings.services import change_settings, set_interval, set_tracks
 from apps.revalidation.models import Revalidation
 from apps.revalidation.starting import start_protocol_move
 from apps.submissions.evaluating.queueing import queue_revision
@@ -63,6 +63,8 @@ def publish(
         change_settings(actor, revision.benchmark, **settings_from_manifest(manifest, revision))
         benchmark = Benchmark.objects.get(pk=revision.benchmark_id)
         revision.benchmark = benchmark
+        if manifest.tracks and is_newest(manifest, revision):
+            set_tracks(actor, benchmark, manifest.tracks)
         if manifest.revalidation_minutes and not existing:
             set_interval(actor, benchmark, manifest.revalidation_minutes)
         queued = sum(map(queue_revision, only_valid(benchmark.revisions.all())))

@@ -12,6 +12,8 @@ from apps.desk.views import (
     lineage,
     policies,
     revalidations,
+    site,
+    tracks,
     trials,
 )
 from apps.revalidation.lineage import NODE_MODELS
@@ -23,6 +25,10 @@ urlpatterns = [
     path(_DESK, desk.overview, name="desk"),
     path(f"{_DESK}/revision.zip", desk.download_revision, name="download_revision"),
     path(f"{_DESK}/policies", policies.edit_policies, name="policies"),
+    path(f"{_DESK}/front-page", policies.front_page, name="front_page"),
+    path(f"{_DESK}/tracks", tracks.edit_tracks, name="tracks"),
+    path(f"{_DESK}/track", tracks.edit_track, name="track"),
+    path("desk/site", site.edit_site, name="site_settings"),
     path(f"{_DESK}/exclude", exclusions.exclude_page, name="exclude"),
     path(f"{_DESK}/exclusions/<int:number>/lift", exclusions.lift_page, name="lift"),
     path(f"{_DESK}/claims", imports.import_claims_page, name="import_claims"),

@@ -15,7 +15,7 @@ from apps.benchmarks.queries import claim_scale, find_revision
 from apps.benchmarks.services import lock_benchmark
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
-from apps.submissions.conditions import check_conditions
+from apps.submissions.conditions import check_conditions, check_track_rule, declared_by
 from apps.submissions.corrections import apply_correction
 from apps.submissions.evaluating.queueing import queue_submission
 from apps.submissions.models import Event, Submission
@@ -78,7 +78,8 @@ def _checked_values(submission: Submission, edits: Mapping[str, Any]) -> dict[st
     edited_conditions = {name: value for name, value in edits.items() if name not in _CORRECTABLE_FIELDS}
     conditions = submission.conditions | edited_conditions
     values["conditions"] = {name: value for name, value in conditions.items() if value is not None}
-    check_conditions(values["conditions"], submission.track.name if submission.track else None)
+    check_conditions(values["conditions"])
+    check_track_rule(submission.track, declared_by(submission) | edited_conditions)
     check_source(values.get("source_url"))
     check_date(values.get("date"))
     if "claimed_score" in values:
@@ -109,6 +110,8 @@ def publish(submission: Submission, user: User) -> None:
 
     The system takes the details that came with it, and the claim that it replaces is withdrawn.
     """
+    # The track's rule may have changed while the submission was private or withdrawn.
+    check_track_rule(submission.track, declared_by(submission))
     if details := release_details(submission):
         correct_system(user, submission.system, details)
     if submission.replaces:

@@ -1,45 +1,20 @@
-"""The conditions that a submitter declares about how predictions were made, such as the temperature.
-
-This module lists the known conditions, and checks their values and that they suit the submission's track.
-"""
+"""Checks the conditions that a submitter declares: their values, and that they keep the track's rule."""
 
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from apps.benchmarks.models import Track
+from apps.submissions.models import Submission, System
+from apps.submissions.pending_details import pending_details
+from paribus.benchmark.conditions import CONDITIONS, SYSTEM_DETAILS, Condition
+from paribus.benchmark.tracks import broken_condition, describe_requirement
 from paribus.errors import Refusal, field_refusal, prefix_errors, quoted
 from paribus.files import parse_json_values
 from paribus.text import is_safe_text
 
-TUNED = "tuned_on_benchmark"
 _MAX_CHARACTERS = 8000
 _MAX_VALUE = 1e15
-
-
-class Condition(NamedTuple):
-    """A known condition: its label in forms, and the values that it may have."""
-
-    label: str
-    type: type
-    minimum: int = 0
-    single_call_maximum: int | None = None
-    """The highest value that the single-call track allows, if the track limits it."""
-
-
-# Other names may be declared too, and are shown as they are.
-CONDITIONS = {
-    "model_calls": Condition("Model calls for each item", float, minimum=1, single_call_maximum=1),
-    "execution_feedback": Condition(
-        "Saw the results of running its answers", bool, single_call_maximum=False
-    ),
-    "candidates_per_item": Condition("Candidates for each item", int, minimum=1, single_call_maximum=1),
-    TUNED: Condition("Tuned on this benchmark", bool),
-    "oracle_knowledge": Condition("Given the evidence, or other oracle knowledge", bool),
-    "token_limit": Condition("Token limit of an answer", int, minimum=1),
-    "temperature": Condition("Temperature", float),
-    "cost_usd": Condition("Cost of the whole run, in US dollars", float),
-    "seconds": Condition("Time of the whole run, in seconds", float),
-}
 
 
 def parse_conditions(text: str | None) -> Mapping[str, Any]:
@@ -53,8 +28,8 @@ def parse_conditions(text: str | None) -> Mapping[str, Any]:
     return conditions
 
 
-def check_conditions(conditions: Mapping[str, Any], track: str | None) -> None:
-    """Refuse conditions that are too long or unprintable, have a bad value, or contradict the track."""
+def check_conditions(conditions: Mapping[str, Any]) -> None:
+    """Refuse conditions that are too long or unprintable, or have a bad value."""
     as_json = json.dumps(conditions, ensure_ascii=False)
     if len(as_json) > _MAX_CHARACTERS:
         raise Refusal(f"The conditions are longer than {_MAX_CHARACTERS:,} characters.")
@@ -62,11 +37,8 @@ def check_conditions(conditions: Mapping[str, Any], track: str | None) -> None:
         raise Refusal("The conditions hold a character that cannot be printed.")
     for name, condition in CONDITIONS.items():
         value = conditions.get(name)
-        if value is None:
-            continue
-        _check_value(name, condition, value)
-        if track == "single-call":
-            _check_single_call(name, condition, value)
+        if value is not None:
+            _check_value(name, condition, value)
 
 
 def _check_value(name: str, condition: Condition, value: Any) -> None:
@@ -83,10 +55,28 @@ def _check_value(name: str, condition: Condition, value: Any) -> None:
     raise field_refusal(name, f"The condition {name} must be {expected}, not {quoted(value)}.")
 
 
-def _check_single_call(name: str, condition: Condition, value: float) -> None:
-    if condition.single_call_maximum is not None and value > condition.single_call_maximum:
-        raise field_refusal(
-            name,
-            f"{name} is {json.dumps(value)}, but the single-call track means a fixed prompt and "
-            "one call for each item, with one candidate and no feedback. Use the system track.",
-        )
+def details_of(system: System | None) -> dict[str, Any]:
+    """Return what has been declared of a system, in the terms of a track's rule."""
+    return {name: getattr(system, name) for name in SYSTEM_DETAILS} if system else {}
+
+
+def declared_by(submission: Submission) -> dict[str, Any]:
+    """Return all that a track's rule can ask of a submission."""
+    return {**submission.conditions, **details_of(submission.system), **pending_details(submission)}
+
+
+def check_track_rule(track: Track | None, declared: Mapping[str, Any]) -> None:
+    """Refuse declarations that break a track's rule, and name the tracks whose rules they keep."""
+    name = broken_condition(track.requires, declared) if track else None
+    if track is None or name is None:
+        return
+    requirement = track.requires[name]
+    allowed = describe_requirement(requirement) if isinstance(requirement, dict) else json.dumps(requirement)
+    cause = (
+        f"{name} is {json.dumps(declared[name], ensure_ascii=False)}, "
+        f"but the {track.name} track requires it to be {allowed}. {track.description}"
+    ).rstrip()
+    tracks = track.benchmark.tracks.all()
+    if fitting := [other.name for other in tracks if not broken_condition(other.requires, declared)]:
+        cause += f" Use the {' or '.join(fitting)} track."
+    raise field_refusal(name, cause)

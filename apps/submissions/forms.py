@@ -10,12 +10,12 @@ from django.http import QueryDict
 from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import claimable_metrics
-from apps.submissions.conditions import CONDITIONS, Condition
 from apps.submissions.models import Submission, System
 from apps.submissions.uploading.preview import posted_choices
 from apps.submissions.uploads import Upload, UploadedFile
 from apps.web.editing import EditingForm
 from apps.web.forms import textarea_field
+from paribus.benchmark.conditions import CONDITIONS, Condition
 
 _SYSTEM_DETAILS = ["affiliation", "homepage", "code_url", "size_billions", "open_weights"]
 _VISIBILITY_CHOICES = [

@@ -105,7 +105,7 @@ def check_declarations(upload: Upload) -> None:
             f"The size is in billions of parameters, such as 7 or 0.5, not {upload.size_billions:g}.",
         )
     check_date(upload.date)
-    check_conditions(upload.conditions, upload.track)
+    check_conditions(upload.conditions)
     check_source(upload.source_url)
 
 

@@ -7,11 +7,14 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from paribus.benchmark.front_page import MAX_DESCRIPTION_LENGTH, MAX_TEXT_LENGTH, check_links
+from paribus.benchmark.tracks import TrackDefinition, parse_tracks
 from paribus.benchmark.validation import (
     Count,
     Day,
     Line,
     Names,
+    Prose,
     TomlTable,
     invalid_value,
     must_be,
@@ -35,6 +38,12 @@ _Label = Annotated[Line, Field(max_length=60), must_be("a label of up to 60 char
 _Minutes = Annotated[
     int, Field(ge=1, le=MAX_INTERVAL_MINUTES), must_be(f"a whole number from 1 to {MAX_INTERVAL_MINUTES:,}")
 ]
+_Description = Annotated[
+    Line,
+    Field(max_length=MAX_DESCRIPTION_LENGTH),
+    must_be(f"one line of up to {MAX_DESCRIPTION_LENGTH} characters"),
+]
+_Citation = Annotated[Prose, Field(max_length=MAX_TEXT_LENGTH), must_be("text in quotes")]
 
 
 class ManifestSettings(TomlTable):
@@ -51,6 +60,11 @@ class ManifestSettings(TomlTable):
     revalidation_minutes: _Minutes | None = None
     attempts_per_system: Count | None = None
     variant_of: _Slug | None = None
+    description: _Description | None = None
+    about: Line | None = None
+    """The path of a Markdown file, relative to the manifest's folder."""
+    citation: _Citation | None = None
+    links: dict[str, Any] | None = None
     # The kind checks these two tables.
     columns: dict[str, Any] = {}
     protocol: dict[str, Any] = {}
@@ -66,6 +80,7 @@ class _ManifestFile(ManifestSettings):
     title: Line | None = None
     items: Line
     databases: Line | None = None
+    tracks: Annotated[list[dict[str, Any]], must_be("tables under headings [[tracks]]")] | None = None
 
 
 class Manifest(ManifestSettings):
@@ -75,6 +90,9 @@ class Manifest(ManifestSettings):
     title: str
     items: Path
     databases: Path | None = None
+    tracks: list[TrackDefinition] | None = None
+    about_text: str | None = None
+    """The content of the file `about`, once the revision has been loaded."""
     root: Path | None = None
     """The folder that its paths may not leave, if it came in an archive."""
 
@@ -103,8 +121,11 @@ def read_manifest(path: Path) -> Manifest:
             raise invalid_value("", "variant_of", "the slug of another benchmark", parsed.variant_of)
         if parsed.hidden_gold and parsed.submissions_per_day is None:
             raise Refusal('gold = "hidden" needs submissions_per_day, or the gold could be found by trial.')
+        check_links(parsed.links or {})
+        tracks = None if parsed.tracks is None else parse_tracks(parsed.tracks)
     resolved: dict[str, Any] = {
         "path": path,
+        "tracks": tracks,
         "title": parsed.title or parsed.benchmark,
         "items": path.parent / parsed.items,
         "databases": path.parent / parsed.databases if parsed.databases else None,

@@ -46,7 +46,7 @@ def _conditions_as_json(
     default=None,
     help="The file is for that revision, though it fits another.",
 )
-@click.option("--track", required=True, help="single-call or system.")
+@click.option("--track", required=True, help="One of the tracks that the benchmark's About page lists.")
 @click.option(
     "--private/--public",
     default=None,

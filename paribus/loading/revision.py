@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from paribus.benchmark.dataset import DataFile, Dataset
+from paribus.benchmark.front_page import MAX_TEXT_LENGTH
 from paribus.benchmark.manifest import Manifest
 from paribus.benchmark.protocol import Protocol
 from paribus.errors import Refusal, prefix_errors, quoted
@@ -17,9 +18,6 @@ from paribus.runtime.host import Host
 from paribus.scoring.executor import Executor, ScoringContext
 from paribus.scoring.judgments import Judgment, LocalJudgmentStore
 from paribus.values import normalize_newlines
-
-# Such a file is stored in its protocol, and shown on its pages.
-_MAX_NAMED_FILE_LENGTH = 200_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,8 @@ class LoadedRevision:
     def files(self) -> list[Path]:
         """Return the path of every file that was read to load the revision."""
         paths = [self.manifest.path, self.manifest.items]
+        if self.manifest.about:
+            paths.append(self.manifest.path.parent / self.manifest.about)
         if self.judgments_file:
             paths.append(self.judgments_file)
         for key in get_kind(self.protocol.kind).settings.files:
@@ -55,11 +55,21 @@ def load_revision(manifest: Manifest) -> LoadedRevision:
         manifest.check_path_allowed(manifest.items, "items")
         if manifest.databases:
             manifest.check_path_allowed(manifest.databases, "databases")
+        manifest = with_about_text(manifest)
         protocol = read_protocol(manifest.kind, manifest.protocol, partial(_read_named_file, manifest))
     dataset, data_files = item_format_of(protocol).load(manifest)
     with prefix_errors(manifest.path):
         check_can_score(protocol, dataset.items)
     return _with_judgments(LoadedRevision(manifest, dataset, protocol, data_files))
+
+
+def with_about_text(manifest: Manifest) -> Manifest:
+    """Return the manifest with the text of the Markdown file that it names under `about`, if any."""
+    return (
+        manifest.updated(about_text=_read_named_file(manifest, manifest.about))
+        if manifest.about
+        else manifest
+    )
 
 
 def check_trusted(manifest: Manifest, *, trust_scorer: bool) -> None:
@@ -73,12 +83,12 @@ def check_trusted(manifest: Manifest, *, trust_scorer: bool) -> None:
 
 
 def _read_named_file(manifest: Manifest, name: str) -> str:
-    """Return the text of a file that `[protocol]` names, which is the same however its lines end."""
+    """Return the text of a file that the manifest names, which is the same however its lines end."""
     path = manifest.path.parent / name
     manifest.check_path_allowed(path, quoted(name))
     with prefix_errors(name):
         text = str(normalize_newlines(decode(read_bytes(path))))
-        check_limit(len(text), _MAX_NAMED_FILE_LENGTH, "characters")
+        check_limit(len(text), MAX_TEXT_LENGTH, "characters")
     return text
 
 

@@ -11,6 +11,7 @@ from apps.benchmarks.fields import ExactJSONField
 from apps.benchmarks.models.base import Invalidation, StoredFile, one_in_force
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol
+from paribus.benchmark.tracks import TrackDefinition, describe_rule
 from paribus.kinds.base import Kind
 from paribus.kinds.item_format import ItemFormat
 from paribus.kinds.registry import get_kind, item_format_of
@@ -21,6 +22,10 @@ class Benchmark(models.Model):
 
     slug = models.CharField(max_length=64, unique=True)
     title = models.TextField()
+    description = models.TextField(blank=True, help_text="One sentence.")
+    about = models.TextField(blank=True, help_text="Markdown.")
+    citation = models.TextField(blank=True)
+    links = ExactJSONField(default=dict, help_text="Each address, by its label.")
     kind = models.CharField(max_length=20)
     submissions_per_day = models.PositiveIntegerField(null=True)
     attempts_per_system = models.PositiveIntegerField(null=True)
@@ -64,13 +69,23 @@ class Track(models.Model):
     benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="tracks")
     name = models.CharField(max_length=64)
     description = models.TextField()
+    requires = ExactJSONField(default=dict, help_text="Its rule. See `paribus.benchmark.tracks`.")
+    position = models.PositiveSmallIntegerField(default=0, help_text="The first track is the default one.")
 
     class Meta:
-        ordering = ["id"]
+        ordering = ["position", "id"]
         constraints = [models.UniqueConstraint(fields=["benchmark", "name"], name="one_track_for_a_name")]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def definition(self) -> TrackDefinition:
+        return TrackDefinition(self.name, self.description, self.requires)
+
+    @property
+    def rule_in_words(self) -> str:
+        return describe_rule(self.requires)
 
 
 class StoredProtocol(Immutable):

@@ -60,6 +60,8 @@ class EntryRecord(Figures):
     size_billions: float | None
     open_weights: bool | None
     tuned: bool | None
+    cost_usd: float | None = Field(description="The cost of the whole run, as declared.")
+    seconds: float | None = Field(description="The time of the whole run, as declared.")
 
 
 class RankedRecord(EntryRecord):
@@ -143,6 +145,8 @@ def entry_record(row: Row) -> EntryRecord:
         size_billions=entry.size_billions,
         open_weights=entry.open_weights,
         tuned=entry.tuned,
+        cost_usd=entry.cost_usd,
+        seconds=entry.seconds,
         evaluation=entry.scored.evaluation if entry.scored else None,
         metric=row.metric,
         standing=row.standing,

@@ -18,7 +18,6 @@ from apps.benchmarks.queries import revalidation_interval
 from apps.benchmarks.validity import in_force
 from apps.boards.rules.entries import BoardContext, Entry, EntryScore
 from apps.jobs.models import Job
-from apps.submissions.conditions import TUNED
 from apps.submissions.corrections import former_values
 from apps.submissions.models import (
     Evaluation,
@@ -29,6 +28,7 @@ from apps.submissions.models import (
     Submission,
 )
 from apps.submissions.queries import HAS_CHANGED_PROMPTS, shown_evaluations
+from paribus.benchmark.conditions import COST, SECONDS, TUNED
 from paribus.metrics.item_statistics import ItemStatistics
 from paribus.metrics.registry import metrics_of
 from paribus.metrics.summary import Summary
@@ -115,6 +115,9 @@ def entries_of(
             submission=row["id"],
             is_claim=row["file"] is None,
             tuned=row["conditions"].get(TUNED),
+            cost_usd=row["conditions"].get(COST),
+            seconds=row["conditions"].get(SECONDS),
+            system_id=row["system"],
             changed_prompts=changed_prompts.get(row["revision"], 0),
             affiliated_judge=affiliated_judges.get(row["system"], ""),
             exclusion=exclusions.get((row["system"], row["id"])) or exclusions.get((row["system"], None)),

@@ -64,6 +64,9 @@ class Entry:
     size_billions: float | None = None
     open_weights: bool | None = None
     tuned: bool | None = None
+    cost_usd: float | None = None
+    seconds: float | None = None
+    system_id: int | None = None
     is_claim: bool = False
     claimed_score: float | None = None
     claimed_metric: str = ""

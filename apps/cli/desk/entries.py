@@ -91,7 +91,7 @@ def set_settings(
     from django.db import transaction
 
     from apps.benchmarks.queries import find_benchmark, revalidation_interval
-    from apps.desk import benchmark_settings
+    from apps.desk.settings.services import change_settings, set_interval, set_maintainer
 
     benchmark = find_benchmark(slug)
     # An option that was not given changes nothing, and 0 is stored as None, for no limit.
@@ -101,10 +101,10 @@ def set_settings(
         settings["hidden_gold"] = gold == "hidden"
     with transaction.atomic():
         if interval is not None:
-            benchmark_settings.set_interval(None, benchmark, interval or None)
-        benchmark_settings.change_settings(None, benchmark, **settings)
+            set_interval(None, benchmark, interval or None)
+        change_settings(None, benchmark, **settings)
         for name in (*added, *removed):
-            benchmark_settings.set_maintainer(None, benchmark, name, maintains=name not in removed)
+            set_maintainer(None, benchmark, name, maintains=name not in removed)
     echo_sanitized(f"Interval: {revalidation_interval(benchmark.pk) or 'none'}")
     benchmark.refresh_from_db()
     echo_sanitized(f"Attempts: {benchmark.attempts_per_system or 'unlimited'}")

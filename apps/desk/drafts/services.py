@@ -3,6 +3,8 @@
 A draft is a revision that was uploaded in the browser, and is checked before it is published.
 """
 
+import os
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
@@ -23,7 +25,7 @@ from paribus.benchmark.dataset import Dataset, Item, Listing
 from paribus.benchmark.manifest import Manifest, read_manifest
 from paribus.errors import Refusal
 from paribus.kinds.base import Kind
-from paribus.loading.revision import load_revision
+from paribus.loading.revision import load_revision, with_about_text
 
 GOLD_CHECK_TASK = "gold_check"
 
@@ -75,10 +77,15 @@ def open_drafts(benchmark: Benchmark) -> QuerySet[Draft]:
 
 
 def manifest_of_draft(draft: Draft) -> Manifest:
-    """Return the draft's manifest. Only its settings can be used, as the files that it names are absent."""
+    """Return the draft's manifest. Only its settings can be used, as its items and databases are absent."""
     with temporary_folder() as root:
         write_files({draft.manifest: StoredFile.objects.get(pk=draft.files[draft.manifest])}, root)
-        return read_manifest(root / draft.manifest)
+        manifest = read_manifest(root / draft.manifest)
+        if manifest.about:
+            path = os.path.relpath(manifest.path.parent / manifest.about, root)
+            if path != draft.manifest:
+                write_files({path: StoredFile.objects.get(pk=draft.files[path])}, root)
+        return with_about_text(manifest)
 
 
 def find_draft(user: User, number: int) -> Draft:

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from apps.benchmarks.access import maintainer_and_benchmark
-from apps.benchmarks.folders import revision_files, zip_response
+from apps.benchmarks.folders import files_with_front_page, zip_response
 from apps.benchmarks.gold_access import visible_audit_entries
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import find_revision
@@ -16,7 +16,7 @@ from apps.benchmarks.validity import invalidation_of
 from apps.defects.models import Defect
 from apps.desk.drafts.services import open_drafts
 from apps.desk.judges.services import waiting_labels
-from apps.desk.setting_changes import interval_minutes
+from apps.desk.settings.changes import interval_minutes
 from apps.jobs.models import Job
 from apps.jobs.queries import live_workers
 from apps.submissions.queries import shown_evaluations
@@ -67,4 +67,4 @@ def _revision_cards(benchmark: Benchmark) -> list[dict[str, Any]]:
 def download_revision(request: HttpRequest, slug: str) -> HttpResponseBase:
     _, benchmark = maintainer_and_benchmark(request.user, slug)
     revision = find_revision(benchmark, request.GET.get("revision"))
-    return zip_response(revision_files(revision, revision.protocol, "revision"), f"{slug} {revision}")
+    return zip_response(files_with_front_page(revision, "revision"), f"{slug} {revision}")

@@ -1,4 +1,4 @@
-"""The page that edits a benchmark's settings: its revalidation interval, limits, gold and maintainers."""
+"""The Settings pages for a benchmark's limits, gold, schedule and maintainers, and for its front page."""
 
 from typing import Any
 
@@ -11,9 +11,15 @@ from django.shortcuts import redirect
 from apps.accounts.models import User
 from apps.benchmarks.access import maintainer_and_benchmark
 from apps.benchmarks.models import Benchmark
-from apps.desk.benchmark_settings import change_settings, set_interval, set_maintainer, set_variant
-from apps.desk.forms import BenchmarkSettingsForm
-from apps.desk.setting_changes import interval_minutes
+from apps.desk.settings.changes import interval_minutes
+from apps.desk.settings.forms import BenchmarkSettingsForm, FrontPageForm
+from apps.desk.settings.services import (
+    change_settings,
+    edit_front_page,
+    set_interval,
+    set_maintainer,
+    set_variant,
+)
 from apps.desk.views.pages import form_page
 from apps.web.forms import post_data, submit_form
 from paribus.errors import field_refusal
@@ -44,9 +50,18 @@ def edit_policies(request: HttpRequest, slug: str) -> HttpResponse:
         messages.info(request, "Saved.")
         still_maintains = user.is_maintainer or benchmark.maintainers.contains(user)
         return redirect("desk" if still_maintains else "benchmark", slug)
-    return form_page(
-        request, "form", benchmark, form, title="Interval, quota, gold and maintainers", button="Save"
-    )
+    return form_page(request, "settings", benchmark, form)
+
+
+@login_required
+def front_page(request: HttpRequest, slug: str) -> HttpResponse:
+    user, benchmark = maintainer_and_benchmark(request.user, slug)
+    form = FrontPageForm(benchmark, post_data(request))
+    submit_form(form, lambda edits: edit_front_page(user, benchmark, edits))
+    if form.is_valid():
+        messages.info(request, "Saved. This is what readers see.")
+        return redirect("about", slug)
+    return form_page(request, "settings", benchmark, form)
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.test import Client
 
 from apps.benchmarks.models import Benchmark, StoredItem
 from apps.defects.services import report, review
-from apps.desk.benchmark_settings import change_settings
+from apps.desk.settings.services import change_settings
 from apps.desk.trials import begin_trial
 from apps.revalidation.starting import Scope, revalidate
 from apps.submissions.models import Evaluation

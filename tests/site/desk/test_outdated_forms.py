@@ -9,8 +9,8 @@ from django.urls import get_resolver
 from apps.benchmarks.models import Benchmark, Revision
 from apps.defects.forms import ReviewForm
 from apps.defects.services import report
-from apps.desk.forms import BenchmarkSettingsForm
 from apps.desk.judges.forms import ProtocolForm
+from apps.desk.settings.forms import BenchmarkSettingsForm
 from apps.submissions.forms import DeclarationsForm, SystemForm
 from apps.submissions.models import System
 from apps.web.editing import EditingForm

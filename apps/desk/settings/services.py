@@ -1,5 +1,6 @@
 """Services that change a benchmark's settings and maintainers, and write each change to the audit log."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
@@ -9,9 +10,11 @@ from apps.accounts.services import find_user
 from apps.audit.services import record_action
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.services import lock_benchmark
-from apps.desk.setting_changes import interval_change, setting_changes
-from paribus.errors import field_refusal, quoted, quoted_list
-from paribus.text import sanitize
+from apps.desk.settings.changes import interval_change, setting_changes, track_changes
+from paribus.benchmark.front_page import check_links
+from paribus.benchmark.tracks import TrackDefinition, parse_tracks
+from paribus.errors import field_refusal, in_field, quoted, quoted_list
+from paribus.text import is_safe_text, sanitize
 
 
 @transaction.atomic
@@ -37,6 +40,52 @@ def change_settings(actor: Actor, benchmark: Benchmark, **settings: Any) -> None
     benchmark.save(update_fields=list(settings))
     for change in changes:
         record_action(actor, benchmark.slug, change.action, change.done)
+
+
+@transaction.atomic
+def set_tracks(actor: Actor, benchmark: Benchmark, tracks: Sequence[TrackDefinition]) -> None:
+    """Give the benchmark exactly these tracks, in this order."""
+    lock_benchmark(benchmark)
+    changes = track_changes(benchmark, tracks)
+    if not changes:
+        return
+    benchmark.tracks.exclude(name__in=[track.name for track in tracks]).delete()
+    for position, track in enumerate(tracks):
+        benchmark.tracks.update_or_create(name=track.name, defaults=track._asdict() | {"position": position})
+    for change in changes:
+        record_action(actor, benchmark.slug, change.action, change.done)
+
+
+def edit_front_page(actor: Actor, benchmark: Benchmark, edits: dict[str, Any]) -> None:
+    """Check and store the edited parts of a benchmark's front page."""
+    for name in ("title", "description"):
+        if not is_safe_text(edits.get(name, "")):
+            raise field_refusal(name, f"The {name} has a character that cannot be printed.")
+    with in_field("links"):
+        check_links(edits.get("links", {}))
+    change_settings(actor, benchmark, **edits)
+
+
+@transaction.atomic
+def replace_track(
+    actor: Actor, benchmark: Benchmark, name: str | None, track: TrackDefinition | None
+) -> None:
+    """Put a track in place of the one with this name. No name adds the track, and no track removes it."""
+    lock_benchmark(benchmark)
+    tracks = [track if stored.name == name else stored.definition for stored in benchmark.tracks.all()]
+    if name is None:
+        tracks.append(track)
+    # The tracks get the same checks as a manifest's, which leaves out what is empty.
+    tables = [{key: value for key, value in kept._asdict().items() if value} for kept in tracks if kept]
+    set_tracks(actor, benchmark, parse_tracks(tables))
+
+
+@transaction.atomic
+def make_default_track(actor: Actor, benchmark: Benchmark, name: str) -> None:
+    """Move a track to the front, so that its board is the one that readers see first."""
+    lock_benchmark(benchmark)
+    tracks = sorted(benchmark.tracks.all(), key=lambda track: track.name != name)
+    set_tracks(actor, benchmark, [track.definition for track in tracks])
 
 
 def set_variant(actor: Actor, benchmark: Benchmark, slug: str) -> None:

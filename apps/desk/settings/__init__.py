@@ -1,0 +1,1 @@
+"""The settings of a benchmark and of the site: the services that change them, and their forms."""

@@ -1,0 +1,1 @@
+"""What the site says about itself: its name, its introduction and its contact."""

@@ -1,0 +1,51 @@
+"""A sample predictions file, which shows a submitter the ids and the form of an answer. It uses no gold."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from paribus.benchmark.dataset import Dataset
+from paribus.benchmark.protocol import Protocol
+from paribus.kinds.registry import answer_reader_of
+from paribus.scoring.extraction import Extractor, output_text
+
+# The usual ways in which an output marks its answer. The first one that a protocol's rule reads is used.
+_OUTPUT_FORMS = (
+    "The working comes first. So the answer is \\boxed{%s}.",
+    "The working comes first.\n```\n%s\n```",
+    "The working comes first.\nAnswer: %s",
+    "The working comes first.\nFinal answer: %s",
+    "The working comes first.\nFinal Answer: %s",
+    "The working comes first.\nANSWER: %s",
+    "The working comes first. The answer is %s",
+    "The working comes first. So the answer is %s.",
+    "The working comes first. The answer is (%s).",
+    "The working comes first.\n#### %s",
+    "The working comes first. <answer>%s</answer>",
+    "%s",
+)
+
+
+def sample_lines(dataset: Dataset, protocol: Protocol) -> Iterator[str]:
+    """Yield a line of JSON for each run of each item. Every line has the same made-up answer."""
+    prediction = _sample_prediction(dataset, protocol)
+    ids_are_distinct = len({item.id for item in dataset.items}) == len(dataset.items)
+    runs: list[dict[str, int]] = [{}]
+    if protocol.runs and protocol.runs > 1:
+        runs = [{"run": number} for number in range(1, protocol.runs + 1)]
+    for item in dataset.items:
+        key = {"id": item.id} if ids_are_distinct else {"position": item.position}
+        for run in runs:
+            yield json.dumps(key | run | {"prediction": prediction}, ensure_ascii=False) + "\n"
+
+
+def _sample_prediction(dataset: Dataset, protocol: Protocol) -> Any:
+    answer = answer_reader_of(dataset.without_gold(), protocol).example()
+    extractor = Extractor.of(protocol)
+    if extractor is None:
+        return answer
+    text = output_text(answer)
+    for form in _OUTPUT_FORMS:
+        if extractor.answer_in(form % text) == text:
+            return form % text
+    return f"The model's whole output. Its answer is read from {extractor.describe()}."
