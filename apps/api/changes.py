@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from apps.api.auth import READ_AUTH, caller
 from apps.api.strictness import refuse_unknown_fields
-from apps.benchmarks.folders import prompt_files, zip_response
+from apps.benchmarks.folders import files_with_front_page, prompt_files, zip_response
 from apps.benchmarks.gold_access import gold_access, visible_audit_entries
 from apps.benchmarks.queries import dataset_of, find_benchmark, find_revision
 from apps.boards.compare.revisions import diff_of
@@ -103,6 +103,15 @@ def prompts(request: HttpRequest, slug: str, revision: str = "") -> StreamingHtt
     """Download a revision's prompts and databases, with no gold. The default is the newest revision."""
     stored_revision = find_revision(find_benchmark(slug), revision)
     return zip_response(prompt_files(stored_revision), f"{slug} {stored_revision} prompts")
+
+
+@router.get("/benchmarks/{slug}/revision.zip", url_name="revision")
+def revision_archive(request: HttpRequest, slug: str, revision: str = "") -> StreamingHttpResponse:
+    """Download a revision with its gold and its manifest, which is all that `paribus score` needs."""
+    benchmark = find_benchmark(slug)
+    gold_access(caller(request), benchmark).require()
+    stored_revision = find_revision(benchmark, revision)
+    return zip_response(files_with_front_page(stored_revision, "revision"), f"{slug} {stored_revision}")
 
 
 @router.get("/benchmarks/{slug}/sample.jsonl", url_name="sample")

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import islice
 
 from django.db.models import Exists
 from django.utils import timezone
@@ -13,6 +14,7 @@ from paribus.benchmark.dataset import Dataset, Listing
 from paribus.errors import quoted, quoted_list
 from paribus.metrics.base import Metric, Scale
 from paribus.metrics.registry import metrics_of, ranking_metric
+from paribus.predictions.sample import sample_lines
 
 
 def find_benchmark(slug: str) -> Benchmark:
@@ -77,6 +79,11 @@ def _cached_dataset(revision: Revision, added_at: datetime, gold_form: str | Non
         data_file_hashes={database.name: database.file_id for database in revision.databases.all()},
         gold_form=gold_form,
     )
+
+
+def sample_excerpt(revision: Revision) -> str:
+    """Return the first lines of a revision's sample predictions file."""
+    return "".join(islice(sample_lines(dataset_of(revision), revision.protocol.rules), 2))
 
 
 def claimable_metrics(benchmark: Benchmark) -> dict[str, Metric]:

@@ -1,5 +1,6 @@
 """Formats numbers and times, so that they read the same on every page, chart and export."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -32,6 +33,26 @@ def interval(bounds: Sequence[float] | None, scale: Scale = PERCENT) -> str:
 def out_of(correct: float | None, n: int) -> str:
     """Format a count of correct items as "12/20", or as "20 items" if none is right or wrong."""
     return counted(n, "item") if correct is None else f"{correct}/{n}"
+
+
+def dollars(amount: float) -> str:
+    """Format a cost to the cent, or with two digits if it is under ten cents."""
+    decimals = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.1 else 2
+    return f"${amount:,.{min(decimals, 10)}f}"
+
+
+def duration(seconds: float) -> str:
+    """Format a time in seconds, minutes or hours, whichever is easiest to read."""
+    if seconds >= 2 * 3600:
+        return f"{seconds / 3600:,.1f} h"
+    if seconds >= 120:
+        return f"{seconds / 60:.1f} min"
+    return f"{seconds:.3g} s"
+
+
+def size(billions: float) -> str:
+    """Format a model's number of parameters, such as "7B"."""
+    return f"{billions:,g}B"
 
 
 def ordinal(number: int) -> str:

@@ -69,7 +69,7 @@ def _send_notice(user: User, address: str, revision: Revision, row: Row) -> None
     is_new_claim = row.entry.is_claim and row.entry.made_for == revision.label
     if is_first_notice and (predates_subscription or is_new_claim):
         return
-    subject = f"[Paribus] {row.entry.system} on {revision.benchmark.slug} {revision}: {row.standing.label}"
+    subject = f"[Paribus] {row.entry.system} on {revision.benchmark.slug} {revision}: {row.standing_label}"
     try:
         send_mail(subject, _email_body(row), None, [address])
     except OSError:

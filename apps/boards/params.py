@@ -95,6 +95,10 @@ class PageParams(Params):
     page: int | None = Field(None, ge=1, description="Without it, the API gives every row.")
 
 
+class SearchParams(PageParams):
+    q: str | None = None
+
+
 class BoardFilters(Params):
     q: str | None = Field(None, description="Part of a system's name or its owner's.")
     slice: str | None = Field(None, description="tag:value. Adds each ranked row's score on those items.")
@@ -112,7 +116,9 @@ class TrackParams(SnapshotParams, PageParams):
 
 class BoardParams(TrackParams, BoardFilters):
     sort: str | None = Field(
-        None, description="rank, system, date, attempts, slice or a metric. A leading - sorts downwards."
+        None,
+        description="rank, system, date, attempts, slice, cost_usd, seconds, size_billions or a metric. "
+        "A leading - sorts downwards.",
     )
 
 

@@ -2,10 +2,12 @@
 
 from django.urls import path
 
-from apps.boards.views import benchmarks, board, changes, comparison, items, my_submissions, submission
+from apps.boards.views import benchmarks, board, changes, comparison, home, items, submission, systems
 
 urlpatterns = [
-    path("", benchmarks.home, name="home"),
+    path("", home.home, name="home"),
+    path("how-ranking-works", home.how_ranking_works, name="how_ranking_works"),
+    path("benchmarks/<str:slug>/about", benchmarks.about, name="about"),
     path("benchmarks/<str:slug>", benchmarks.revisions, name="benchmark"),
     path("benchmarks/<str:slug>/board", board.board_page, name="board"),
     path("benchmarks/<str:slug>/overview", board.overview, name="overview"),
@@ -16,7 +18,9 @@ urlpatterns = [
     path("benchmarks/<str:slug>/log", changes.log, name="log"),
     path("benchmarks/<str:slug>/agreement", comparison.agreement, name="agreement"),
     path("side-by-side", comparison.two_benchmarks, name="side_by_side"),
-    path("submissions", my_submissions.my_submissions, name="mine"),
+    path("submissions", systems.my_submissions, name="mine"),
+    path("systems/<int:number>/results", systems.system_page, name="system_results"),
+    path("compare", comparison.compare_ticked, name="compare_ticked"),
     path("comparison", comparison.comparison, name="comparison"),
     path("submissions/<int:number>", submission.submission_page, name="submission"),
     path("evaluations/<int:number>", submission.evaluation_page, name="evaluation"),

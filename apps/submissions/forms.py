@@ -69,7 +69,8 @@ class UploadForm(forms.Form):
 
     system = forms.CharField(
         max_length=120,
-        help_text="The name to show. A new upload under the same name replaces its row on the board.",
+        help_text="The name of your model or method. "
+        "A new upload under the same name replaces its row on the board.",
         widget=forms.TextInput({"list": "systems", "autocomplete": "off"}),
     )
     owner = forms.CharField(
@@ -83,9 +84,9 @@ class UploadForm(forms.Form):
     )
     revision = forms.ChoiceField(
         required=False,
-        help_text="The one whose questions the system answered. Later revisions are scored too.",
+        help_text="The version of the benchmark whose questions the system answered.",
     )
-    track = forms.ChoiceField(required=False)
+    track = forms.ChoiceField(required=False, help_text="A system is ranked beside the others in its track.")
     private = forms.BooleanField(
         required=False, label="Who can see it", widget=forms.RadioSelect(choices=_VISIBILITY_CHOICES)
     )
@@ -122,7 +123,6 @@ class UploadForm(forms.Form):
 
         tracks = list(benchmark.tracks.all())
         self._set_choices("track", [*((track.name, track.name) for track in tracks), _NOT_KNOWN_CHOICE])
-        self.fields["track"].help_text = " ".join(f"{track.name}: {track.description}" for track in tracks)
 
         metrics = {name: metric.heading for name, metric in claimable_metrics(benchmark).items()}
         if claim:

@@ -13,7 +13,7 @@ from django.shortcuts import redirect, render
 from apps.accounts.form_guards import confirmation_page
 from apps.accounts.views import signed_in_user
 from apps.benchmarks.models import Benchmark
-from apps.benchmarks.queries import find_benchmark, find_revision, find_track
+from apps.benchmarks.queries import find_benchmark, find_revision, find_track, sample_excerpt
 from apps.submissions.actions import check_may_manage_submission, correct_submission, perform_action
 from apps.submissions.forms import DeclarationsForm, SystemForm, UploadForm
 from apps.submissions.models import Submission
@@ -29,6 +29,7 @@ from apps.web.forms import post_data, show_refusal, submit_form
 from apps.web.htmx import is_htmx
 from paribus.errors import Refusal
 from paribus.files import MAX_BYTES
+from paribus.text import sanitize
 
 # The fields of the upload form that a link's query string fills in as they are.
 _PREFILLED_FIELDS = ("system", "owner", "replaces", "size_billions", "open_weights")
@@ -95,6 +96,8 @@ def _upload_page(
 ) -> HttpResponse:
     """Render the upload form. With `private_copy`, it asks whether to publish that earlier upload."""
     user = signed_in_user(request)
+    chosen = benchmark.revisions.filter(label=sanitize(str(form["revision"].value()))).first()
+    revision = chosen or find_revision(benchmark, None)
     context = {
         "benchmark": benchmark,
         "form": form,
@@ -102,6 +105,9 @@ def _upload_page(
         "preview": preview,
         "private_copy": private_copy,
         "max_bytes": MAX_BYTES,
+        "revision": revision,
+        "sample": sample_excerpt(revision),
+        "tracks": benchmark.tracks.all(),
         "quotas": quotas_available_to(user, benchmark),
         "systems": systems_of(user).select_related("owner").order_by("name"),
         "is_co_owner": user.co_owned.exists(),

@@ -85,13 +85,21 @@ class Comparison:
         return self.p_value < SIGNIFICANCE_LEVEL
 
     @property
+    def gap(self) -> float:
+        return abs(self.difference)
+
+    @property
+    def is_level(self) -> bool:
+        return self.gap < 1e-9
+
+    @property
     def second_is_better(self) -> bool:
         return self.difference < 0 if self.metric.lower_is_better else self.difference > 0
 
     def conclusion(self, first: str, second: str) -> str:
         """Say in one sentence which of two systems leads, given their names."""
         heading = self.metric.heading
-        if abs(self.difference) < 1e-9:
+        if self.is_level:
             if not self.has_verdicts:
                 return f"{first} and {second} are level on {heading}."
             changed = f"{counted(self.counts.gained, 'item')} gained and {self.counts.lost:,} lost"
@@ -100,7 +108,7 @@ class Comparison:
         low, high = self.interval if self.difference > 0 else (-self.interval[1], -self.interval[0])
         scale = self.metric.scale
         unit = "points of" if scale.is_bounded else "in"
-        lead = f"{leader} leads {follower} by {scale.format(abs(self.difference))} {unit} {heading}"
+        lead = f"{leader} leads {follower} by {scale.format(self.gap)} {unit} {heading}"
         evidence = f"(95% interval {scale.format_interval(low, high)}, p = {self.p_value:.3g})"
         if self.is_significant:
             return f"{lead}, which is more than chance would explain {evidence}."

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from paribus.benchmark.dataset import Dataset
@@ -40,7 +41,8 @@ def sample_lines(dataset: Dataset, protocol: Protocol) -> Iterator[str]:
 
 
 def _sample_prediction(dataset: Dataset, protocol: Protocol) -> Any:
-    answer = answer_reader_of(dataset.without_gold(), protocol).example()
+    first_item = replace(dataset, items=dataset.items[:1])
+    answer = answer_reader_of(first_item.without_gold(), protocol).example()
     extractor = Extractor.of(protocol)
     if extractor is None:
         return answer

@@ -55,7 +55,8 @@ def slice_chart(
         "yaxis": _category_axis([_axis_label(row) for row in rows]) | {"autorange": "reversed"},
     }
     caption = (
-        f"{metric.heading} of the first {len(rows)} ranked rows on each slice, with its number of items. "
+        "A slice is the items that share a tag, and their number is in brackets. "
+        f"These are the scores, in {metric.heading}, of the first {len(rows)} ranked rows. "
         f"Under {FEW_ITEMS} items, a slice is too small to rank by."
     )
     if len(slices) > MAX_SLICES:
@@ -92,12 +93,12 @@ def _slice_labels(slices: Sequence[Slice]) -> list[str]:
 
 def _heatmap(scores: Sequence[Sequence[float | None]], metric: Metric) -> Plot:
     """Return a heatmap in which a better score is darker."""
-    precision = ".0f" if metric.scale.is_bounded else ".3g"
+    as_text = "{:.0f}".format if metric.scale.is_bounded else metric.scale.format
     bounds = {"zmin": metric.scale.minimum, "zmax": metric.scale.maximum} if metric.scale.is_bounded else {}
     return {
         "type": "heatmap",
         "z": scores,
-        "text": [["n/a" if score is None else format(score, precision) for score in line] for line in scores],
+        "text": [["n/a" if score is None else as_text(score) for score in line] for line in scores],
         "texttemplate": "%{text}",
         "textfont": {"color": colour("text")},
         "colorscale": [[0, colour("surface")], [1, colour("heat")]],
@@ -130,7 +131,8 @@ def verdict_chart(ranked: Sequence[Row], n: int, as_of: datetime | None) -> Char
     labels = [escape_label(row.flagged_name) for row in rows]
     layout = labelled_rows(labels, axis("Items", range=[0, n]), legend=True, barmode="stack")
     caption = (
-        'The verdicts "wrong" and "error" mean a bad answer. The other failures left no answer to judge.'
+        "What became of each system's answers. Orange is a bad answer, and grey means that there was no "
+        "answer to judge."
     )
     lines = [
         TableLine(row.flagged_name, [row_counts[verdict] for verdict in present], row_url(row, as_of))

@@ -74,20 +74,39 @@ class SubmissionComparison:
         return any(side.row.summary and side.row.summary.n and side.row.score is None for side in self.sides)
 
     @property
-    def conclusion(self) -> str | None:
-        """A sentence on which side leads. If a board has tested this pair, its corrected p value decides."""
-        if self.comparison is None:
-            return None
-        test = self.board_test
-        if test is None or test.comparisons == 1:
-            return self.comparison.conclusion(*self.names)
-        conclusion = replace(self.comparison, p_value=test.p_value).conclusion(*self.names)
+    def tested(self) -> Comparison | None:
+        """The comparison that decides who leads, which has the board's p value if one has tested the pair."""
+        if self.comparison and self.board_test:
+            return replace(self.comparison, p_value=self.board_test.p_value)
+        return self.comparison
+
+    @property
+    def correction(self) -> str:
+        """Why the board's p value is not that of the pair alone. It is empty if they read the same."""
+        if not (self.comparison and self.board_test):
+            return ""
+        alone = f"{self.comparison.p_value:.3g}"
+        corrected = f"{self.board_test.p_value:.3g}"
+        if alone == corrected:
+            return ""
         return (
-            f"{conclusion} That interval is for this pair alone, "
-            f"which gives p = {self.comparison.p_value:.3g}. "
-            f"The board tests its leader against {test.comparisons:,} systems, and among more tests "
-            f"a lucky lead is likelier, so it goes by the corrected p = {test.p_value:.3g}."
+            f"That interval is for this pair alone, which gives p = {alone}. "
+            f"The board tests its leader against {self.board_test.comparisons:,} systems, "
+            "and among more tests a lucky lead is likelier, "
+            f"so it goes by the corrected p = {corrected}."
         )
+
+    @property
+    def conclusion(self) -> str | None:
+        """Which side leads and whether that could be luck, with the figures that decide it."""
+        return f"{self.tested.conclusion(*self.names)} {self.correction}".rstrip() if self.tested else None
+
+    @property
+    def ahead(self) -> ComparedSide | None:
+        """The side with the better score, if the two were compared and are not level."""
+        if self.comparison is None or self.comparison.is_level:
+            return None
+        return self.sides[1] if self.comparison.second_is_better else self.sides[0]
 
 
 def compare_submissions(viewer: Viewer, params: ComparisonParams, page: int | None) -> SubmissionComparison:

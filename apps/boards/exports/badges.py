@@ -48,9 +48,7 @@ def _value(row: Row, snapshot: Snapshot) -> str:
         return ", ".join([score, standing, *(flag.name for flag in row.flags)])
     if row.standing in (Standing.SELF_REPORTED, Standing.UNKNOWN_REVISION):
         return f"{score}, self-reported"
-    if row.entry.pending and row.standing is Standing.BLOCKED:
-        return "pending"
-    return row.standing.label.lower()
+    return row.standing_label.lower()
 
 
 def _text_width(text: str) -> int:

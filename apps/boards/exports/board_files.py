@@ -14,6 +14,7 @@ from apps.boards import formatting
 from apps.boards.exports import latex
 from apps.boards.exports.records import BoardRecord, RankedRecord, UnrankedRecord, board_record
 from apps.boards.queries.board import Board
+from apps.boards.queries.declared import DECLARED_AMOUNTS, DeclaredAmount
 from apps.boards.rules.ranking import Row
 from paribus.metrics.base import as_given
 from paribus.text import escape_formula
@@ -45,8 +46,10 @@ def as_csv(board: Board) -> str:
         "at": formatting.format_instant(board.snapshot.instant),
         "invalidated_since": record.invalidated_since,
     }
+    # A column that is added goes last, so that a program which reads columns by position keeps working.
+    columns = [*_csv_row_columns(board, record), *board_cells, *(amount.name for amount in DECLARED_AMOUNTS)]
     text = io.StringIO()
-    writer = csv.DictWriter(text, [*_csv_row_columns(board, record), *board_cells], extrasaction="ignore")
+    writer = csv.DictWriter(text, columns, extrasaction="ignore")
     writer.writeheader()
     rows: list[RankedRecord | UnrankedRecord] = [*record.ranked, *record.unranked]
     for row in rows:
@@ -138,7 +141,7 @@ def _caption(board: Board) -> str:
     if len(board.page) < row_count:
         text += f" This is a selection: {len(board.page):,} of the board's {row_count:,} rows."
     if any(row.level_with_leader for row in board.ranked):
-        text += " A paired test cannot tell a row marked ≈ from the leader."
+        text += " The gap between the leader and a row marked ≈ could be luck."
     if board.top and (higher := snapshot.higher_elsewhere(board.top)):
         side = "Below" if snapshot.board_context.ranking_metric.lower_is_better else "Above"
         text += f" {side} {board.top.score_text} outside this track: {higher}."
@@ -155,6 +158,7 @@ def _table_headings(board: Board) -> list[str]:
         headings.append("Correct")
     if board.slice:
         headings.append(f"{metric} on the {board.slice.n} items of {board.slice.name}")
+    headings += [f"Declared {amount.heading.lower()}" for amount in _spent_amounts(board)]
     return [*headings, "Standing"]
 
 
@@ -172,11 +176,17 @@ def _table_cells(board: Board, row: Row) -> list[str]:
         cells.append(formatting.out_of(row.summary.correct, row.summary.n) if row.summary else "n/a")
     if board.slice:
         cells.append(formatting.score(board.slice.score_of(row), row.scale))
+    cells += [amount.text_of(row) or "n/a" for amount in _spent_amounts(board)]
     return [*cells, _standing_cell(row)]
 
 
+def _spent_amounts(board: Board) -> list[DeclaredAmount]:
+    """Return cost and time where they are declared. A printed table has no room for size too."""
+    return [amount for amount in board.declared_amounts if amount.name != "size_billions"]
+
+
 def _standing_cell(row: Row) -> str:
-    notes = [row.standing.label]
+    notes = [row.standing_label]
     if row.entry.made_for not in (None, row.revision):
         notes.append(f"made for {row.entry.made_for}")
     if row.entry.is_claim:

@@ -1,6 +1,7 @@
 """Finds the board that a query string asks for. Its page, its API reply and its exports all start here."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,9 +13,12 @@ from apps.benchmarks.models import Benchmark, Track
 from apps.benchmarks.queries import find_track
 from apps.benchmarks.validity import only_valid
 from apps.boards.params import BoardParams
+from apps.boards.queries.declared import DECLARED_AMOUNTS, DeclaredAmount
 from apps.boards.queries.selection import Slice, filter_and_sort, find_slice, slices_of
 from apps.boards.queries.snapshots import Snapshot, find_snapshot
+from apps.boards.rules.lead import Lead
 from apps.boards.rules.ranking import Ranking, Row
+from apps.boards.rules.standing import Standing
 from apps.jobs.models import Job
 from apps.web.errors import NotFound
 from apps.web.pagination import page_of
@@ -43,6 +47,29 @@ class Board:
             for name, metric in board_context.metrics.items()
             if name in self.full_ranking.metrics and name != board_context.primary_metric
         ]
+
+    @cached_property
+    def declared_amounts(self) -> list[DeclaredAmount]:
+        """Those of cost, time and size that some ranked row declares."""
+        rows = self.full_ranking.ranked
+        return [amount for amount in DECLARED_AMOUNTS if any(amount.of(row) is not None for row in rows)]
+
+    @cached_property
+    def has_repeated_attempts(self) -> bool:
+        return any(row.attempts > 1 for row in self.full_ranking.ranked)
+
+    @cached_property
+    def lead(self) -> Lead | None:
+        return self.snapshot.lead(self.track)
+
+    @property
+    def unbeaten_baseline(self) -> Mapping[str, Any] | None:
+        return self.lead.unbeaten_baseline(self.baselines) if self.lead else None
+
+    @property
+    def standings(self) -> list[Standing]:
+        """The standings of this page's ranked rows."""
+        return [standing for standing in Standing if any(row.standing is standing for row in self.ranked)]
 
     @cached_property
     def invalidated_since(self) -> int:

@@ -117,7 +117,6 @@ def entries_of(
             tuned=row["conditions"].get(TUNED),
             cost_usd=row["conditions"].get(COST),
             seconds=row["conditions"].get(SECONDS),
-            system_id=row["system"],
             changed_prompts=changed_prompts.get(row["revision"], 0),
             affiliated_judge=affiliated_judges.get(row["system"], ""),
             exclusion=exclusions.get((row["system"], row["id"])) or exclusions.get((row["system"], None)),

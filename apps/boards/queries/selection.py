@@ -9,6 +9,7 @@ from typing import Any
 from apps.benchmarks.gold_access import GoldAccess
 from apps.benchmarks.models import Revision
 from apps.boards.params import BoardFilters, ParameterRefusal
+from apps.boards.queries.declared import DECLARED_AMOUNTS
 from apps.boards.rules.entries import BoardContext
 from apps.boards.rules.ranking import Ranking, Row
 from paribus.errors import quoted, quoted_list
@@ -100,6 +101,7 @@ def _sort_column(sort: str, board_context: BoardContext, item_slice: Slice | Non
         "date": lambda row: row.entry.day,
         "attempts": lambda row: row.attempts,
         "slice": lambda row: item_slice.score_of(row) if item_slice else None,
+        **{amount.name: amount.of for amount in DECLARED_AMOUNTS},
         **{metric: partial(_ranked_score, metric) for metric in board_context.headings},
     }
     name = sort.removeprefix("-")

@@ -18,6 +18,7 @@ from apps.boards.params import SnapshotParams
 from apps.boards.queries.entries import entries_of, load_board_context, scores_of
 from apps.boards.queries.ranking_cache import ranked_entries
 from apps.boards.rules.entries import BoardContext, Entry
+from apps.boards.rules.lead import Lead, lead_of
 from apps.boards.rules.ranked_entries import RankedEntries
 from apps.boards.rules.ranking import HigherRows, Ranking, Row, describe, rank
 from apps.submissions.models import Evaluation, EvaluationInvalidation, Submission
@@ -129,6 +130,9 @@ class Snapshot:
         if self.access.sees_gold:
             return self.ranked_entries.tested_ranking(track.name)
         return self.rankings[track.name]
+
+    def lead(self, track: Track) -> Lead | None:
+        return lead_of(self.tested_ranking(track), is_tested=self.access.sees_gold)
 
     def higher_elsewhere(self, row: Row) -> HigherRows | None:
         """Count the comparable rows of other tracks that are above a row, or return None if none is."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from apps.boards.rules.entries import BoardContext, Entry, EntryScore
-from apps.boards.rules.standing import Flag, Standing, flags, reason, standing
+from apps.boards.rules.standing import Flag, Standing, flags, reason, standing, standing_label
 from paribus.errors import counted
 from paribus.metrics.base import Scale
 from paribus.metrics.summary import Summary
@@ -49,6 +49,10 @@ class Row:
     @property
     def revision(self) -> str:
         return self.board_context.revision
+
+    @property
+    def standing_label(self) -> str:
+        return standing_label(self.entry, self.board_context)
 
     @property
     def scale(self) -> Scale:
@@ -109,9 +113,11 @@ class Ranking:
         return {name for row in self.rows if row.summary for name in row.summary.metrics}
 
     def row_of(self, system: str, owner: str) -> Row | None:
-        return next(
-            (row for row in self.rows if (row.entry.system, row.entry.owner) == (system, owner)), None
-        )
+        return self._rows_by_system.get((system, owner))
+
+    @cached_property
+    def _rows_by_system(self) -> dict[tuple[str, str], Row]:
+        return {(row.entry.system, row.entry.owner): row for row in self.rows}
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,13 @@ _NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "e
 class Standing(StrEnum):
     """The category of a row, which decides whether it is ranked. docs/boards.md defines each value."""
 
-    EXCLUDED = "excluded"
-    UNKNOWN_REVISION = "unknown_revision"
-    OTHER_REVISION = "other_revision"
-    SELF_REPORTED = "self_reported"
-    BLOCKED = "blocked"
     VERIFIED = "verified"
     REGRADED = "regraded"
+    SELF_REPORTED = "self_reported"
+    OTHER_REVISION = "other_revision"
+    UNKNOWN_REVISION = "unknown_revision"
+    BLOCKED = "blocked"
+    EXCLUDED = "excluded"
 
     @property
     def ranked(self) -> bool:
@@ -32,12 +32,56 @@ class Standing(StrEnum):
     @property
     def label(self) -> str:
         """The name that pages show."""
-        if self is Standing.VERIFIED:
-            # "Verified" would suggest that the named model is known to have written the predictions.
-            return "Scored here"
-        if self is Standing.SELF_REPORTED:
-            return "Self-reported"
-        return self.replace("_", " ").capitalize()
+        return _STANDING_WORDS[self][0]
+
+    @property
+    def meaning(self) -> str:
+        """A sentence for a reader who has not met the standing."""
+        return _STANDING_WORDS[self][1]
+
+
+_STANDING_WORDS = {
+    # "Verified" would suggest that the named model is known to have written the predictions.
+    Standing.VERIFIED: (
+        "Scored here",
+        "This site worked the score out from the uploaded answers. Which model wrote them is only declared.",
+    ),
+    Standing.REGRADED: (
+        "Regraded",
+        "It was made for an earlier revision with the same questions, and scored again on this one.",
+    ),
+    Standing.SELF_REPORTED: (
+        "Self-reported",
+        "Someone typed in this score, and sent no answers. It cannot be checked, so it has no rank.",
+    ),
+    Standing.OTHER_REVISION: (
+        "Other revision",
+        "It was made for a revision with other questions, so its score cannot be compared here.",
+    ),
+    Standing.UNKNOWN_REVISION: (
+        "Unknown revision",
+        "It is self-reported, and does not say which revision of the data it was made on.",
+    ),
+    Standing.BLOCKED: (
+        "No score",
+        "Its answers are still being scored, or their scoring failed or was taken back.",
+    ),
+    Standing.EXCLUDED: ("Excluded", "A maintainer has taken it out of the ranking, and has said why."),
+}
+
+# What each flag means in general. A row's own `Flag` gives the particulars.
+FLAG_MEANINGS = {
+    "claim differs": "Its submitter claimed another score than its answers earn. The earned one is shown.",
+    "partial": "Its file leaves out some items, which count as missed.",
+    "differs from its log": "Its file has verdicts of its own, and over 2% of them differ from ours.",
+    "matches gold": "Nearly all its answers are the benchmark's own, word for word.",
+    "matches another upload": "Nearly all its answers are those of someone else's earlier upload.",
+    "uncertain order": "Its file has no ids, and its answers may be shifted against the questions.",
+    "unconfirmed timeouts": "Some answers timed out on a busy machine, and might finish on an idle one.",
+    "judge's family": "It is related to the model that judges the answers, which may favour it.",
+    "stale": "The benchmark scores everything again at intervals, and this score is overdue.",
+    "invalid": "A maintainer has taken this score back, so no board shows it.",
+}
 
 
 @dataclass(frozen=True)
@@ -68,13 +112,25 @@ def standing(entry: Entry, board_context: BoardContext) -> Standing:
     return Standing.VERIFIED if made_for_this_revision else Standing.REGRADED
 
 
+def standing_label(entry: Entry, board_context: BoardContext) -> str:
+    """Return the name that pages show for an entry's standing, which tells a wait from a failure."""
+    entry_standing = standing(entry, board_context)
+    is_waiting = entry.pending and not (entry.withdrawn or board_context.lacks_required_runs(entry))
+    if entry_standing is Standing.BLOCKED and is_waiting:
+        return "Waiting for labels" if entry.awaits_labels else "Being scored"
+    return entry_standing.label
+
+
 def reason(entry: Entry, board_context: BoardContext) -> str:
     """Explain to a reader why an entry has its standing."""
     match standing(entry, board_context):
         case Standing.EXCLUDED:
             return f"Excluded by a maintainer: {entry.exclusion}"
         case Standing.UNKNOWN_REVISION:
-            return f"A claim that names no revision. {_date_against_releases(entry, board_context)}"
+            return (
+                "A claim with no predictions file, which does not say what data it was made on. "
+                f"{_date_against_releases(entry, board_context)}"
+            )
         case Standing.OTHER_REVISION if entry.sent_for:
             return _wrong_revision_reason(entry, board_context)
         case Standing.OTHER_REVISION if entry.is_claim:
@@ -93,9 +149,9 @@ def reason(entry: Entry, board_context: BoardContext) -> str:
         case Standing.BLOCKED if entry.pending and entry.withdrawn:
             return "It was withdrawn before it had a score."
         case Standing.BLOCKED if entry.awaits_labels:
-            return "Pending: it waits for a maintainer to label its answers."
+            return "It waits for a maintainer to label its answers."
         case Standing.BLOCKED if entry.pending:
-            return "Pending: it is being scored."
+            return "Its score will appear when all its answers have been checked."
         case Standing.BLOCKED if entry.invalidation:
             return f"It has no valid evaluation. {entry.invalidation}"
         case Standing.BLOCKED if entry.failed:
@@ -106,9 +162,9 @@ def reason(entry: Entry, board_context: BoardContext) -> str:
                 "and on later ones."
             )
         case Standing.VERIFIED:
-            return "The predictions earn this score on the revision they were declared for."
+            return "This site worked the score out from the uploaded predictions."
         case Standing.REGRADED:
-            return f"Made for {entry.made_for} with the same prompts, and scored against this gold."
+            return f"Made for {entry.made_for} with the same questions, and scored again on this revision."
 
 
 def flags(entry: Entry, board_context: BoardContext) -> list[Flag]:
@@ -224,7 +280,7 @@ def _wrong_revision_reason(entry: Entry, board_context: BoardContext) -> str:
 
 
 def _changed_prompts_reason(entry: Entry, board_context: BoardContext) -> str:
-    share = f"{entry.changed_prompts:,} of these {board_context.n:,} prompts"
+    share = f"{entry.changed_prompts:,} of these {board_context.n:,} questions"
     text = f"Made for {entry.made_for}, where {share} were different or absent."
     if entry.scored and (unchanged := entry.scored.unchanged).n:
         correct = "" if unchanged.correct is None else f": {unchanged.correct:,} correct"

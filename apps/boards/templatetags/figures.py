@@ -9,20 +9,32 @@ from django import template
 from apps.benchmarks import access
 from apps.benchmarks.gold_access import gold_access
 from apps.boards import formatting, links
+from apps.boards.charts.score_bars import BarAxis
+from apps.boards.queries.declared import DeclaredAmount
 from apps.boards.queries.selection import FEW_ITEMS, Slice
 from apps.boards.queries.shown_score import ShownScore
 from apps.boards.rules.entries import BoardContext
 from apps.boards.rules.ranking import Row
 from apps.submissions.models import Evaluation
+from apps.web.markdown import render_markdown
+from paribus.benchmark.conditions import condition_label
 from paribus.benchmark.protocol import Protocol
+from paribus.errors import counted
 from paribus.metrics.base import as_given
 from paribus.metrics.registry import named_metrics
 from paribus.metrics.summary import Summary, runs_sentence
 from paribus.scoring.extraction import Extractor
 from paribus.scoring.results import Result
+from paribus.statistics.intervals import Interval
 from paribus.text import sanitize_lines
 
 _MAX_TEXT_LENGTH = 20_000
+_LOSS_WORDS = {
+    "semantic": ("wrong answers", "The answer was read, and is not right."),
+    "format": ("wrong format", "The answer is not in the form that was asked for."),
+    "process": ("no answer", "The answer is missing, or ran out of time or memory."),
+    "gold": ("faulty gold", "The benchmark's own answer fails, so none can be right."),
+}
 
 register = template.Library()
 register.filter("metrics", named_metrics)
@@ -33,8 +45,11 @@ for function in (
     formatting.out_of,
     formatting.ordinal,
     as_given,
+    counted,
+    condition_label,
 ):
     register.filter(function.__name__, function)
+register.filter("markdown", render_markdown)
 register.filter("source_code", sanitize_lines)
 register.filter("maintains", access.maintains)
 register.filter("sees_gold", lambda viewer, benchmark: gold_access(viewer, benchmark).sees_gold)
@@ -71,6 +86,28 @@ def lookup(mapping: Mapping[str, Any] | None, key: str) -> Any:
 def pairs(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """Return a mapping's items. `mapping.items` in a template would find a user's key named "items" first."""
     return list(mapping.items())
+
+
+@register.inclusion_tag("boards/_score_bar.html")
+def score_bar(
+    axis: BarAxis, score: float | None, interval: Interval | None, *, claimed: bool = False
+) -> dict[str, Any]:
+    """Draw a score as a bar, with a line for its interval. A claim's bar is hatched."""
+    return {
+        "score_bar": axis.bar(score, interval or None) if isinstance(score, int | float) else None,
+        "claimed": claimed,
+    }
+
+
+@register.filter
+def amount_of(row: Row, amount: DeclaredAmount) -> str:
+    return amount.text_of(row)
+
+
+@register.filter
+def yes_or_no(declared: str) -> str:
+    """Return a declared value for a reader, with plain words in place of JSON's true and false."""
+    return {"true": "yes", "false": "no"}.get(declared, declared)
 
 
 @register.filter
@@ -127,14 +164,15 @@ def kappa(value: float | None) -> str:
 
 
 @register.filter
+def loss_label(cause: str) -> str:
+    """Name one cause of lost points for a reader."""
+    return _LOSS_WORDS[cause][0]
+
+
+@register.filter
 def loss_meaning(cause: str) -> str:
     """Explain one cause of lost points to a reader."""
-    return {
-        "semantic": "The answer was read, and is not right.",
-        "format": "It is not in the form that was asked for.",
-        "process": "There was no answer to judge.",
-        "gold": "The benchmark's own gold fails.",
-    }[cause]
+    return _LOSS_WORDS[cause][1]
 
 
 @register.filter

@@ -1,24 +1,46 @@
-"""The home page, which lists the benchmarks, and a benchmark's page of revisions and scores by date."""
+"""A benchmark's About page, and its page of revisions and scores by date."""
+
+import shlex
 
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 
-from apps.benchmarks.models import Benchmark
-from apps.benchmarks.queries import find_benchmark, find_revision, newest_label
+from apps.benchmarks.models import Revision, Track
+from apps.benchmarks.queries import find_benchmark, find_revision, find_track, newest_label, sample_excerpt
 from apps.boards.charts.history import history_chart
 from apps.boards.params import PageParams, parse_params
-from apps.boards.queries.snapshots import current_snapshot
 from apps.boards.queries.timeline import history_of, timeline_of
 from apps.boards.views.query_forms import shows_refusals
 from apps.web.pagination import page_of
 
 
-def home(request: HttpRequest) -> TemplateResponse:
-    benchmarks = Benchmark.objects.order_by("title").prefetch_related("revisions")
-    with_snapshots = [
-        (benchmark, current_snapshot(find_revision(benchmark, None))) for benchmark in benchmarks
-    ]
-    return TemplateResponse(request, "boards/home.html", {"benchmarks": with_snapshots})
+def about(request: HttpRequest, slug: str) -> TemplateResponse:
+    """Show what a benchmark is, its rules, its downloads, and how to submit to it."""
+    benchmark = find_benchmark(slug)
+    revision = find_revision(benchmark, request.GET.get("revision"))
+    tracks = list(benchmark.tracks.all())
+    context = {
+        "benchmark": benchmark,
+        "revision": revision,
+        "newest": newest_label(benchmark.pk),
+        "rules": revision.protocol.rules,
+        "tracks": tracks,
+        "sample": sample_excerpt(revision),
+        "command": _submit_command(request, revision, find_track(benchmark, request.GET.get("track"))),
+    }
+    return TemplateResponse(request, "boards/about.html", context)
+
+
+def _submit_command(request: HttpRequest, revision: Revision, track: Track) -> str:
+    options = {
+        "site": request.build_absolute_uri("/").rstrip("/"),
+        "benchmark": revision.benchmark.slug,
+        "revision": revision.label,
+        "track": track.name,
+        "system": "My system",
+    }
+    flags = " ".join(f"--{name} {shlex.quote(value)}" for name, value in options.items())
+    return f"paribus submit predictions.jsonl {flags}"
 
 
 @shows_refusals

@@ -1,14 +1,13 @@
 """The pages that list a revision's scores: one track's board, all tracks, and a board without defects."""
 
-from typing import Any
-
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.utils.http import urlencode
 
 from apps.benchmarks.queries import find_benchmark, find_track
+from apps.boards.charts.base import Chart
 from apps.boards.charts.breakdowns import slice_chart, verdict_chart
-from apps.boards.charts.scores import score_chart
+from apps.boards.charts.spending import spending_chart
 from apps.boards.compare.protocols import protocols_of
 from apps.boards.formatting import format_instant
 from apps.boards.links import query_for_snapshot
@@ -18,6 +17,7 @@ from apps.boards.queries.overview import overview_of
 from apps.boards.queries.snapshots import find_snapshot
 from apps.boards.queries.without_defects import without_defects
 from apps.boards.rules.standing import Standing
+from apps.boards.views.board_table import bar_axis, sort_links
 from apps.boards.views.query_forms import shows_refusals
 from apps.boards.views.revision_context import snapshot_context
 from apps.web.htmx import is_htmx
@@ -37,7 +37,12 @@ def board_page(request: HttpRequest, slug: str) -> TemplateResponse:
         **snapshot_context(benchmark, snapshot),
         **_permanent_links(request, board, filters, params.sort),
         **_unfinished_work(board),
-        **_charts(board),
+        "charts": _charts(board),
+        "sorts": sort_links(board, params.sort),
+        "axis": bar_axis(board.ranked, snapshot.board_context.ranking_metric, board.slice),
+        "lead": board.lead,
+        "can_compare": sees_gold and sum(bool(row.entry.scored) for row in board.page) > 1,
+        "is_refresh": is_htmx(request),
         "board": board,
         "page": board.page,
         "params": params,
@@ -81,17 +86,14 @@ def _unfinished_work(board: Board) -> dict[str, int]:
     return counts | {"refreshes": any(counts.values()) and not board.snapshot.at}
 
 
-def _charts(board: Board) -> dict[str, Any]:
+def _charts(board: Board) -> list[Chart]:
     snapshot = board.snapshot
-    metric = snapshot.board_context.ranking_metric
-    comparable = [row for row in board.page if row.rank or row.would_place]
-    return {
-        "score_chart": score_chart(comparable, metric, board.slice),
-        "breakdown_charts": [
-            slice_chart(board.ranked, board.slices, metric, snapshot.at),
-            verdict_chart(board.ranked, snapshot.revision.n, snapshot.at),
-        ],
-    }
+    charts = [
+        *(spending_chart(board, amount) for amount in board.declared_amounts),
+        verdict_chart(board.ranked, snapshot.revision.n, snapshot.at),
+        slice_chart(board.ranked, board.slices, snapshot.board_context.ranking_metric, snapshot.at),
+    ]
+    return [chart for chart in charts if chart]
 
 
 @shows_refusals
@@ -102,11 +104,10 @@ def overview(request: HttpRequest, slug: str) -> TemplateResponse:
     sections = overview_of(snapshot, params.page or 1)
     context = snapshot_context(benchmark, snapshot) | {
         "overview": sections,
+        "can_compare": snapshot.access.sees_gold and sum(bool(row.entry.scored) for row in sections.page) > 1,
         "page": sections.page,
         "invalidated_since": snapshot.invalidated_since,
-        "chart": score_chart(
-            sections.in_score_order, snapshot.board_context.ranking_metric, show_tracks=True
-        ),
+        "axis": bar_axis(sections.in_score_order, snapshot.board_context.ranking_metric),
     }
     return TemplateResponse(request, "boards/overview.html", context)
 

@@ -2,8 +2,10 @@
 
 from typing import get_args
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
 from apps.benchmarks.queries import find_benchmark
 from apps.boards.charts.changes import change_chart
@@ -11,8 +13,10 @@ from apps.boards.compare.benchmarks import side_by_side
 from apps.boards.compare.protocols import compare_protocols, protocol_names
 from apps.boards.compare.submissions import compare_submissions
 from apps.boards.params import AgreementParams, ComparisonParams, SideBySideParams, parse_params
+from apps.boards.views.board_table import bar_axis
 from apps.boards.views.query_forms import shows_refusals
 from apps.boards.views.revision_context import snapshot_context
+from paribus.errors import Refusal
 from paribus.metrics.comparison import ItemChange
 
 
@@ -27,6 +31,7 @@ def comparison(request: HttpRequest) -> TemplateResponse:
     context = snapshot_context(first.submission.benchmark, first.snapshot) | {
         "compared": compared,
         "comparison": result,
+        "axis": bar_axis((side.row for side in compared.sides), first.snapshot.board_context.ranking_metric),
         "params": params,
         "changes": get_args(ItemChange),
         "page": compared.items,
@@ -37,6 +42,18 @@ def comparison(request: HttpRequest) -> TemplateResponse:
         "chart": change_chart(result) if result and result.has_verdicts else None,
     }
     return TemplateResponse(request, "boards/comparison.html", context)
+
+
+def compare_ticked(request: HttpRequest) -> HttpResponse:
+    """Lead from the rows that were ticked in a table to their comparison, in which B is the upper row."""
+    query = request.GET.copy()
+    ticked = query.getlist("row")
+    if len(ticked) != 2:
+        raise Refusal(f"A comparison takes two rows, and you ticked {len(ticked)}. Go back, and tick two.")
+    del query["row"]
+    query["a"] = ticked[1]
+    query["b"] = ticked[0]
+    return redirect(reverse("comparison", query=query))
 
 
 @shows_refusals

@@ -12,7 +12,7 @@ from django.utils.http import urlencode
 
 from apps.accounts.models import User
 from apps.benchmarks.folders import size_of
-from apps.benchmarks.models import Revision
+from apps.benchmarks.models import Revision, Track
 from apps.boards.exports import bundles
 from apps.boards.links import query_for_snapshot
 from apps.boards.params import SnapshotParams, parse_params
@@ -26,6 +26,7 @@ from apps.boards.queries.provenance import (
 from apps.boards.queries.snapshots import Snapshot, current_snapshot, find_snapshot, snapshot_for_submission
 from apps.boards.queries.status import status_of
 from apps.boards.rules.ranking import Row
+from apps.boards.views.board_table import bar_axis
 from apps.boards.views.query_forms import shows_refusals
 from apps.boards.views.revision_context import snapshot_context
 from apps.submissions.corrections import as_declared_at
@@ -38,8 +39,6 @@ from apps.web.htmx import is_htmx
 from paribus.metrics.registry import metrics_of
 from paribus.scoring.results import VERDICT_MEANINGS, Verdict
 
-# These verdicts come from running an answer on a database. Without one, they are listed only if they occur.
-_EXECUTION_VERDICTS = (Verdict.ERROR, Verdict.TIMEOUT, Verdict.TOO_LARGE, Verdict.GOLD_ERROR)
 # How many rows of the board are shown above the submission's, and how many below.
 _NEIGHBOURS = 2
 _MAX_RIVALS = 50
@@ -114,7 +113,7 @@ def _context(
         "is_owner": isinstance(request.user, User) and may_manage(request.user, submission),
     }
     if submission.track and snapshot.has_boards and not row.entry.pending and not is_superseded:
-        context |= _place_on_board(row, snapshot, submission.track.name)
+        context |= _place_on_board(row, snapshot, submission.track)
     if evaluation:
         context |= _evaluation_details(request, evaluation)
     return context
@@ -185,26 +184,21 @@ def _evaluation_details(request: HttpRequest, evaluation: Evaluation) -> dict[st
 
 
 def _verdict_rows(evaluation: Evaluation) -> list[tuple[Verdict, int, str]]:
-    """Return each verdict that occurs, or that a reader would look for, with its count and its meaning."""
-    expected = {Verdict.MISSING, Verdict.FORMAT_ERROR}
-    if evaluation.summary["correct"] is not None:
-        expected |= {Verdict.CORRECT, Verdict.WRONG}
-    if evaluation.revision.databases.exists():
-        expected.update(_EXECUTION_VERDICTS)
+    """Return each verdict that occurs, with its count and its meaning."""
     counts = Counter(evaluation.verdicts)
     return [
         (verdict, counts[verdict], meaning)
         for verdict, meaning in VERDICT_MEANINGS.items()
-        if counts[verdict] or verdict in expected
+        if counts[verdict]
     ]
 
 
-def _place_on_board(row: Row, snapshot: Snapshot, track: str) -> dict[str, Any]:
+def _place_on_board(row: Row, snapshot: Snapshot, track: Track) -> dict[str, Any]:
     """Return where a submission is on its board, or would be, and the rows to offer for a comparison."""
-    ranking = snapshot.rankings[track]
+    ranking = snapshot.tested_ranking(track)
     scored_rows = snapshot.ranked_entries.scored_rows
     rivals = (other for other in scored_rows if other.entry.submission != row.entry.submission)
-    context: dict[str, Any] = {"rivals": list(islice(rivals, _MAX_RIVALS))}
+    context: dict[str, Any] = {"rivals": list(islice(rivals, _MAX_RIVALS)), "lead": snapshot.lead(track)}
 
     board_row = snapshot.row_on_board(row)
     if board_row is None:
@@ -215,8 +209,16 @@ def _place_on_board(row: Row, snapshot: Snapshot, track: str) -> dict[str, Any]:
     context["board_row"] = board_row
     context["ranked_count"] = len(ranking.ranked)
     if board_row.rank:
-        index = next(index for index, other in enumerate(ranking.ranked) if other is board_row)
-        context["neighbours"] = ranking.ranked[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
+        index = next(
+            index
+            for index, other in enumerate(ranking.ranked)
+            if other.entry.submission == row.entry.submission
+        )
+        neighbours = ranking.ranked[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
+        # Unlike the other, this row has its test against the leader.
+        context["board_row"] = ranking.ranked[index]
+        context["neighbours"] = neighbours
+        context["axis"] = bar_axis(neighbours, snapshot.board_context.ranking_metric)
     if board_row.rank or board_row.would_place:
         context["higher_elsewhere"] = snapshot.higher_elsewhere(board_row)
     return context

@@ -1,0 +1,29 @@
+"""The pages about the whole site: the home page with its search, and "How ranking works"."""
+
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+
+from apps.boards.params import SearchParams, parse_params
+from apps.boards.queries.home import benchmark_cards, public_systems, recent_activity
+from apps.boards.rules.standing import FLAG_MEANINGS, Standing
+from apps.boards.views.query_forms import shows_refusals
+from apps.web.pagination import page_of
+
+
+@shows_refusals
+def home(request: HttpRequest) -> TemplateResponse:
+    params = parse_params(SearchParams, request.GET)
+    cards = benchmark_cards(params.q)
+    context = {
+        "query": params.q,
+        "cards": cards,
+        "activities": [] if params.q else recent_activity(cards),
+        "page": page_of(public_systems(params.q), params.page or 1) if params.q else None,
+    }
+    return TemplateResponse(request, "boards/home.html", context)
+
+
+def how_ranking_works(request: HttpRequest) -> TemplateResponse:
+    return TemplateResponse(
+        request, "boards/how_ranking_works.html", {"standings": list(Standing), "flags": FLAG_MEANINGS}
+    )
