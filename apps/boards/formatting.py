@@ -37,7 +37,8 @@ def out_of(correct: float | None, n: int) -> str:
 
 def dollars(amount: float) -> str:
     """Format a cost to the cent, or with two digits if it is under ten cents."""
-    decimals = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.1 else 2
+    is_whole_cents = round(amount, 2) == amount
+    decimals = 2 if is_whole_cents or amount >= 0.1 else 1 - math.floor(math.log10(amount))
     return f"${amount:,.{min(decimals, 10)}f}"
 
 

@@ -57,13 +57,17 @@ def axis(title: str, **overrides: Any) -> Plot:
     } | overrides
 
 
-def score_axis(metric: Metric, subject: str = "", *, headroom: float = 0) -> Plot:
-    """Return an axis for a metric's values, which starts at zero. `subject` follows the metric's name."""
-    title = f"{metric.heading}{subject}"
+def score_title(metric: Metric) -> str:
+    """Return the title of an axis for a metric's values."""
+    title = metric.heading
     if metric.scale == PERCENT and isinstance(metric, MeanMetric):
         title += " (%)"
-    if metric.lower_is_better:
-        title += ", lower is better"
+    return f"{title}, lower is better" if metric.lower_is_better else title
+
+
+def score_axis(metric: Metric, *, headroom: float = 0) -> Plot:
+    """Return an axis for a metric's values, which starts at zero."""
+    title = score_title(metric)
     if metric.scale == PERCENT:
         return axis(title, range=[0, 100 + headroom])
     return axis(title, rangemode="tozero", zeroline=True, zerolinecolor=colour("edge"))

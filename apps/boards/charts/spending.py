@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from apps.boards.charts.base import LEGEND, Chart, Plot, TableLine, axis, colour, escape_label, score_axis
+from apps.boards.charts.base import LEGEND, Chart, Plot, TableLine, axis, colour, escape_label, score_title
 from apps.boards.links import row_url
 from apps.boards.queries.board import Board
 from apps.boards.queries.declared import DeclaredAmount
@@ -27,14 +27,15 @@ def spending_chart(board: Board, amount: DeclaredAmount) -> Chart | None:
     amounts = [amount.of(row) or 0 for row in rows]
     is_logarithmic = min(amounts) > 0 and max(amounts) > _MAX_LINEAR_RATIO * min(amounts)
     title = f"Declared {amount.description}"
-    x_axis = axis(title, type="log", dtick="D2") if is_logarithmic else axis(title, rangemode="tozero")
+    x_axis = axis(title, type="log", tickformat=",~r") if is_logarithmic else axis(title, rangemode="tozero")
     layout = {
         "height": 340,
         "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
         "legend": LEGEND,
         "showlegend": True,
         "xaxis": x_axis,
-        "yaxis": score_axis(board.snapshot.board_context.ranking_metric, headroom=8),
+        # Points, unlike bars, need no axis from zero.
+        "yaxis": axis(score_title(board.snapshot.board_context.ranking_metric)),
     }
     other_points = _points(others, amount, "Others", {"color": colour("edge"), "symbol": "circle-open"})
     traces = [_frontier_trace(best, amount), *([other_points] if others else [])]
@@ -58,7 +59,7 @@ def spending_chart(board: Board, amount: DeclaredAmount) -> Chart | None:
 def _caption(board: Board, amount: DeclaredAmount, *, is_logarithmic: bool) -> str:
     noun = amount.heading.lower()
     caption = (
-        f"A system is on the frontier if no other scores as well for less {noun}, or better for the same. "
+        f"A system is on the frontier if no other scores as well with a lower {noun}, or better with the same. "
         f"{amount.heading} is as its submitter declared it, and is not checked."
     )
     if undeclared := sum(amount.of(row) is None for row in board.full_ranking.ranked):
@@ -71,12 +72,14 @@ def _frontier_trace(rows: Sequence[Row], amount: DeclaredAmount) -> Plot:
     trace |= {"mode": "lines+markers", "line": {"shape": "hv", "width": 1.5, "color": colour("accent")}}
     if len(rows) > _MAX_NAMED_POINTS:
         return trace
-    # Names go on the side of the line where no other point can lie.
-    side = "bottom" if rows[0].board_context.ranking_metric.lower_is_better else "top"
+    # Names go on the side of the line where no other point can lie, but the first has no room on its left.
+    side, other_side = (
+        ("bottom", "top") if rows[0].board_context.ranking_metric.lower_is_better else ("top", "bottom")
+    )
     return trace | {
         "mode": "lines+markers+text",
         "text": [escape_label(row.entry.system, 24) for row in rows],
-        "textposition": [f"{side} right", *[f"{side} left"] * (len(rows) - 1)],
+        "textposition": [f"{other_side} right", *[f"{side} left"] * (len(rows) - 1)],
         "textfont": {"size": 11},
         "cliponaxis": False,
     }

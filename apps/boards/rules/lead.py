@@ -30,7 +30,7 @@ def luck_verdict(*, leaders: int, behind: int, within_luck: int, is_tested: bool
 
     # A board tests only its first row against the others.
     subject = "Its lead" if leaders == 1 else "The first one's lead"
-    everyone = "the other system" if behind == 1 else f"all the other {behind:,}"
+    everyone = {1: "the other system", 2: "both of the others"}.get(behind, f"all {behind:,} others")
     if not within_luck:
         explanation = f"{subject} over {everyone} is more than luck would explain."
     elif within_luck == behind:
