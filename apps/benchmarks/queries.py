@@ -41,7 +41,9 @@ def find_revision(benchmark: Benchmark, name: str | None) -> Revision:
 
 def newest_label(benchmark_id: int, at: datetime | None = None) -> str | None:
     """Return the label of the newest valid revision at a time, or of the newest one if none is valid."""
-    revisions = Revision.objects.filter(benchmark=benchmark_id, added_at__lte=at or timezone.now())
+    revisions = Revision.objects.filter(benchmark=benchmark_id)
+    if at:
+        revisions = revisions.filter(added_at__lte=at)
     revisions = revisions.annotate(invalid=Exists(invalidation_subquery(Revision, at)))
     return revisions.order_by("invalid", "-released", "-id").values_list("label", flat=True).first()
 

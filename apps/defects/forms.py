@@ -26,7 +26,7 @@ class LinesField(forms.CharField):
 class DetailsForm(forms.Form):
     """The fields that describe a defect, which the report form and the review form share."""
 
-    title = forms.CharField(max_length=300, help_text="The root cause, in one line.")
+    title = forms.CharField(max_length=300, help_text="The fault, in one line.")
     summary = textarea_field("What is wrong", "And how someone else can see it.", rows=4)
     type = forms.CharField(
         max_length=200,
@@ -58,7 +58,9 @@ class ReviewForm(EditingForm, DetailsForm):
     fix_url = forms.CharField(
         required=False, label="Or a link to the change", help_text="A closed thread is not enough."
     )
-    run_record = textarea_field("Record of the run", "L3 needs it: what was run, and what it gave.")
+    run_record = textarea_field(
+        "Record of the run", "What was run, and what it gave. The audit level L3 needs it."
+    )
     note = textarea_field("Note on the decision")
     level_inferred = forms.BooleanField(required=False, label="The audit level was only inferred")
     seed = forms.CharField(

@@ -49,7 +49,7 @@ class RevalidationForm(ReasonForm):
     def __init__(self, benchmark: Benchmark, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["revision"] = _choice_field(
-            "Revision", _revision_labels(benchmark), blank="Every one (for a submission or a host)"
+            "Revision", _revision_labels(benchmark), blank="Every one (for a submission or a machine)"
         )
         self.fields["track"] = _choice_field(
             "Only the board of this track",
@@ -60,10 +60,10 @@ class RevalidationForm(ReasonForm):
             benchmark.submissions.exclude(file=None), label="Or only this submission", blank="Every one"
         )
         self.fields["host"] = _choice_field(
-            "Or only what this host scored",
+            "Or only what this machine scored",
             hosts_of(benchmark),
-            blank="Any host",
-            help_text="Repair or stop the host first, or it may get the work again.",
+            blank="Any machine",
+            help_text="If one was faulty, repair or stop it first, or it may get the work again.",
         )
         self.order_fields(["revision", "track", "submission", "host", "reason"])
 

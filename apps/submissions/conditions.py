@@ -4,8 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+
 from apps.benchmarks.models import Track
-from apps.submissions.models import Submission, System
+from apps.submissions.models import Event, Exclusion, Submission, System
 from apps.submissions.pending_details import pending_details
 from paribus.benchmark.conditions import CONDITIONS, SYSTEM_DETAILS, Condition
 from paribus.benchmark.tracks import broken_condition, describe_requirement
@@ -63,6 +65,32 @@ def details_of(system: System | None) -> dict[str, Any]:
 def declared_by(submission: Submission) -> dict[str, Any]:
     """Return all that a track's rule can ask of a submission."""
     return {**submission.conditions, **details_of(submission.system), **pending_details(submission)}
+
+
+def competing(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """Return those that are public, and neither withdrawn nor excluded. They must keep their tracks' rules.
+
+    A private or withdrawn one is checked when it is published.
+    """
+    last_action = Event.objects.filter(submission=OuterRef("pk")).order_by("-id").values("action")[:1]
+    exclusions = Exclusion.objects.filter(
+        Q(submission=OuterRef("pk")) | Q(submission=None),
+        benchmark=OuterRef("benchmark"),
+        system=OuterRef("system"),
+        until=None,
+    )
+    with_last_action = submissions.alias(last_action=Subquery(last_action))
+    return with_last_action.filter(~Exists(exclusions), last_action=Event.Action.PUBLISH)
+
+
+def check_new_details(system: System, details: Mapping[str, Any]) -> None:
+    """Refuse a size or weights for a system that would break the rule of a track in which it competes."""
+    declared = {name: details[name] for name in SYSTEM_DETAILS if name in details}
+    if not declared:
+        return
+    for submission in competing(system.submissions.all()).select_related("track", "benchmark"):
+        with prefix_errors(f"First withdraw submission {submission.pk}, on {submission.benchmark.slug}"):
+            check_track_rule(submission.track, declared)
 
 
 def check_track_rule(track: Track | None, declared: Mapping[str, Any]) -> None:

@@ -16,6 +16,7 @@ from apps.accounts.services import find_user
 from apps.audit.services import record_action
 from apps.benchmarks.access import maintains
 from apps.benchmarks.models import Benchmark
+from apps.submissions.conditions import check_new_details
 from apps.submissions.corrections import apply_correction
 from apps.submissions.models import Event, Submission, System
 from apps.submissions.pending_details import supersede_details
@@ -131,6 +132,7 @@ def correct_system(
 
     Return the changes in words, or an empty string if there are none.
     """
+    check_new_details(system, details)
     changes = apply_correction(system, details)
     if not changes:
         return ""

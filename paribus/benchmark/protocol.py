@@ -117,4 +117,8 @@ def _setting_as_text(value: Any) -> str:
         return "none"
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, list):
+        return ", ".join(map(_setting_as_text, value)) or "none"
+    if isinstance(value, dict) and value.keys() == {"pattern"}:
+        return f"the pattern {quoted(value['pattern'])}"
     return f"{value:.10g}" if isinstance(value, int | float) else quoted(value)

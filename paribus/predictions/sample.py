@@ -1,7 +1,8 @@
 """A sample predictions file, which shows a submitter the ids and the form of an answer. It uses no gold."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,21 +11,12 @@ from paribus.benchmark.protocol import Protocol
 from paribus.kinds.registry import answer_reader_of
 from paribus.scoring.extraction import Extractor, output_text
 
-# The usual ways in which an output marks its answer. The first one that a protocol's rule reads is used.
-_OUTPUT_FORMS = (
-    "The working comes first. So the answer is \\boxed{%s}.",
-    "The working comes first.\n```\n%s\n```",
-    "The working comes first.\nAnswer: %s",
-    "The working comes first.\nFinal answer: %s",
-    "The working comes first.\nFinal Answer: %s",
-    "The working comes first.\nANSWER: %s",
-    "The working comes first. The answer is %s",
-    "The working comes first. So the answer is %s.",
-    "The working comes first. The answer is (%s).",
-    "The working comes first.\n#### %s",
-    "The working comes first. <answer>%s</answer>",
-    "%s",
-)
+_WORKING = "The working comes first.\n"
+_OUTPUT_FORMS = {
+    "boxed": _WORKING + "So the answer is \\boxed{%s}.",
+    "code": _WORKING + "```\n%s\n```",
+    "whole": "%s",
+}
 
 
 def sample_lines(dataset: Dataset, protocol: Protocol) -> Iterator[str]:
@@ -46,8 +38,27 @@ def _sample_prediction(dataset: Dataset, protocol: Protocol) -> Any:
     extractor = Extractor.of(protocol)
     if extractor is None:
         return answer
-    text = output_text(answer)
-    for form in _OUTPUT_FORMS:
-        if extractor.answer_in(form % text) == text:
-            return form % text
+    for rule in extractor.rules:
+        if isinstance(rule, str):
+            outputs: Iterable[str] = [_OUTPUT_FORMS[rule] % output_text(answer)]
+        else:
+            outputs = _texts_for(rule["pattern"], output_text(answer))
+        for output in outputs:
+            if extractor.find(output):
+                return output
     return f"The model's whole output. Its answer is read from {extractor.describe()}."
+
+
+def _texts_for(pattern: str, answer: str) -> Iterator[str]:
+    """Yield texts that a simple pattern may match: its own words, with an answer for its first group.
+
+    The caller tries each, so it does no harm if a pattern is too intricate for this.
+    """
+    # Flags, anchors and optional characters need no text, and a space stands for any white space.
+    simplified = re.sub(r"\(\?[a-z]+\)|(?<![\\\[])[\^$]|\\b|(?:\\.|[^\\)\]])\?", "", pattern)
+    simplified = re.sub(r"\\s[*+]?", " ", simplified)
+    parts = re.fullmatch(r"((?:\\.|[^\\(])*)\((?:\\.|[^\\])*\)((?:\\.|[^\\)])*)", simplified)
+    if parts:
+        before, after = (re.sub(r"\\(.)", r"\1", part) for part in parts.groups())
+        for filling in (answer, "42"):
+            yield f"{_WORKING}{before}{filling}{after}"

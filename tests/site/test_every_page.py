@@ -37,18 +37,25 @@ def awkward_names(add_revision, owner, chunk_worker):
         item | {"question": f"{NAME} {position}", "difficulty": NAME}
         for position, item in enumerate(numbered(4))
     ]
-    add_revision(items, title=NAME, revision=NAME)
-    conditions = json.dumps({NAME: NAME})
+    add_revision(items, title=NAME, description=NAME, citation=NAME, revision=NAME)
+    conditions = json.dumps({NAME: NAME, "cost_usd": 2})
     first_id = owner.upload(
         answers(items, 3) | {"104": f"SELECT '{NAME}'"}, system=NAME, revision=NAME, conditions=conditions
     )
-    second_id = owner.upload(answers(items, 0), system="=1+1|[x](y) \\ ~{", revision=NAME)
+    second_id = owner.upload(
+        answers(items, 0), system="=1+1|[x](y) \\ ~{", revision=NAME, conditions='{"cost_usd": 1}'
+    )
     chunk_worker.drain()
     return first_id, second_id, owner.status(first_id)["evaluation"]["id"]
 
 
 def test_names_stay_text_in_pages_under_a_policy_that_allows_no_inline_script(awkward_names, client):
-    for path in [*pages(*awkward_names), "/benchmarks/shop/items", "/benchmarks/shop/items/3"]:
+    for path in [
+        *pages(*awkward_names),
+        "/benchmarks/shop/items",
+        "/benchmarks/shop/items/3",
+        "/benchmarks/shop/about",
+    ]:
         response = client.get(path)
         page = Document(response.text)
         assert NAME in page.text(), path
@@ -59,7 +66,7 @@ def test_names_stay_text_in_pages_under_a_policy_that_allows_no_inline_script(aw
 
 
 def test_names_stay_text_in_charts_which_are_valid_figures(awkward_names, read):
-    charts = [(BOARD, "scores"), (BOARD, "system-by-slice"), (BOARD, "verdict-mix")]
+    charts = [(BOARD, "score-against-cost"), (BOARD, "system-by-slice"), (BOARD, "verdict-mix")]
     charts += [
         ("/benchmarks/shop", "score-by-date"),
         ("/comparison?a={}&b={}".format(*awkward_names), "gains-and-losses"),
@@ -71,9 +78,7 @@ def test_names_stay_text_in_charts_which_are_valid_figures(awkward_names, read):
         )
         assert "&lt;b&gt;=1+1&lt;/b&gt; 模型" in figure_json, name
         assert "<b>=1+1" not in figure_json, name
-    scores = Figure(read(BOARD).figure("scores"))
-    assert [bar.x[0] for bar in scores.data] == [75, 0]
-    assert scores.layout.xaxis.range[0] == 0
+    assert read(BOARD).bars("#ranked-table") == [(0, 75), (0, 0)]
     assert read(BOARD).rows("#verdict-mix")[0] == [f"{NAME} (owner)", "3", "1"]
 
 
@@ -117,6 +122,7 @@ def test_more_entries_take_no_more_queries(shop, add_revision, owner, outsider, 
         "/benchmarks/shop/items",
     ]
     paths += [f"/api/v1{path}" for path in paths if path != "/"] + [
+        "/?q=s",
         f"/api/v1{BOARD}.csv",
         "/api/v1/benchmarks/shop/history",
     ]
@@ -129,7 +135,11 @@ def test_more_entries_take_no_more_queries(shop, add_revision, owner, outsider, 
 
     counts_with_few_entries = {path: count_queries(path) for path in paths}
     for right in range(8):
-        fields = {"revision": f"v{1 + right % 2}", "track": "system" if right % 3 else "single-call"}
+        fields = {
+            "conditions": json.dumps({"cost_usd": right}),
+            "revision": f"v{1 + right % 2}",
+            "track": "system" if right % 3 else "single-call",
+        }
         outsider.upload(answers(shop, right), system=f"s{right}", **fields)
         owner.upload(system=f"claim {right}", claimed_score=right, **fields)
     chunk_worker.drain()

@@ -43,7 +43,10 @@ def test_the_example_of_four_fields(settle, board, read):
         12,
     ]
     page = read("/benchmarks/example-fields/board")
-    assert re.findall(r"Points lost: ([\d.]+ \w+)", page.text()) == ["16.00 semantic", "19.00 format"]
+    assert re.findall(r"Points lost: (.+?[a-z])\.", page.text()) == [
+        "16.00 to wrong answers",
+        "19.00 to wrong format",
+    ]
     assert "One item is worth 4.00 points" in page.text()
     assert page.rows("#baselines")[0][0] == "Always the commonest answer"
     assert read(f"/evaluations/{rows[3]['evaluation']}").rows("#parts")[1] == [

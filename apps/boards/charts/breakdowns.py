@@ -48,11 +48,13 @@ def slice_chart(
         return None
     scores = [[item_slice.score_of(row) for item_slice in slices] for row in rows]
     slice_labels = _slice_labels(slices)
+    name_counts = Counter(row.entry.system for row in rows)
+    row_labels = [_axis_label(row, has_namesake=name_counts[row.entry.system] > 1) for row in rows]
     layout = {
         "height": 34 * len(rows) + 110,
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "xaxis": _category_axis(slice_labels[:MAX_SLICES]) | {"side": "top"},
-        "yaxis": _category_axis([_axis_label(row) for row in rows]) | {"autorange": "reversed"},
+        "yaxis": _category_axis(row_labels) | {"autorange": "reversed"},
     }
     caption = (
         "A slice is the items that share a tag, and their number is in brackets. "
@@ -147,9 +149,10 @@ def verdict_chart(ranked: Sequence[Row], n: int, as_of: datetime | None) -> Char
     )
 
 
-def _axis_label(row: Row) -> str:
+def _axis_label(row: Row, *, has_namesake: bool) -> str:
     """Return a row's label for an axis, which cuts long labels short, so the warning comes first."""
-    return f"[flagged] {row.entry.name}" if row.flags else row.entry.name
+    name = row.entry.name if has_namesake else row.entry.system
+    return f"[flagged] {name}" if row.flags else name
 
 
 def _category_axis(names: Sequence[str]) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """The charts of score against declared cost, time or size, with their frontiers marked."""
 
+import math
 from collections.abc import Sequence
 
 from apps.boards.charts.base import LEGEND, Chart, Plot, TableLine, axis, colour, escape_label, score_title
@@ -27,7 +28,7 @@ def spending_chart(board: Board, amount: DeclaredAmount) -> Chart | None:
     amounts = [amount.of(row) or 0 for row in rows]
     is_logarithmic = min(amounts) > 0 and max(amounts) > _MAX_LINEAR_RATIO * min(amounts)
     title = f"Declared {amount.description}"
-    x_axis = axis(title, type="log", tickformat=",~r") if is_logarithmic else axis(title, rangemode="tozero")
+    x_axis = _logarithmic_axis(title, amounts) if is_logarithmic else axis(title, rangemode="tozero")
     layout = {
         "height": 340,
         "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
@@ -56,6 +57,14 @@ def spending_chart(board: Board, amount: DeclaredAmount) -> Chart | None:
     )
 
 
+def _logarithmic_axis(title: str, amounts: Sequence[float]) -> Plot:
+    """Return an axis whose ticks are written out, since plotly labels both 0.2 and 20 as "2"."""
+    exponents = range(math.floor(math.log10(min(amounts))), math.ceil(math.log10(max(amounts))) + 1)
+    steps = (1, 3) if len(exponents) <= 5 else (1,)
+    ticks = [step * 10.0**exponent for exponent in exponents for step in steps]
+    return axis(title, type="log", tickvals=ticks, ticktext=[f"{tick:,.10g}" for tick in ticks])
+
+
 def _caption(board: Board, amount: DeclaredAmount, *, is_logarithmic: bool) -> str:
     noun = amount.heading.lower()
     caption = (
@@ -72,7 +81,7 @@ def _frontier_trace(rows: Sequence[Row], amount: DeclaredAmount) -> Plot:
     trace |= {"mode": "lines+markers", "line": {"shape": "hv", "width": 1.5, "color": colour("accent")}}
     if len(rows) > _MAX_NAMED_POINTS:
         return trace
-    # Names go on the side of the line where no other point can lie, but the first has no room on its left.
+    # Names go on the side of the line where no point can lie. The first has no room on its left.
     side, other_side = (
         ("bottom", "top") if rows[0].board_context.ranking_metric.lower_is_better else ("top", "bottom")
     )

@@ -27,12 +27,15 @@ class ProtocolForm(EditingForm, ReasonForm):
     """Edits a revision's protocol as TOML, with or without its [protocol] heading."""
 
     settings = textarea_field(
-        "Protocol", "The [protocol] table of a manifest. A key that is left out takes its default.", rows=12
+        "Scoring rules",
+        'One setting on a line, as under [protocol] in a benchmark.toml, such as metrics = ["accuracy"]. '
+        "A setting that is left out takes its default.",
+        rows=12,
     )
     beside = forms.BooleanField(
         required=False,
         label="Do not switch",
-        help_text="Score under it as a second opinion, and show how far the two agree.",
+        help_text="Use these rules only as a second opinion, and show how far the two agree.",
     )
     field_order = ["settings", "beside"]
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 
 from apps.benchmarks.models import Benchmark, Track
-from apps.submissions.conditions import details_of
-from apps.submissions.models import Event, Submission
+from apps.submissions.conditions import competing, details_of
+from apps.submissions.models import Submission
 from paribus.benchmark.tracks import TrackDefinition, TrackRule, broken_condition, describe_rule
 from paribus.errors import Refusal, counted, quoted, quoted_list
 
@@ -26,15 +26,10 @@ def check_entries_fit(benchmark: Benchmark, tracks: Sequence[TrackDefinition]) -
 
 
 def _check_new_rule(track: Track, rule: TrackRule, submissions: QuerySet[Submission]) -> None:
-    # The others are checked if they are published again.
-    last_action = Event.objects.filter(submission=OuterRef("pk")).order_by("-id").values("action")[:1]
-    listed = submissions.annotate(last_action=Subquery(last_action)).filter(last_action=Event.Action.PUBLISH)
-    excluded = set(track.benchmark.exclusions.filter(until=None).values_list("system", "submission"))
     breaking = [
         f"{submission.system}, submission {submission.pk}"
-        for submission in listed.select_related("system__owner").order_by("id")
+        for submission in competing(submissions).select_related("system__owner").order_by("id")
         if broken_condition(rule, submission.conditions | details_of(submission.system))
-        and excluded.isdisjoint({(submission.system_id, submission.pk), (submission.system_id, None)})
     ]
     if breaking:
         raise Refusal(

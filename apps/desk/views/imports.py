@@ -31,7 +31,8 @@ def import_claims_page(request: HttpRequest, slug: str) -> HttpResponse:
 
     outcome = submit_form(form, import_table)
     lead = (
-        "Each row becomes a claim: shown, flagged as self-reported, and never ranked. "
+        "List scores that were published elsewhere, and whose predictions you do not have. "
+        "Each row is shown as self-reported, and is never ranked. "
         "Importing again adds nothing twice."
     )
     return form_page(
@@ -75,7 +76,8 @@ def import_defects_page(request: HttpRequest, slug: str) -> HttpResponse:
         ),
     )
     lead = (
-        f"They join the ledger as confirmed, and their items are looked for in {revision}. "
+        f"A defect is a fault in a question or its answer. These are listed as confirmed, "
+        f"and their items are looked for in {revision}. "
         "Importing again adds nothing twice."
     )
     return form_page(

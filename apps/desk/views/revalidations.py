@@ -41,8 +41,8 @@ def start_revalidation(request: HttpRequest, slug: str) -> HttpResponse:
     if started := submit_form(form, save):
         return redirect(started)
     lead = (
-        "Each submission is scored again, without the cache. Its old evaluations stay, "
-        "and so do links to them. New uploads are scored first."
+        "This scores the chosen uploads again from scratch, and then shows what changed. "
+        "Their old scores stay readable, and new uploads are scored first."
     )
     return form_page(request, "form", benchmark, form, title="Revalidate", button="Revalidate", lead=lead)
 
@@ -68,7 +68,8 @@ def change_protocol(request: HttpRequest, slug: str) -> HttpResponse:
     if started := submit_form(form, save):
         return redirect(started)
     lead = (
-        "Everything is scored under the new protocol first. Unless you keep the current one, "
+        "The scoring rules, or protocol, say how an answer is checked and which metric ranks. "
+        "Every upload is scored under the new rules first. Unless you keep the current ones, "
         "the boards then switch all at once. The old boards stay readable."
     )
     return form_page(
@@ -76,8 +77,8 @@ def change_protocol(request: HttpRequest, slug: str) -> HttpResponse:
         "form",
         benchmark,
         form,
-        title=f"Move {revision} to another protocol",
-        button="Score under this protocol",
+        title=f"Change the scoring rules of {revision}",
+        button="Score under these rules",
         lead=lead,
     )
 

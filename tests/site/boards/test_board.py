@@ -56,7 +56,7 @@ def test_a_dated_board_shows_the_rows_of_that_time(shop, owner, chunk_worker, bo
     owner.upload(answers(shop, 8))
     chunk_worker.drain()
     assert board(at=before.isoformat())["unranked"] == []
-    assert board(at=waiting.isoformat())["unranked"][0]["reason"].startswith("Pending")
+    assert board(at=waiting.isoformat())["unranked"][0]["reason"].startswith("Its score will appear")
     assert [(row["score"], row["attempts"]) for row in board(at=scored.isoformat())["ranked"]] == [(30, 1)]
     assert [(row["score"], row["attempts"]) for row in board()["ranked"]] == [(80, 2)]
 
@@ -72,9 +72,9 @@ def test_a_bad_address_never_shows_another_board(shop, client, query, status):
 
 
 def test_empty_pages_say_what_to_do_next(add_revision, client):
-    assert "paribus add-revision" in client.get("/").text
+    assert "next=/desk/new" in client.get("/").text
     add_revision([{"db_id": "shop", "question": "q", "SQL": "SELECT 1"}], revision="a b&c")
-    assert "?revision=a%20b%26c" in client.get("/").text
+    assert "Nothing is ranked yet" in client.get("/").text
     assert "to be the first" in client.get(PAGE, {"revision": "a b&c"}).text
 
 

@@ -52,11 +52,11 @@ def test_the_pages_point_to_the_higher_claims_of_other_tracks(claims, read):
     track = read("/benchmarks/shop/board", track="system")
     assert track.rows("#ranked-table") == []
     assert "would place 1st of 1" in track.text("#unranked-table")
-    assert track.text("#reading") == "3 unchecked claims outside this track are higher than 83.80."
+    assert track.text("#higher p").startswith("3 unchecked claims in other tracks are higher than 83.80")
 
     outcome = read(f"/submissions/{claims[83.8]}").text("#outcome")
-    assert "It would place 1st of 1 on the system board of v1." in outcome
-    assert "Outside that track, 3 unchecked claims on v1 are higher." in outcome
+    assert "If the claim is true, it would place 1st of 1 on the system board of v1." in outcome
+    assert "other conditions, 3 unchecked claims on v1 are higher." in outcome
 
 
 def test_a_badge_names_the_revision_and_says_that_it_is_self_reported(claims, client):

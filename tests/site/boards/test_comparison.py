@@ -101,7 +101,7 @@ def test_across_revisions_only_the_unchanged_items_compare(
         reply = api("/comparison", a=old, b=new, **query)
         assert (reply["revision"], reply["comparable"]) == ("v2", False)
         assert len(reply["notes"]) == (query == {"revision": "v1"})
-        assert "4 of these 10 prompts were different" in reply["reasons"][0]
+        assert "4 of these 10 questions were different" in reply["reasons"][0]
         assert (reply["result"]["n"], reply["result"]["lost"], reply["result"]["both"]) == (6, 5, 1)
     page = read("/comparison", a=old, b=new)
     assert "on 6 unchanged items of v2" in page.text("#obstacles")
@@ -116,7 +116,7 @@ def test_what_cannot_be_compared_gets_the_reason(shop, add_revision, owner, chun
     chunk_worker.drain()
     claim = owner.upload(claimed_score=5, revision=None)
     pending = owner.upload(answers(shop, 2))
-    for other, why in ((claim, "A claim"), (pending, "Pending"), (elsewhere, "different benchmarks")):
+    for other, why in ((claim, "A claim"), (pending, "will appear"), (elsewhere, "different benchmarks")):
         reply = api("/comparison", a=scored, b=other)
         assert (reply["comparable"], reply["result"], why in reply["reasons"][0]) == (False, None, True)
         assert why in read("/comparison", a=other, b=scored).text("#obstacles")

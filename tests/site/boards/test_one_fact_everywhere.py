@@ -68,7 +68,13 @@ def test_every_page_export_and_route_agrees(systems, read, api, client):
     replies = [api("/comparison", a=other, b=leader) for other in others]
     rows = {
         "board": page.texts("#ranked-table tbody tr"),
-        "chart": [label["text"] for label in page.figure("scores")["layout"]["annotations"]],
+        "home": read("/").texts("#activity li:has(b)"),
+        "systems": [
+            read(read(f"/submissions/{number}").link("h1 + p a")).text(
+                "h1, #standings tbody td b, #standings .flag"
+            )
+            for number in systems.values()
+        ],
         "overview": read(f"{BENCHMARK}/overview").texts("#overview-table tbody tr"),
         "history": read(BENCHMARK).texts("#history-table tbody tr"),
         "history chart": read(BENCHMARK).figure("score-by-date")["data"][1]["hovertext"],
@@ -141,9 +147,7 @@ def test_higher_claims_and_flagged_scores_are_told_apart(systems, owner, chunk_w
     owner.upload(distinct_answers("agent", 12), system="Agent", track="system")
     chunk_worker.drain()
     higher = "3 scores (2 flagged) and 1 unchecked claim"
-    assert f"{higher} outside this track are higher than 50.00" in read(BOARD, track="system").text(
-        "#reading"
-    )
+    assert f"{higher} in other tracks are higher than 50.00" in read(BOARD, track="system").text("#reading")
     assert higher in client.get(f"/api/v1{BOARD}.md", {"track": "system"}).text
 
 
@@ -228,7 +232,7 @@ def test_the_day_of_an_upload_is_not_shown_as_a_declared_date(shop, owner, chunk
     undated, dated = board()["ranked"]
     assert (undated["date"], dated["date"]) == (None, "2026-02-01")
     expected = [f"uploaded {undated['uploaded_at'][:10]}", "2026-02-01"]
-    assert [row[-2] for row in read(BOARD).rows("#ranked-table")] == expected
+    assert [row[-1] for row in read(BOARD).rows("#ranked-table")] == expected
     assert [row[0] for row in read(BENCHMARK).rows("#history-table")] == expected
 
 

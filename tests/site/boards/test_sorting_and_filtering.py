@@ -135,7 +135,7 @@ def test_the_mark_goes_to_what_a_paired_test_cannot_tell_from_the_leader(four_sy
     assert [row["p_against_leader"] for row in board(q="closed")["ranked"]] == [0.5]
     page = read(PAGE)
     assert [row[0] for row in page.rows("#ranked-table")] == ["1", "≈ 2", "3"]
-    assert "cannot tell 1 of the other 2 from it" in page.text("#reading")
+    assert "Its lead over 1 of the other 2 could be luck." in page.text("#luck")
 
 
 def test_a_small_slice_says_so_and_an_empty_one_has_no_score(four_systems, board, read):

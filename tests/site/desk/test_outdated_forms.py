@@ -10,7 +10,7 @@ from apps.benchmarks.models import Benchmark, Revision
 from apps.defects.forms import ReviewForm
 from apps.defects.services import report
 from apps.desk.judges.forms import ProtocolForm
-from apps.desk.settings.forms import BenchmarkSettingsForm
+from apps.desk.settings.forms import BenchmarkSettingsForm, FrontPageForm, SiteProfileForm, TrackForm
 from apps.submissions.forms import DeclarationsForm, SystemForm
 from apps.submissions.models import System
 from apps.web.editing import EditingForm
@@ -33,6 +33,19 @@ CASES = {
         {"hidden": "on", "quota": "5", "attempts": "2", "maintainers": "outsider"},
         {"minutes": "60"},
         {"quota": "9"},
+    ),
+    FrontPageForm: Case(
+        {"title": "Shop", "about": "# One\r\n\r\n    two", "links": "The paper https://example.org/a"},
+        {"citation": "@misc{shop}"},
+        {"title": "Store"},
+    ),
+    TrackForm: Case(
+        {"description": "Small ones.", "size_billions": "7", "open_weights": "True"},
+        {"temperature": "0.5"},
+        {"description": "Large ones."},
+    ),
+    SiteProfileForm: Case(
+        {"name": "Boards", "contact": "a@example.org"}, {"introduction": "Hello."}, {"name": "Scores"}
     ),
     SystemForm: Case(
         {"co_owner_names": "", "open_weights": "true", "size_billions": "7.0"},
@@ -88,6 +101,9 @@ def paths(shop, maintainer, outsider):
     defect = report(None, Revision.objects.get(), title="Wrong", summary="One.\nTwo.", names=["101", "102"])
     return {
         BenchmarkSettingsForm: POLICIES,
+        FrontPageForm: "/benchmarks/shop/desk/front-page",
+        TrackForm: "/benchmarks/shop/desk/track?name=system",
+        SiteProfileForm: "/desk/site",
         DeclarationsForm: f"/submissions/{claim}/correct",
         SystemForm: f"/systems/{system.pk}",
         ReviewForm: defect.get_absolute_url(),

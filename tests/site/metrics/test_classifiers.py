@@ -1,7 +1,5 @@
 """A classifier's board and pages: MCC below zero, each class's figures, and the confusion matrix."""
 
-from plotly.graph_objects import Figure
-
 from tests.support.benchmarks import items_with_gold
 
 GOLD = ["calm"] * 3 + ["<rough>"] * 2
@@ -33,7 +31,8 @@ def test_a_negative_correlation_is_ranked_claimed_and_drawn(add_plain, owner, se
     owner.upload(system="Claimed", claimed_score=-50)
     settle()
     assert (board()["ranked"][0]["score"], board()["unranked"][0]["would_place"]) == (-36.08, 2)
-    assert Figure(read("/benchmarks/shop/board").figure("scores")).layout.xaxis.range is None
+    # The claim is the lowest value, so the axis runs from -50 to 100, and zero is a third of the way along.
+    assert read("/benchmarks/shop/overview").bars("#overview-table")[1] == (0, 33.33)
     refusal = owner.post(system="Claimed", claimed_score=-50, metric="macro_recall").json()["detail"]
     assert refusal == "A claimed score is a percentage from 0 to 100, not -50."
 

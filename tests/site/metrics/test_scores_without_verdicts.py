@@ -5,7 +5,6 @@ import io
 import re
 
 import pytest
-from plotly.graph_objects import Figure
 
 from apps.benchmarks.models import Revision
 from apps.defects.services import report, review
@@ -61,7 +60,7 @@ def test_the_lowest_error_leads_and_an_entry_with_a_gap_has_no_rank(rmse, board,
     )
     page = read(BOARD)
     assert "0.001581" in page.text("#reading")
-    assert "A lower rmse is better." in page.text("#reading")
+    assert "rmse, and lower is better" in page.text("#reading")
     assert page.link("#ranked-table thead th:nth-child(3) a").endswith("sort=rmse")
 
 
@@ -83,9 +82,8 @@ def test_claims_charts_exports_and_badges_follow_the_scale(rmse, owner, board, c
     assert {row["system"]: row["flag_reasons"] for row in reply["ranked"] if row["flags"]} == {
         "Boastful": ["Claimed 0.003100 rmse; the predictions earn 0.003536."]
     }
-    chart = Figure(read(BOARD).figure("scores"))
-    assert (chart.layout.xaxis.title.text, chart.layout.xaxis.range) == ("rmse, lower is better", None)
-    assert chart.data[0].x[0] == pytest.approx(0.001581, rel=1e-3)
+    (_, nearer), (_, near), *_ = read(BOARD).bars("#ranked-table")
+    assert nearer / near == pytest.approx(0.001581 / 0.003536, rel=1e-2)
     first, *_ = csv.DictReader(io.StringIO(client.get(f"/api/v1{BOARD}.csv").content.decode("utf-8-sig")))
     assert (first["score"], "correct" in first) == ("0.001581", False)
     assert "| 0.001581 |" in client.get(f"/api/v1{BOARD}.md").text
@@ -142,11 +140,7 @@ def test_unchanged_items_have_a_score_with_no_count(bleu, add_plain, settle, boa
 def test_bleus_page_gives_its_signature(bleu, read):
     page = read(f"/submissions/{bleu['quay']}")
     assert "nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp|version:" in page.text("#signatures")
-    assert [row[:2] for row in page.rows("#verdicts")] == [
-        ["missing", "0"],
-        ["format_error", "0"],
-        ["scored", "4"],
-    ]
+    assert [row[:2] for row in page.rows("#verdicts")] == [["scored", "4"]]
 
 
 @pytest.mark.parametrize("benchmark", ["rmse", "bleu"])

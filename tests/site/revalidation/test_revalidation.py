@@ -133,7 +133,7 @@ def test_a_board_never_mixes_two_protocols(
     cited_at = timezone.now().isoformat()
     add_revision(shop, protocol={"time_limit": 5, "primary_metric": "soft_f1"})
     owner.upload(answers(shop, 9), system="meanwhile")
-    assert "under a new protocol" in read("/benchmarks/shop/board").text("#moving")
+    assert "under new rules" in read("/benchmarks/shop/board").text("#moving")
 
     protocols_shown = set()
     for _ in range(100):

@@ -45,7 +45,7 @@ def test_the_page_says_whether_an_unscored_upload_counts_against_the_quota(add_r
     failed = owner.upload(answers(items, 1))
     jobs.fail(Evaluation.objects.get().job, "A disk broke.")
     assert quota_of(owner.user, Benchmark.objects.get()).used == 0
-    assert "costs none of a quota" in owner.page(f"/submissions/{failed}").text("#outcome")
+    assert "does not count against any limit" in owner.page(f"/submissions/{failed}").text("#outcome")
 
     cancelled = owner.upload(answers(items, 2))
     owner.send(f"/submissions/{cancelled}/cancel")

@@ -23,10 +23,30 @@ def assert_accessible(page):
     assert serious == [], page.url
 
 
+# Lists the ordinary words that the browser has split across two lines. Code may wrap anywhere.
+_BROKEN_WORDS = """() => {
+  const broken = [];
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    const node = walker.currentNode;
+    if (node.parentElement.closest("pre, code, script, svg, textarea, select")) continue;
+    for (const word of node.data.matchAll(/(?<!\\S)[A-Za-z]{2,14}(?=[.,:;]?(\\s|$))/g)) {
+      const range = new Range();
+      range.setStart(node, word.index);
+      range.setEnd(node, word.index + word[0].length);
+      const lines = new Set([...range.getClientRects()].filter((box) => box.width).map((box) => box.top));
+      if (lines.size > 1 && !node.parentElement.closest(".unseen")) broken.push(word[0]);
+    }
+  }
+  return broken;
+}"""
+
+
 def assert_accessible_and_responsive(page, views=(("dark", 375),)):
-    """Assert that the page is accessible and needs no sideways scrolling, in each colour scheme and width."""
+    """Assert that in each colour scheme and width, the page is accessible, fits, and breaks no word."""
     for scheme, width in views:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})
         expect(page.locator("html")).to_have_js_property("scrollWidth", width, timeout=20_000)
+        assert page.evaluate(_BROKEN_WORDS) == [], page.url
         assert_accessible(page)

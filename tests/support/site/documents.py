@@ -1,6 +1,7 @@
 """A parsed HTML page, from which tests read text, tables, forms and charts by CSS selector."""
 
 import json
+import re
 
 from bs4 import BeautifulSoup
 
@@ -51,3 +52,8 @@ class Document:
         """Return a chart's Plotly JSON, with a real colour in place of each reference to the stylesheet."""
         source = self.soup.select_one(f"#{name} script").string
         return json.loads(source, object_hook=lambda value: "red" if "token" in value else value)
+
+    def bars(self, table, part=".fill"):
+        """Return where each bar of a table starts and how long it is, in percent of the axis."""
+        spans = self.soup.select(f"{table} .bar {part}")
+        return [tuple(map(float, re.findall(r"([\d.]+)%", span["style"]))) for span in spans]
