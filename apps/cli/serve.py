@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import shlex
 import socket
 from collections.abc import Callable
 from contextlib import closing
@@ -30,9 +31,33 @@ def command(host: str, port: int, no_worker: bool) -> None:
     print_state_locations()
 
     def ready_message(address: str) -> str:
-        return f"Paribus is serving at {address}/ (Ctrl-C stops it)"
+        return "\n".join([f"Paribus is serving at {address}/ (Ctrl-C stops it)", *first_steps(address)])
 
     serve(listener, ready_message, with_worker=not no_worker)
+
+
+def first_steps(address: str) -> list[str]:
+    """Return the lines that say how to start a site that has no maintainer or no benchmark."""
+    from django.conf import settings
+    from django.urls import reverse
+
+    from apps.accounts.models import User
+    from apps.benchmarks.models import Benchmark
+
+    steps = []
+    if not User.objects.filter(is_superuser=True, is_active=True).exists():
+        # Another terminal would not have this one's setting, and would make a second site.
+        setting = f"PARIBUS_HOME={shlex.quote(str(settings.HOME))} " if os.environ.get("PARIBUS_HOME") else ""
+        steps += [
+            "It has no maintainer yet. To make an account for one, run this in another terminal:",
+            f"    {setting}paribus add-user YOUR-NAME --admin",
+        ]
+    if not Benchmark.objects.exists():
+        steps += [
+            "It has no benchmark yet. To start one from a spreadsheet, sign in as a maintainer at:",
+            f"    {address}{reverse('new_benchmark')}",
+        ]
+    return steps
 
 
 def listen(host: str, port: int) -> socket.socket:

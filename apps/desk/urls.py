@@ -2,6 +2,7 @@
 
 from django.urls import path
 
+from apps.desk.spreadsheets import views as spreadsheets
 from apps.desk.views import (
     desk,
     drafts,
@@ -21,8 +22,11 @@ from apps.revalidation.lineage import NODE_MODELS
 _DESK = "benchmarks/<str:slug>/desk"
 urlpatterns = [
     path("desk", drafts.desk_index, name="desks"),
+    path("desk/new", spreadsheets.new_benchmark, name="new_benchmark"),
+    path("desk/files/<int:number>", spreadsheets.choices_page, name="items_upload"),
     path("drafts/<int:number>", drafts.draft_page, name="draft"),
     path(_DESK, desk.overview, name="desk"),
+    path(f"{_DESK}/new-revision", spreadsheets.new_revision, name="new_revision"),
     path(f"{_DESK}/revision.zip", desk.download_revision, name="download_revision"),
     path(f"{_DESK}/policies", policies.edit_policies, name="policies"),
     path(f"{_DESK}/front-page", policies.front_page, name="front_page"),

@@ -1,4 +1,4 @@
-"""Guessing a first manifest from an items file, for `paribus init`.
+"""Guessing a first manifest from an items file, for `paribus init` and for the site's New benchmark page.
 
 Every guess is written into the manifest for a person to check. The guesses are separate from a manifest's
 defaults, which cannot change because fingerprints depend on them.
@@ -17,9 +17,30 @@ from paribus.formats.cells import as_key, parse_cell
 from paribus.formats.names import normalize_name, words_of
 from paribus.formats.tables.rows import KEY
 from paribus.kinds.choice import scaffold as choice
-from paribus.kinds.text.scaffold import guess_text, is_reference_name
+from paribus.kinds.choice.scaffold import gold_readings
+from paribus.kinds.text.scaffold import ANSWER_RULES, GOLD_RULES, bleu_protocol, guess_text, is_reference_name
 from paribus.text import is_safe_text
 from paribus.values import as_number, is_blank, to_text
+
+# Some of these come from single kinds, which the site may reach only through this module.
+__all__ = [
+    "ANSWER_RULES",
+    "GOLD_RULES",
+    "JUDGE_LABELS",
+    "JUDGE_PROMPT",
+    "ColumnGuess",
+    "ColumnOverrides",
+    "Scaffold",
+    "bleu_protocol",
+    "gold_readings",
+    "guess_columns",
+    "guess_scaffold",
+    "looks_like_sql",
+    "numbering_column",
+    "open_items",
+    "scaffold_from_gold",
+    "slug_from",
+]
 
 _ID_NAMES = ("id", "question_id", "item_id", "qid", "uid", "ind", "idx", KEY)
 # Folded names that mean "the item's id", such as `pid`, `uuid`, `index` or `problem_id`. What may come before
@@ -48,13 +69,15 @@ _GOLD_NAMES = (
 )
 _CONTEXT_NAMES = ("context", "passage")
 _TAG_NAMES = ("difficulty", "subject", "topic", "category", "level")
+JUDGE_LABELS = {"yes": 1, "no": 0}
+JUDGE_PROMPT = (
+    "Say whether the answer gives the same fact as gold. Wording and extra correct detail do not matter."
+)
 _EXAMPLE_JUDGE = {
     "name": "my-judge",
-    "labels": {"yes": 1, "no": 0},
+    "labels": JUDGE_LABELS,
     "model": "NAME-OF-A-MODEL",
-    "prompt": (
-        "Say whether the answer gives the same fact as gold. Wording and extra correct detail do not matter."
-    ),
+    "prompt": JUDGE_PROMPT,
 }
 
 
@@ -65,6 +88,10 @@ class ColumnOverrides:
     id: str | None = None
     prompt: Sequence[str] = ()
     gold: Sequence[str] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.id, *self.prompt, *self.gold) if name]
 
 
 @dataclass
@@ -80,9 +107,8 @@ class Scaffold:
     def manifest(self, items: Path, relative_path: str) -> dict[str, Any]:
         """Return the whole manifest. `relative_path` leads from the manifest's folder to the items file."""
         today = datetime.now(UTC).date()
-        slug = re.sub(r"[^a-z0-9]", "-", items.stem.lower()).strip("-")[:64]
         manifest: dict[str, Any] = {
-            "benchmark": slug or "benchmark",
+            "benchmark": slug_from(items.stem) or "benchmark",
             "title": items.stem,
             "kind": self.kind,
             "revision": f"{today:%Y-%m}",
@@ -95,44 +121,97 @@ class Scaffold:
         return manifest | {"columns": columns, "protocol": self.protocol}
 
 
+@dataclass(frozen=True)
+class ColumnGuess:
+    """The columns that seem to have each role. A role for which none was found is None or empty."""
+
+    id: str | None = None
+    question: str | None = None
+    context: Sequence[str] = ()
+    options: Sequence[str] = ()
+    gold: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    gold_candidates: Sequence[str] = ()
+    """The columns that could each be gold, if there are several and so none was chosen."""
+
+
 def guess_scaffold(items: Path, kind: str | None, overrides: ColumnOverrides) -> Scaffold:
     """Guess the columns and protocol for an items file, and also its kind if that is None."""
-    named = [name for name in (overrides.id, *overrides.prompt, *overrides.gold) if name]
-    question = next(iter(overrides.prompt), None)
-    file = ItemsFile(items, [*_ID_NAMES, *_PROMPT_NAMES, *_GOLD_NAMES, *named])
-    id_column = file.optional("id", overrides.id, _ID_NAMES) or _other_id_column(file, taken=named)
-    if kind == "sql" or (kind is None and file.find(["db_id"]) and file.find(["SQL", "query"])):
-        columns = {"id": id_column, "prompt": question, "gold": next(iter(overrides.gold), None)}
+    file = open_items(items, overrides.names)
+    if kind == "sql" or (kind is None and looks_like_sql(file)):
+        columns = {
+            "id": _id_column(file, overrides),
+            "prompt": next(iter(overrides.prompt), None),
+            "gold": next(iter(overrides.gold), None),
+        }
         return Scaffold("sql", columns, protocol={"time_limit": 30})
 
-    prompt = file.optional("prompt", question, _PROMPT_NAMES)
+    guess = guess_columns(file, overrides)
+    if candidates := guess.gold_candidates:
+        raise Refusal(f"{quoted_list(candidates)} could each be the gold.", Remedy("gold", candidates))
+    if not guess.question and (guess.gold or not guess.options):
+        raise _no_column_refusal("prompt", file)
+    if not guess.gold:
+        raise _no_column_refusal("gold", file)
+    scaffold = scaffold_from_gold(file, kind, guess.gold, guess.options, has_context=bool(guess.context))
+    scaffold.columns = {
+        "id": guess.id,
+        "prompt": [guess.question, *guess.context] if guess.context else guess.question,
+        **scaffold.columns,
+        "tags": list(guess.tags),
+    }
+    return scaffold
+
+
+def slug_from(name: str) -> str:
+    """Return a short name for a benchmark, which is empty if `name` has no ASCII letter or digit."""
+    return re.sub(r"[^a-z0-9]", "-", name.lower()).strip("-")[:64]
+
+
+def open_items(path: Path, named: Sequence[str] = ()) -> ItemsFile:
+    """Read an items file that has no manifest yet. `named` are headings that it is known to have."""
+    return ItemsFile(path, [*_ID_NAMES, *_PROMPT_NAMES, *_GOLD_NAMES, *named])
+
+
+def looks_like_sql(file: ItemsFile) -> bool:
+    return bool(file.find(["db_id"]) and file.find(["SQL", "query"]))
+
+
+def guess_columns(file: ItemsFile, overrides: ColumnOverrides) -> ColumnGuess:
+    """Guess the role of as many columns as can be told, for any kind but SQL."""
+    id_column = _id_column(file, overrides)
+    prompt = file.optional("prompt", next(iter(overrides.prompt), None), _PROMPT_NAMES)
     gold = [file.require("gold", [name]) for name in overrides.gold] or _usual_gold_column(file)
     options = choice.find_options(file, taken=[id_column, prompt, *gold], gold=gold[0] if gold else None)
+    candidates: list[str] = []
     # Where the names say nothing, the options tell which column is gold, and the rest go by their values.
     if options and not (prompt and gold):
         if not id_column:
-            id_column = _numbering_column(file, _unused_columns(file, options, [prompt, *gold]))
+            id_column = numbering_column(file, _unused_columns(file, options, [prompt, *gold]))
         if not gold:
             unused = _unused_columns(file, options, [id_column, prompt])
-            gold = [_only_candidate(choice.columns_naming_options(file, options, unused), "gold", file)]
+            candidates = choice.columns_naming_options(file, options, unused)
+            gold = candidates if len(candidates) == 1 else []
         if not prompt:
-            prompt = _longest_text_column(file, _unused_columns(file, options, [id_column, *gold]), options)
-    if not prompt:
-        raise _no_column_refusal("prompt", file)
-    if not gold:
-        raise _no_column_refusal("gold", file)
+            unused = _unused_columns(file, options, [id_column, *gold, *candidates])
+            prompt = _longest_text_column(file, unused, options)
 
     context = [file.require("prompt", [name]) for name in overrides.prompt[1:]] or [
         column for column in _find_each(file, _CONTEXT_NAMES) if column not in (prompt, *gold)
     ]
-    scaffold = _scaffold_from_gold(file, kind, gold, options, has_context=bool(context))
-    scaffold.columns = {
-        "id": id_column,
-        "prompt": [prompt, *context] if context else prompt,
-        **scaffold.columns,
-        "tags": _find_each(file, _TAG_NAMES),
-    }
-    return scaffold
+    return ColumnGuess(
+        id=id_column,
+        question=prompt,
+        context=context,
+        options=options,
+        gold=gold,
+        tags=_find_each(file, _TAG_NAMES),
+        gold_candidates=[] if gold else candidates,
+    )
+
+
+def _id_column(file: ItemsFile, overrides: ColumnOverrides) -> str | None:
+    return file.optional("id", overrides.id, _ID_NAMES) or _other_id_column(file, taken=overrides.names)
 
 
 def _find_each(file: ItemsFile, names: Sequence[str]) -> list[str]:
@@ -147,14 +226,6 @@ def _unused_columns(file: ItemsFile, options: Sequence[str], taken: Sequence[str
         for column in file.columns
         if column not in (*taken, *options) and column.partition(".")[0] not in options
     ]
-
-
-def _only_candidate(candidates: Sequence[str], role: str, file: ItemsFile) -> str:
-    if len(candidates) > 1:
-        raise Refusal(f"{quoted_list(candidates)} could each be the {role}.", Remedy(role, candidates))
-    if not candidates:
-        raise _no_column_refusal(role, file)
-    return candidates[0]
 
 
 def _no_column_refusal(role: str, file: ItemsFile) -> Refusal:
@@ -192,7 +263,7 @@ def _identifies_rows(file: ItemsFile, column: str) -> bool:
     return len(keys) == len(values) > 1
 
 
-def _numbering_column(file: ItemsFile, columns: Sequence[str]) -> str | None:
+def numbering_column(file: ItemsFile, columns: Sequence[str]) -> str | None:
     """Return the file's first column if it is among `columns` and counts upwards, as question numbers do."""
     column = file.columns[0]
     keys = [as_key(row.values.get(column)) or "" for row in file.rows]
@@ -214,7 +285,7 @@ def _longest_text_column(file: ItemsFile, columns: Sequence[str], options: Seque
     return max(leading or columns, key=distinct_text_length, default=None)
 
 
-def _scaffold_from_gold(
+def scaffold_from_gold(
     file: ItemsFile, kind: str | None, gold: Sequence[str], options: Sequence[str], *, has_context: bool
 ) -> Scaffold:
     """Guess the gold's columns and the protocol for any kind but SQL, and the kind itself if it is None."""

@@ -19,7 +19,7 @@ from apps.benchmarks.storage import store_path
 from apps.desk.drafts.archives import find_manifest, unpack_archive
 from apps.desk.drafts.services import GOLD_CHECK_TASK, benchmark_to_publish_in, check_may_bring_scorer
 from apps.desk.drafts.workspace import read_draft_manifest, temporary_folder
-from apps.desk.models import Draft, DraftItem, Trial
+from apps.desk.models import Draft, DraftItem, ItemsUpload, Trial
 from apps.jobs.models import Job
 from apps.jobs.services import enqueue, wake_on_commit
 from paribus.benchmark.manifest import Manifest, read_manifest
@@ -34,7 +34,7 @@ def draft_from_archive(user: User, archive: IO[bytes], manifest_path: str | None
         unpack_archive(archive, root)
         manifest_path = find_manifest(root, manifest_path)
         check_may_bring_scorer(user, get_kind(read_draft_manifest(root, manifest_path).kind))
-        return _create_draft(user, root, manifest_path)
+        return create_draft(user, root, manifest_path)
 
 
 def draft_from_trials(
@@ -53,14 +53,14 @@ def draft_from_trials(
         manifest_keys: dict[str, Any] = {
             "revision": label,
             "released": released,
-            **_settings_to_omit(revision.benchmark),
+            **settings_to_omit(revision.benchmark),
             "items": "corrected.json",
             "columns": revision.protocol.item_format.corrected_columns(manifest.columns),
         }
         corrected_folder = revision_files(revision, revision.protocol, "revision", **manifest_keys)
         write_files({manifest_path: corrected_folder[manifest_path]}, root)
         write_files({"revision/corrected.json": json.dumps(rows, indent=1)}, root)
-        draft = _create_draft(user, root, manifest_path)
+        draft = create_draft(user, root, manifest_path)
     draft.defects.set({trial.defect for trial in trials})
     return draft
 
@@ -77,7 +77,7 @@ def _check_correction(revision: Revision, trials: Sequence[Trial], label: str, r
         )
 
 
-def _settings_to_omit(benchmark: Benchmark) -> dict[str, None]:
+def settings_to_omit(benchmark: Benchmark) -> dict[str, None]:
     """Return the manifest keys that a correction leaves out.
 
     A setting that the draft named would undo a change that is made on the desk before it is published.
@@ -119,7 +119,7 @@ def _position_of(trial: Trial, revision: Revision) -> int:
     return int(unchanged.position)
 
 
-def _create_draft(user: User, root: Path, manifest_path: str) -> Draft:
+def create_draft(user: User, root: Path, manifest_path: str, *, upload: ItemsUpload | None = None) -> Draft:
     """Load the revision that is laid out in `root`, store it as a draft, and queue the check of its gold."""
     manifest = read_draft_manifest(root, manifest_path)
     benchmark = benchmark_to_publish_in(user, manifest.benchmark)
@@ -150,6 +150,7 @@ def _create_draft(user: User, root: Path, manifest_path: str) -> Draft:
             databases=dataset.data_file_hashes,
             listings=[asdict(listing) for listing in dataset.listings],
             notes=[*notes, *dataset.warnings],
+            upload=upload,
             job=job,
         )
         draft_items = (

@@ -8,11 +8,31 @@ from django.urls import reverse
 from apps.accounts.models import User
 from apps.audit.immutable import Immutable
 from apps.benchmarks.fields import ExactJSONField
-from apps.benchmarks.models import Revision, StoredItem, StoredProtocol
+from apps.benchmarks.models import Benchmark, Revision, StoredFile, StoredItem, StoredProtocol
 from apps.defects.models import Defect
 from apps.jobs.models import Job
 from apps.submissions.models import Evaluation
 from paribus.scoring.results import Verdict
+
+
+class ItemsUpload(models.Model):
+    """A spreadsheet or other items file, kept while a maintainer says how it is to be read."""
+
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    benchmark = models.ForeignKey(
+        Benchmark,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="The one that it revises. A file that starts a new benchmark has none.",
+    )
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    file_name = models.CharField(max_length=255)
+    choices = ExactJSONField(default=dict, help_text="What its form held when it last led to a draft.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("items_upload", args=[self.pk])
 
 
 class Draft(models.Model):
@@ -32,6 +52,9 @@ class Draft(models.Model):
     defects = models.ManyToManyField(
         Defect, related_name="drafts", help_text="Those that it is meant to fix."
     )
+    upload = models.ForeignKey(
+        ItemsUpload, models.PROTECT, null=True, related_name="drafts", help_text="If it was made from one."
+    )
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")
     published_as = models.ForeignKey(Revision, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -42,6 +65,11 @@ class Draft(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("draft", args=[self.pk])
+
+    @property
+    def starts_benchmark(self) -> bool:
+        """Whether it is meant as a new benchmark, and so must never join one that has its slug."""
+        return self.upload is not None and self.upload.benchmark_id is None
 
 
 class DraftItem(models.Model):

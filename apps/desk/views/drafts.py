@@ -15,6 +15,7 @@ from apps.boards.compare.revisions import changed_items
 from apps.boards.params import PageParams, parse_params
 from apps.desk.drafts.creating import draft_from_archive
 from apps.desk.drafts.services import (
+    benchmark_with_slug,
     content_of_draft,
     discard_draft,
     find_draft,
@@ -24,13 +25,18 @@ from apps.desk.drafts.services import (
 from apps.desk.dry_run import PublicationPlan, plan_publication, plan_settings
 from apps.desk.forms import ArchiveForm
 from apps.desk.models import Draft
+from apps.desk.publishing import PublishedRevision
+from apps.desk.spreadsheets.uploads import unfinished_uploads
 from apps.desk.views.pages import form_page, live_page
 from apps.jobs.queue_position import progress_of
 from apps.web.forms import post_data, submit_form
 from apps.web.htmx import is_htmx
 from apps.web.pagination import page_of
+from paribus.benchmark.dataset import Dataset
 from paribus.benchmark.gold_checks import group_gold_warnings
+from paribus.benchmark.manifest import Manifest
 from paribus.errors import counted, quoted_list
+from paribus.metrics.registry import ranking_metric
 
 
 @login_required
@@ -46,7 +52,14 @@ def desk_index(request: HttpRequest) -> HttpResponse:
     if draft:
         return redirect(draft)
     benchmarks = Benchmark.objects.all() if user.is_maintainer else user.maintained.all()
-    return form_page(request, "desks", None, form, benchmarks=benchmarks.order_by("title"))
+    return form_page(
+        request,
+        "desks",
+        None,
+        form,
+        benchmarks=benchmarks.order_by("title"),
+        uploads=unfinished_uploads(user),
+    )
 
 
 @login_required
@@ -63,10 +76,7 @@ def draft_page(request: HttpRequest, number: int) -> HttpResponse:
     elif not draft.published_as:
         published = submit_form(form, lambda _: publish_draft(user, draft, request.POST.get("previewed")))
         if published:
-            queued = counted(published.evaluations_queued, "evaluation")
-            messages.info(
-                request, f"{published.revision} is on the site. {queued} of earlier submissions queued."
-            )
+            messages.info(request, _published_message(published))
             return redirect(published.move or draft)
     context = {
         "draft": draft,
@@ -80,27 +90,54 @@ def draft_page(request: HttpRequest, number: int) -> HttpResponse:
     return live_page(request, "draft", context)
 
 
-def _dry_run_context(request: HttpRequest, draft: Draft) -> dict[str, Any]:
-    content = content_of_draft(draft)
-    plan = plan_publication(draft.slug, content, draft.released)
-    revisions = Revision.objects.filter(benchmark__slug=draft.slug)
+def _published_message(published: PublishedRevision) -> str:
+    message = f"The revision {published.revision} is on the site."
+    if published.evaluations_queued:
+        message += f" Scoring has begun for {counted(published.evaluations_queued, 'earlier submission')}."
+    return message
+
+
+def _content_context(draft: Draft, content: Dataset, manifest: Manifest) -> dict[str, Any]:
+    """Return what the page shows about the draft itself: some of its items, and the warnings on its gold."""
     item_format = draft.protocol.item_format
-    sample = content.items[0]
-    item_changes = changed_items(plan.difference, item_format, with_gold=True) if plan else []
+    # A misreading that the first rows hide, such as a row of totals, shows in the middle or at the end.
+    sample_indexes = sorted({0, len(content.items) // 2, len(content.items) - 1})
+    sample_items = [content.items[index] for index in sample_indexes]
     warnings_by_position = dict(draft.items.values_list("position", "findings"))
     return {
-        "benchmark": Benchmark.objects.filter(slug=draft.slug).first(),
         "content": content,
-        "sample": sample,
-        "sample_prompt": item_format.prompt_parts(sample.prompt),
-        "sample_gold": item_format.gold_text(sample),
+        "manifest": manifest,
+        "name": manifest.title if draft.starts_benchmark else draft.label,
+        "metric": ranking_metric(draft.protocol.rules),
+        "samples": [
+            {
+                "item": item,
+                "prompt": item_format.prompt_parts(item.prompt),
+                "gold": item_format.gold_text(item),
+            }
+            for item in sample_items
+        ],
+        "warning_groups": group_gold_warnings(content.items, warnings_by_position),
+    }
+
+
+def _dry_run_context(request: HttpRequest, draft: Draft) -> dict[str, Any]:
+    content = content_of_draft(draft)
+    manifest = manifest_of_draft(draft)
+    context = _content_context(draft, content, manifest)
+    if draft.starts_benchmark and not draft.published_as:
+        return context | {"slug_taken_by": benchmark_with_slug(draft.slug)}
+    plan = plan_publication(draft.slug, content, draft.released)
+    revisions = Revision.objects.filter(benchmark__slug=draft.slug)
+    item_changes = changed_items(plan.difference, draft.protocol.item_format, with_gold=True) if plan else []
+    return context | {
+        "benchmark": Benchmark.objects.filter(slug=draft.slug).first(),
         "plan": plan,
         "plan_notes": _notes_of(plan) if plan else [],
-        "settings_plan": plan_settings(manifest_of_draft(draft), content, draft.protocol.rules),
+        "settings_plan": plan_settings(manifest, content, draft.protocol.rules),
         "existing_revision": revisions.filter(label=draft.label).first(),
         "later_revision": revisions.filter(released__gt=draft.released).last(),
         "page": page_of(item_changes, parse_params(PageParams, request.GET).page or 1),
-        "warning_groups": group_gold_warnings(content.items, warnings_by_position),
     }
 
 

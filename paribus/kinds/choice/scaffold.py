@@ -6,9 +6,9 @@ No guess depends on the order in which values first appear in the file.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from paribus.benchmark.items_file import ItemsFile
+from paribus.benchmark.items_file import ItemRow, ItemsFile
 from paribus.errors import Refusal, quoted, quoted_list
 from paribus.formats.cells import parse_options
 from paribus.formats.labels import Label, as_letters, labelled_columns
@@ -93,6 +93,38 @@ def guess_from_options(file: ItemsFile, gold: str, options: Sequence[str]) -> Ch
     return ChoiceGuess(columns | {"gold_as": form}, protocol, notes)
 
 
+class GoldReading(NamedTuple):
+    """What one cell of gold would mean, if its column were read in some form."""
+
+    form: str
+    place: str
+    cell: str
+    options: list[str]
+
+
+def gold_readings(file: ItemsFile, gold: str, options: Sequence[str]) -> list[GoldReading]:
+    """Return each different way in which the column `gold` could name the options, likeliest first.
+
+    All are shown on the same row, which is one where the two likeliest differ.
+    """
+    fitting = _fitting_forms(file, options, gold)
+    different: dict[str, list[list[str]]] = {}
+    for form in _likeliest_forms(options):
+        if form in fitting and fitting[form].by_row not in different.values():
+            different[form] = fitting[form].by_row
+    if not different:
+        return []
+    likeliest, *others = different.values()
+    index = 0
+    if others:
+        index = next(index for index, named in enumerate(likeliest) if named != others[0][index])
+    row, _ = _rows_with_options(file, options, gold)[index]
+    return [
+        GoldReading(form, row.place, to_text(row.values[gold]), by_row[index])
+        for form, by_row in different.items()
+    ]
+
+
 def are_class_labels(values: Sequence[Any]) -> bool:
     """Return whether gold's values are so few, or so like letters, that they are every item's options."""
     if any(isinstance(value, list | dict) for value in values):
@@ -162,13 +194,9 @@ def _likeliest_forms(option_columns: Sequence[str]) -> list[str]:
 
 def _fitting_forms(file: ItemsFile, option_columns: Sequence[str], gold: str) -> dict[str, NamedOptions]:
     """Return the options that the column `gold` would name in each form that it fits."""
-    rows = []
-    options = []
-    for row in file.rows:
-        parsed = parse_options([row.values.get(column) for column in option_columns])
-        if parsed and not is_blank(row.values.get(gold)):
-            rows.append(row)
-            options.append(Options(*parsed))
+    readable = _rows_with_options(file, option_columns, gold)
+    rows = [row for row, _ in readable]
+    options = [row_options for _, row_options in readable]
     if 2 * len(rows) <= len(file.rows):
         return {}
     options = labelled_by_headings(options, option_columns, [row.values[gold] for row in rows])
@@ -177,3 +205,15 @@ def _fitting_forms(file: ItemsFile, option_columns: Sequence[str], gold: str) ->
         with suppress(Refusal):
             fitting[form] = read_column(rows, gold, options, form, select_all=True)
     return fitting
+
+
+def _rows_with_options(
+    file: ItemsFile, option_columns: Sequence[str], gold: str
+) -> list[tuple[ItemRow, Options]]:
+    """Return the rows that have both gold and options, each with its options."""
+    readable = []
+    for row in file.rows:
+        parsed = parse_options([row.values.get(column) for column in option_columns])
+        if parsed and not is_blank(row.values.get(gold)):
+            readable.append((row, Options(*parsed)))
+    return readable

@@ -20,6 +20,15 @@ _MOST = 0.9
 # Many answers to a maths benchmark are plain numbers.
 _MIN_LATEX_SHARE = 0.05
 
+# The values of `extract` and `extract_gold` that a guess can have, by their names on the site's form.
+ANSWER_RULES: dict[str, Any] = {
+    "boxed-or-whole": ["boxed", "whole"],
+    "boxed": "boxed",
+    "hashes": {"pattern": _AFTER_HASHES},
+    "last-number": [{"pattern": rf"####\s*\$?({_NUMBER})"}, {"pattern": f"({_NUMBER})"}],
+}
+GOLD_RULES = {name: ANSWER_RULES[name] for name in ("boxed", "hashes")}
+
 
 class TextGuess(NamedTuple):
     protocol: dict[str, Any]
@@ -47,7 +56,7 @@ def guess_text(column: str, cells: Sequence[Any], *, has_context: bool) -> TextG
             protocol, "Gold and each answer are read from the last \\boxed{}, and compared as maths."
         )
     if is_reference_name(column) and _share(texts, _is_sentence) > 0.5:
-        return _references(texts)
+        return TextGuess(bleu_protocol(cells), "Gold is taken for reference translations, and BLEU ranks.")
     if _share(texts, _is_short) >= _MOST:
         has_alternatives = any(isinstance(gold, list) for gold in golds)
         return _short_answers(texts, is_like_squad=has_context or has_alternatives)
@@ -59,11 +68,11 @@ def is_reference_name(column: str) -> bool:
 
 
 def _after_hashes(texts: Sequence[str]) -> TextGuess:
-    protocol: dict[str, Any] = {"extract_gold": {"pattern": _AFTER_HASHES}}
+    protocol: dict[str, Any] = {"extract_gold": GOLD_RULES["hashes"]}
     if _share(texts, lambda text: _is_number(text.rpartition("####")[2])) < _MOST:
-        protocol["extract"] = {"pattern": _AFTER_HASHES}
+        protocol["extract"] = ANSWER_RULES["hashes"]
         return TextGuess(protocol, "Gold and each answer are read from after ####.")
-    protocol["extract"] = [{"pattern": rf"####\s*\$?({_NUMBER})"}, {"pattern": f"({_NUMBER})"}]
+    protocol["extract"] = ANSWER_RULES["last-number"]
     return TextGuess(
         protocol | {"match": "number"},
         "Gold is read from after ####. So is each answer, or else it is the last number in the output. "
@@ -74,20 +83,22 @@ def _after_hashes(texts: Sequence[str]) -> TextGuess:
 def _short_answers(texts: Sequence[str], *, is_like_squad: bool) -> TextGuess:
     boxed_note = "An answer is read from the last \\boxed{}, or else it is the whole output."
     if _share(texts, lambda text: bool(_LATEX.search(text))) >= _MIN_LATEX_SHARE and not is_like_squad:
-        return TextGuess({"extract": ["boxed", "whole"], "match": "math"}, boxed_note)
+        return TextGuess({"extract": ANSWER_RULES["boxed-or-whole"], "match": "math"}, boxed_note)
     if all(map(_is_number, texts)):
-        return TextGuess({"extract": ["boxed", "whole"], "match": "number"}, boxed_note)
+        return TextGuess({"extract": ANSWER_RULES["boxed-or-whole"], "match": "number"}, boxed_note)
     whole_note = "The whole output is the answer. If systems reason first, add an extract rule."
     if is_like_squad:
         return TextGuess({"match": "squad", "metrics": ["f1", "accuracy"]}, whole_note)
     return TextGuess({"match": "folded"}, whole_note)
 
 
-def _references(texts: Sequence[str]) -> TextGuess:
+def bleu_protocol(cells: Sequence[Any]) -> dict[str, Any]:
+    """Return a protocol in which BLEU ranks, with the tokenizer that these references need."""
     protocol: dict[str, Any] = {"metrics": ["bleu", "chrf"]}
-    if tokenizer := tokenizer_for(texts):
+    golds = [read_gold(parse_gold_cell(cell)) for cell in cells]
+    if tokenizer := tokenizer_for([gold if isinstance(gold, str) else gold[0] for gold in golds if gold]):
         protocol["tokenize"] = tokenizer
-    return TextGuess(protocol, "Gold is taken for reference translations, and BLEU ranks.")
+    return protocol
 
 
 def _is_short(text: str) -> bool:

@@ -111,7 +111,7 @@ def test_a_benchmarks_own_maintainer_publishes_only_there(shop, outsider, archiv
         "maintainer of the whole site"
         in outsider.fill("/desk", archive=archive(shop, benchmark="new")).text()
     )
-    assert "Dry run of v2" in outsider.fill("/desk", archive=archive(shop[1:], **V2)).text()
+    assert "Check v2 before you publish it" in outsider.fill("/desk", archive=archive(shop[1:], **V2)).text()
 
 
 def test_a_manifest_changes_only_the_settings_that_it_names(shop, maintainer, archive, settle):
@@ -209,7 +209,7 @@ def test_a_draft_that_can_no_longer_be_published_says_so_on_its_page(shop, maint
     settle()
     maintainer.fill(first)
     refused = maintainer.fill(second)
-    assert (refused.status, refused.text("h1")) == (400, "Dry run of v2")
+    assert (refused.status, refused.text("h1")) == (400, "Check v2 before you publish it")
     assert "on the site with other content" in refused.text("[role=alert]")
     assert "is not published" not in maintainer.page("/benchmarks/shop/desk").text()
 
