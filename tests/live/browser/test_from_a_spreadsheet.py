@@ -27,7 +27,7 @@ def open_first_step(site, page):
 def upload_predictions(site, page, system, file):
     page.get_by_label("System", exact=True).fill(system)
     page.get_by_label("Predictions file").set_input_files(file)
-    page.get_by_label("single-call").check()
+    page.get_by_label("Track", exact=True).select_option("single-call")
     page.get_by_role("button", name="Upload", exact=True).click()
     page.wait_for_url(re.compile(r"/submissions/\d+"))
     site.wait_until_scored(re.search(r"/submissions/(\d+)", page.url)[1])
