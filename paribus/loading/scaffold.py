@@ -17,7 +17,7 @@ from paribus.formats.cells import as_key, parse_cell
 from paribus.formats.names import normalize_name, words_of
 from paribus.formats.tables.rows import KEY
 from paribus.kinds.choice import scaffold as choice
-from paribus.kinds.choice.scaffold import gold_readings
+from paribus.kinds.choice.scaffold import GoldReading, gold_readings, nearest_gold_form
 from paribus.kinds.text.scaffold import ANSWER_RULES, GOLD_RULES, bleu_protocol, guess_text, is_reference_name
 from paribus.text import is_safe_text
 from paribus.values import as_number, is_blank, to_text
@@ -30,12 +30,14 @@ __all__ = [
     "JUDGE_PROMPT",
     "ColumnGuess",
     "ColumnOverrides",
+    "GoldReading",
     "Scaffold",
     "bleu_protocol",
     "gold_readings",
     "guess_columns",
     "guess_scaffold",
     "looks_like_sql",
+    "nearest_gold_form",
     "numbering_column",
     "open_items",
     "scaffold_from_gold",

@@ -1,6 +1,6 @@
 """Filling a new benchmark's form with the guesses of `paribus init`, and saying where they are unsure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from apps.desk.drafts.services import benchmark_with_slug
 from apps.desk.spreadsheets.columns import heading_of, headings_of
-from apps.desk.spreadsheets.wording import GOLD_FORMS, reworded
+from apps.desk.spreadsheets.wording import describe_gold_readings, reworded
 from paribus.benchmark.items_file import ItemsFile
 from paribus.errors import Refusal, quoted, quoted_list
 from paribus.loading.scaffold import (
@@ -25,6 +25,7 @@ from paribus.loading.scaffold import (
     scaffold_from_gold,
     slug_from,
 )
+from paribus.text import is_safe_text
 
 
 @dataclass
@@ -62,19 +63,6 @@ def guess_form(file: ItemsFile, file_name: str) -> FormGuess:
     return guess
 
 
-def describe_gold_readings(file: ItemsFile, gold: str, options: Sequence[str]) -> str:
-    """Say what one cell of gold would mean in each form that fits, where more than one does."""
-    readings = gold_readings(file, gold, options)
-    meanings = [
-        f"{quoted_list(reading.options)} if gold names an option {GOLD_FORMS[reading.form]}"
-        for reading in readings
-    ]
-    return (
-        f"{quoted(gold)} can be read in more than one way. In {readings[0].place}, "
-        f"{quoted(readings[0].cell)} means {', or '.join(meanings)}."
-    )
-
-
 def _guess_names(file_name: str) -> FormGuess:
     stem = PurePosixPath(file_name.removesuffix(".gz").removesuffix(".zip")).stem
     slug = slug_from(stem)
@@ -90,7 +78,8 @@ def _guess_names(file_name: str) -> FormGuess:
 
 def _add_columns(guess: FormGuess, file: ItemsFile, columns: ColumnGuess) -> None:
     taken = {columns.question, *columns.context, *columns.options, *columns.gold, *columns.gold_candidates}
-    id_column = columns.id or numbering_column(file, [name for name in file.columns if name not in taken])
+    unused = [column for column in file.columns if column not in taken and column not in columns.tags]
+    id_column = columns.id or numbering_column(file, unused)
     guess.values |= {
         "id": heading_of(id_column or ""),
         "question": heading_of(columns.question or ""),
@@ -99,6 +88,8 @@ def _add_columns(guess: FormGuess, file: ItemsFile, columns: ColumnGuess) -> Non
         "gold": headings_of(columns.gold),
         "tags": headings_of(tag for tag in columns.tags if tag not in columns.gold),
     }
+    if not id_column and headings_of(unused):
+        guess.doubts["id"] = "No column looks like an id. If one is, choose it, so that answers can use it."
     if not columns.question:
         guess.doubts["question"] = "No column has a usual heading for a question, so choose it yourself."
     if columns.gold_candidates:
@@ -115,7 +106,8 @@ def _add_scoring(guess: FormGuess, scaffold: Scaffold) -> None:
     if scaffold.kind == "choice":
         guess.values["gold_form"] = scaffold.columns.get("gold_as", "")
         guess.values["select_all"] = protocol.get("multiple", False)
-        if shared_options := protocol.get("options"):
+        shared_options = protocol.get("options")
+        if shared_options and all(map(is_safe_text, shared_options)):
             guess.values["shared_options"] = "\n".join(shared_options)
             guess.doubts["shared_options"] = (
                 "The file lists no options, so these were taken from gold. If systems answer with letters "
@@ -140,7 +132,7 @@ def _add_doubts_about_options(guess: FormGuess, file: ItemsFile, columns: Column
     readings = gold_readings(file, gold, columns.options)
     if len(readings) > 1:
         guess.doubts["gold_form"] = (
-            f"{describe_gold_readings(file, gold, columns.options)} The first is likelier, and is chosen."
+            f"{describe_gold_readings(gold, readings)} The first is likelier, and is chosen."
         )
     elif not readings:
         guess.doubts["gold_form"] = (

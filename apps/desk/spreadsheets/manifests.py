@@ -8,9 +8,10 @@ from typing import Any
 from django.utils import timezone
 
 from apps.desk.spreadsheets.columns import columns_by_heading, heading_of
-from apps.desk.spreadsheets.guessing import describe_gold_readings
+from apps.desk.spreadsheets.wording import GOLD_FORMS, describe_gold_readings
 from paribus.benchmark.items_file import ItemsFile
 from paribus.errors import field_refusal, quoted
+from paribus.formats.labels import labelled_columns
 from paribus.loading.scaffold import (
     ANSWER_RULES,
     GOLD_RULES,
@@ -18,8 +19,10 @@ from paribus.loading.scaffold import (
     Scaffold,
     bleu_protocol,
     gold_readings,
+    nearest_gold_form,
     scaffold_from_gold,
 )
+from paribus.text import is_safe_text
 
 _MAINTAINERS_AS_JUDGE = "maintainers"
 _MAX_OPTIONS_FROM_GOLD = 200
@@ -133,8 +136,10 @@ def _choice_scoring(choices: BenchmarkChoices, file: ItemsFile) -> Scaffold:
             "shared_options", "The options are both in columns and listed here. Keep one of the two."
         )
     if choices.options:
-        scoring.columns["options"] = list(choices.options)
-        gold_form = gold_form or _only_gold_form(choices, file)
+        headings = _in_order_of_labels(choices.options)
+        scoring.columns["options"] = headings
+        [gold] = _columns_of(file, choices.gold)
+        gold_form, scoring.notes = _gold_form_and_notes(gold_form, file, gold, _columns_of(file, headings))
     elif choices.shared_options:
         scoring.protocol["options"] = list(choices.shared_options)
     else:
@@ -154,14 +159,29 @@ def _choice_scoring(choices: BenchmarkChoices, file: ItemsFile) -> Scaffold:
     return scoring
 
 
-def _only_gold_form(choices: BenchmarkChoices, file: ItemsFile) -> str:
-    """Return the one form that fits gold. Return "" if none does, since loading then names the bad row."""
-    [gold] = _columns_of(file, choices.gold)
-    options = _columns_of(file, choices.options)
+def _in_order_of_labels(headings: Sequence[str]) -> list[str]:
+    """Put the options' columns in the order that their headings give, or else leave them in the file's.
+
+    Gold's B means the column B, wherever that stands in the sheet.
+    """
+    series = (list(labelled) for labelled in labelled_columns(headings) if len(labelled) == len(headings))
+    return next(series, list(headings))
+
+
+def _gold_form_and_notes(
+    chosen: str, file: ItemsFile, gold: str, options: Sequence[str]
+) -> tuple[str, list[str]]:
+    """Return the form in which to read gold, with a note if another would fit too."""
     readings = gold_readings(file, gold, options)
-    if len(readings) > 1:
-        raise field_refusal("gold_form", f"{describe_gold_readings(file, gold, options)} Choose which.")
-    return readings[0].form if readings else ""
+    if not readings:
+        # Loading then names the first row that does not fit.
+        return chosen or nearest_gold_form(file, gold, options), []
+    if len(readings) == 1:
+        return chosen or readings[0].form, []
+    ambiguity = describe_gold_readings(gold, readings)
+    if not chosen:
+        raise field_refusal("gold_form", f"{ambiguity} Choose which.")
+    return chosen, [f"{ambiguity} Here it names an option {GOLD_FORMS[chosen]}."]
 
 
 def _options_from_gold(choices: BenchmarkChoices, file: ItemsFile) -> list[str]:
@@ -169,6 +189,8 @@ def _options_from_gold(choices: BenchmarkChoices, file: ItemsFile) -> list[str]:
     options: list[str] = guessed.protocol["options"]
     if not 2 <= len(options) <= _MAX_OPTIONS_FROM_GOLD:
         raise field_refusal("options", "Tick the columns that hold the options, or list the options below.")
+    if unsafe := [option for option in options if not is_safe_text(option)]:
+        raise field_refusal("gold", f"{quoted(unsafe[0])} is not one line of text, so it cannot be a class.")
     return options
 
 

@@ -4,11 +4,12 @@ The library tells its reader which key of a manifest to set. Here there is a for
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from paribus.errors import Refusal
+from paribus.errors import Refusal, quoted, quoted_list
 from paribus.formats.option_forms import INDEX, INDEX_FROM_1, LETTER, TEXT
+from paribus.loading.scaffold import GoldReading
 
 # The ways in which gold can name an option. Each completes "Gold names an option".
 GOLD_FORMS = {
@@ -62,6 +63,18 @@ _REWORDINGS = [
         "context",
     ),
 ]
+
+
+def describe_gold_readings(gold: str, readings: Sequence[GoldReading]) -> str:
+    """Say what one cell of the column `gold` would mean in each of the forms that fit."""
+    meanings = [
+        f"{quoted_list(reading.options)} if gold names an option {GOLD_FORMS[reading.form]}"
+        for reading in readings
+    ]
+    return (
+        f"{quoted(gold)} can be read in more than one way. In {readings[0].place}, "
+        f"{quoted(readings[0].cell)} means {', or '.join(meanings)}."
+    )
 
 
 def reworded(message: str) -> tuple[str, str | None]:

@@ -125,6 +125,14 @@ def gold_readings(file: ItemsFile, gold: str, options: Sequence[str]) -> list[Go
     ]
 
 
+def nearest_gold_form(file: ItemsFile, gold: str, options: Sequence[str]) -> str:
+    """Return the form that fits the most cells of `gold`, in which a cell with a typing error stands out."""
+    readings = [
+        row_options.readings(row.values[gold]) for row, row_options in _rows_with_options(file, options, gold)
+    ]
+    return max(_likeliest_forms(options), key=lambda form: sum(form in reading for reading in readings))
+
+
 def are_class_labels(values: Sequence[Any]) -> bool:
     """Return whether gold's values are so few, or so like letters, that they are every item's options."""
     if any(isinstance(value, list | dict) for value in values):

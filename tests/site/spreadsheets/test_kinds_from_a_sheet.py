@@ -14,7 +14,9 @@ from tests.support.site.sheets import NUMBERED, QUIZ, choices_on, choose, publis
 CLASSES = "text,label\n" + "".join(f"Review {n},{'good' if n % 2 else 'bad'}\n" for n in range(10))
 SHORT = "id,question,answer\na,Capital of Peru?,Lima\nb,Capital of Chad?,N'Djamena\n"
 WORKED = "id,question,answer\na,Two and two?,Add them. #### 4\nb,Ten hundreds?,Multiply. #### 1000\n"
-TRANSLATION = "id,source,reference\na,Er schläft,He is asleep right now\nb,Es regnet,It is raining out there\n"
+TRANSLATION = (
+    "id,source,reference\na,Er schläft,He is asleep right now\nb,Es regnet,It is raining out there\n"
+)
 SELECT_ALL = 'id,question,A,B,C,answer\na,Even?,two,three,four,"A, C"\nb,Odd?,two,three,four,B\n'
 FIELDS = "id,question,city,floors\na,Tower?,Paris,3\nb,Palace?,Rome,2\n"
 LONG = "id,question,answer\n" + "".join(

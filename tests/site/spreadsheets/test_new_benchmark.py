@@ -43,6 +43,7 @@ def test_gold_that_reads_two_ways_is_explained_and_can_be_changed_afterwards(mai
     assert "Choose which" in choose(maintainer, page, gold_form="").field_errors()["gold_form"]
     first = choose(maintainer, page, gold_form="index", title="Fragen")
     assert first.texts("#sample pre") == ["B. drei", "C. vier", "C. acht"]
+    assert "Here it names an option by its number, counted from 0." in first.text(".notice")
 
     again = maintainer.page(first.link("form.actions a"))
     again.path = page.path
@@ -61,6 +62,7 @@ def test_gold_that_reads_two_ways_is_explained_and_can_be_changed_afterwards(mai
         ("question,Antwort\nWer?,Ich\nWo?,Hier\n", "gold", "No column looks like the right answers"),
         ("question,A,B,mine,yours\nx?,p,q,A,B\ny?,r,s,B,A\n", "gold", "'mine', 'yours' could each hold"),
         ("Question,QUESTION,answer\nx?,X?,a\ny?,Y?,b\n", "question", "could each be the column question"),
+        ("code,question,answer\nx,Wer?,Ich\ny,Wo?,Hier\n", "id", "No column looks like an id"),
         ("question,db_id,SQL\nx?,shop,SELECT 1\n", "kind", "as a ZIP, with the databases"),
         (QUIZ.replace("four,B", "four,E"), "gold_form", "name none of their item's options"),
     ],
@@ -69,6 +71,24 @@ def test_a_guess_that_fails_says_why_on_the_form(maintainer, sheet, field, doubt
     page = start(maintainer, sheet)
     assert page.status == 200
     assert doubt in page.text(f"#doubt-{field}")
+
+
+@pytest.mark.parametrize("gold", ["C", "3"])
+def test_options_follow_their_headings_and_not_their_places_in_the_sheet(maintainer, gold):
+    page = start(maintainer, f"answer,C,B,A,question\n{gold},sea,be,a,Longest?\n")
+    assert choose(maintainer, page).texts("#sample pre") == ["C. sea"]
+
+
+def test_one_mistyped_number_is_blamed_and_not_the_rows_that_count_from_1(maintainer):
+    rows = "".join(f"Which {gold}?,x,y,z,{gold}\n" for gold in (1, 3, 4, 2))
+    refused = choose(maintainer, start(maintainer, f"question,A,B,C,answer\n{rows}"))
+    assert refused.field_errors()["gold_form"].startswith("'answer' in row 4 is '4'")
+
+
+def test_a_class_that_cannot_be_printed_is_refused(maintainer):
+    lines = '{"text": "x", "label": "a\\ud800"}\n{"text": "y", "label": "b"}\n' * 5
+    refused = choose(maintainer, start(maintainer, lines, "odd.jsonl"))
+    assert "cannot be a class" in refused.field_errors()["gold"]
 
 
 def test_columns_that_were_not_guessed_can_be_picked(maintainer):
