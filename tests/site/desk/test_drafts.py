@@ -134,7 +134,7 @@ def move_on_the_desk(maintainer):
 
 def test_a_dry_run_with_the_same_settings_and_protocol_says_so(shop, maintainer, archive):
     page = maintainer.fill("/desk", archive=archive(shop[1:], **V2))
-    assert page.text("#settings").startswith("No setting")
+    assert page.text("#settings").endswith("would stay as they are.")
 
 
 def test_a_dry_run_names_the_protocol_settings_that_differ(shop, maintainer, archive):
