@@ -18,6 +18,8 @@ class FirstRows(NamedTuple):
     """Each row's place in the file, and its cells."""
     row_count: int
     columns_left_out: int
+    starts_late: bool
+    """Whether more than one row of a sheet lies above its first item."""
 
 
 def heading_of(column: str) -> str:
@@ -40,7 +42,13 @@ def first_rows(file: ItemsFile) -> FirstRows:
         (row.place, [_excerpt(row.values.get(column)) for column in columns])
         for row in file.rows[:_PREVIEW_ROWS]
     ]
-    return FirstRows([*map(heading_of, columns)], rows, len(file.rows), len(file.columns) - len(columns))
+    return FirstRows(
+        headings=[*map(heading_of, columns)],
+        rows=rows,
+        row_count=len(file.rows),
+        columns_left_out=len(file.columns) - len(columns),
+        starts_late=file.is_spreadsheet and file.rows[0].place not in ("row 1", "row 2"),
+    )
 
 
 def _excerpt(cell: object) -> str:

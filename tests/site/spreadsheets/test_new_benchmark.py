@@ -91,6 +91,11 @@ def test_a_class_that_cannot_be_printed_is_refused(maintainer):
     assert "cannot be a class" in refused.field_errors()["gold"]
 
 
+def test_rows_above_the_headings_are_pointed_out(maintainer):
+    assert not start(maintainer, QUIZ).texts("#late-start")
+    assert "start in row 4" in start(maintainer, f"My quiz\n\n{QUIZ}").text("#late-start")
+
+
 def test_columns_that_were_not_guessed_can_be_picked(maintainer):
     page = start(maintainer, 'Frage,"Richtige\nAntwort"\nWer?,Ich\nWo?,Hier\n')
     assert choose(maintainer, page).field_errors().keys() == {"kind", "question", "gold"}
