@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from apps.boards.charts.base import LEGEND, Chart, Plot, TableLine, axis, colour, escape_label, score_title
+from apps.boards.declared_amounts import DeclaredAmount
 from apps.boards.links import row_url
 from apps.boards.queries.board import Board
-from apps.boards.queries.declared import DeclaredAmount
 from apps.boards.rules.frontier import frontier
 from apps.boards.rules.ranking import Row
 
@@ -68,7 +68,8 @@ def _logarithmic_axis(title: str, amounts: Sequence[float]) -> Plot:
 def _caption(board: Board, amount: DeclaredAmount, *, is_logarithmic: bool) -> str:
     noun = amount.heading.lower()
     caption = (
-        f"A system is on the frontier if no other scores as well with a lower {noun}, or better with the same. "
+        f"A system is on the frontier if no other scores as well with a lower {noun}, "
+        "or better with the same. "
         f"{amount.heading} is as its submitter declared it, and is not checked."
     )
     if undeclared := sum(amount.of(row) is None for row in board.full_ranking.ranked):

@@ -11,10 +11,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from apps.boards import formatting
+from apps.boards.declared_amounts import DECLARED_AMOUNTS, DeclaredAmount
 from apps.boards.exports import latex
 from apps.boards.exports.records import BoardRecord, RankedRecord, UnrankedRecord, board_record
 from apps.boards.queries.board import Board
-from apps.boards.queries.declared import DECLARED_AMOUNTS, DeclaredAmount
 from apps.boards.rules.ranking import Row
 from paribus.metrics.base import as_given
 from paribus.text import escape_formula

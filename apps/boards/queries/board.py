@@ -12,8 +12,8 @@ from apps.accounts.access import Viewer
 from apps.benchmarks.models import Benchmark, Track
 from apps.benchmarks.queries import find_track
 from apps.benchmarks.validity import only_valid
+from apps.boards.declared_amounts import DECLARED_AMOUNTS, DeclaredAmount
 from apps.boards.params import BoardParams
-from apps.boards.queries.declared import DECLARED_AMOUNTS, DeclaredAmount
 from apps.boards.queries.selection import Slice, filter_and_sort, find_slice, slices_of
 from apps.boards.queries.snapshots import Snapshot, find_snapshot
 from apps.boards.rules.lead import Lead

@@ -8,8 +8,8 @@ from typing import Any
 
 from apps.benchmarks.gold_access import GoldAccess
 from apps.benchmarks.models import Revision
+from apps.boards.declared_amounts import DECLARED_AMOUNTS
 from apps.boards.params import BoardFilters, ParameterRefusal
-from apps.boards.queries.declared import DECLARED_AMOUNTS
 from apps.boards.rules.entries import BoardContext
 from apps.boards.rules.ranking import Ranking, Row
 from paribus.errors import quoted, quoted_list

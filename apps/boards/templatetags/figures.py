@@ -10,7 +10,7 @@ from apps.benchmarks import access
 from apps.benchmarks.gold_access import gold_access
 from apps.boards import formatting, links
 from apps.boards.charts.score_bars import BarAxis
-from apps.boards.queries.declared import DeclaredAmount
+from apps.boards.declared_amounts import DeclaredAmount
 from apps.boards.queries.selection import FEW_ITEMS, Slice
 from apps.boards.queries.shown_score import ShownScore
 from apps.boards.rules.entries import BoardContext

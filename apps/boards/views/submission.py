@@ -13,10 +13,10 @@ from django.utils.http import urlencode
 from apps.accounts.models import User
 from apps.benchmarks.folders import size_of
 from apps.benchmarks.models import Revision, Track
+from apps.boards.charts.confusion import confusion_of
 from apps.boards.exports import bundles
 from apps.boards.links import query_for_snapshot
 from apps.boards.params import SnapshotParams, parse_params
-from apps.boards.queries.confusion import confusion_of
 from apps.boards.queries.provenance import (
     declared_facts,
     declared_for_publication,

@@ -48,7 +48,7 @@ def test_from_a_reported_defect_to_a_regraded_board_with_no_shell(site, page):
     expect(page.locator("#ranked-table tbody tr").first).to_contain_text("Is right")
     page.get_by_label("Benchmark").get_by_role("link", name="Desk").click()
     assert_accessible_and_responsive(page)
-    page.get_by_role("link", name="Lineage").first.click()
+    page.get_by_role("link", name="Take scores back").first.click()
     assert_accessible_and_responsive(page)
 
 

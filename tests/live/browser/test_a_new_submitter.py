@@ -41,7 +41,7 @@ def test_from_sign_up_to_withdrawal_in_the_browser_and_on_the_command_line(site,
         site.serve(env={"EMAIL_URL": f"smtp://127.0.0.1:{smtp.port}"})
 
         page.goto(f"{site.url}/accounts/login/")
-        page.get_by_role("link", name="Sign up").click()
+        page.locator("main").get_by_role("link", name="Sign up").click()
         for name, value in (("username", "newcomer"), ("email", "newcomer@example.org")):
             page.fill(f"[name={name}]", value)
         for name in ("password1", "password2"):

@@ -15,9 +15,21 @@ BENCHMARK = "/benchmarks/example-sql"
 CHART_COUNTS = {
     "/": 0,
     BENCHMARK: 1,
-    f"{BENCHMARK}/board": 3,
-    f"{BENCHMARK}/board?track=system&slice=difficulty:challenging&at=2999-01-01": 3,
-    f"{BENCHMARK}/overview": 1,
+    f"{BENCHMARK}/board": 5,
+    f"{BENCHMARK}/board?track=system&slice=difficulty:challenging&at=2999-01-01": 5,
+    f"{BENCHMARK}/overview": 0,
+    f"{BENCHMARK}/about": 0,
+    f"{BENCHMARK}/log": 0,
+    f"{BENCHMARK}/desk": 0,
+    f"{BENCHMARK}/desk/front-page": 0,
+    f"{BENCHMARK}/desk/tracks": 0,
+    f"{BENCHMARK}/desk/track?name=single-call": 0,
+    f"{BENCHMARK}/desk/policies": 0,
+    "/desk": 0,
+    "/desk/site": 0,
+    "/?q=heron": 0,
+    "/how-ranking-works": 0,
+    "/systems/4/results": 0,
     f"{BENCHMARK}/items": 0,
     f"{BENCHMARK}/items/6": 0,
     f"{BENCHMARK}/diff": 0,
@@ -63,9 +75,24 @@ def test_in_both_themes_and_widths(demo, page):
         assert_accessible_and_responsive(page, (("light", 1200), ("dark", 375)))
 
 
+def test_the_first_screen_of_a_board_has_the_answer_and_the_top_rows(demo, page):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(f"{demo.url}{BENCHMARK}/board")
+    third_row = "#ranked-table tbody tr:nth-child(3)"
+    for part in (
+        "#description",
+        "#leader",
+        "#luck",
+        "#higher",
+        f"{third_row} .score",
+        f"{third_row} .whisker",
+    ):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
 def test_a_name_stays_text_where_plotly_draws_it(demo, page):
     page.goto(f"{demo.url}{BENCHMARK}/board")
-    for chart in ("scores", "system-by-slice", "verdict-mix"):
+    for chart in ("system-by-slice", "verdict-mix"):
         expect(page.locator(f"#{chart} svg text", has_text=NAME)).to_have_count(1)
     expect(page.locator(".modebar")).to_have_count(0)
 
@@ -78,7 +105,14 @@ def test_without_javascript_tables_replace_charts(demo, chromium):
         expect(page.locator("h1")).to_be_visible()
         expect(page.locator(".canvas:visible, .chart table:not(:visible)")).to_have_count(0)
     page.goto(f"{demo.url}{BENCHMARK}/board")
-    expect(page.locator(".chart table:visible")).to_have_count(2)
+    expect(page.locator(".chart table:visible")).to_have_count(5)
+    page.get_by_role("navigation", name="Sort by").get_by_role("link", name="Cost").click()
+    expect(page.locator("#ranked-table bdi").first).to_have_text("Example Heron 7B")
+    page.get_by_label("Compare Example Heron 7B").check()
+    page.get_by_label("Compare Example Curlew Coder").check()
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("#ahead")).to_contain_text("Example Curlew Coder")
+    page.goto(f"{demo.url}{BENCHMARK}/board")
     page.get_by_text("Search, filter").click()
     page.get_by_label("Size up to").fill("14")
     page.get_by_role("button", name="Apply").click()
@@ -99,8 +133,10 @@ def test_by_keyboard_from_the_home_page_to_an_item(demo, page):
     page.goto(demo.url)
     tab_to("Ferries and Seeds.*")
     tab_to("system")
+    for box in page.locator("input[name=row]").all()[:2]:
+        box.press("Space")
     tab_to("Compare")
-    expect(page.locator("#reading")).to_contain_text("Example Skua Search")
+    expect(page.locator("#ahead")).to_contain_text("Example Skua Search")
     tab_to(r"Item \d+")
     expect(page.locator("#gold")).to_contain_text("SELECT")
     tab_to("Example Skua Search")
@@ -125,7 +161,10 @@ def test_each_kind_from_upload_to_revalidation(demo, page, kind, file, score):
     page.locator(".crumb a").click()
     expect(page.locator("#ranked-table tr", has_text="Mine").locator(".score")).to_have_text(score)
     assert_accessible_and_responsive(page)
-    page.get_by_label("From (A)").select_option(label="Mine (example-maintainer)")
+    page.get_by_label("Compare Mine").check()
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("#compare-help")).to_contain_text("you have ticked 1")
+    page.locator("input[name=row]").first.check()
     page.get_by_role("button", name="Compare").click()
     expect(page.locator("#reading")).to_contain_text("leads Mine")
     page.get_by_role("link", name="Item ").first.click()

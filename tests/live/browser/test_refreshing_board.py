@@ -15,7 +15,7 @@ def test_exports_link_and_focus_follow_a_new_leader(site, page, tmp_path):
     site.upload(token, system="Claim", claimed_score=20)
     site.upload(token, system="New", file=answers(items, 4))
     page.goto(f"{site.url}/benchmarks/shop/board")
-    expect(page.get_by_role("status")).to_contain_text("1 upload is being scored")
+    expect(page.locator(".notice[role=status]")).to_contain_text("1 upload is being scored")
 
     claim = page.get_by_role("link", name="Claim", exact=True)
     claim.focus()
@@ -26,7 +26,7 @@ def test_exports_link_and_focus_follow_a_new_leader(site, page, tmp_path):
     export = page.get_by_role("link", name="CSV")
     export.focus()
     site.worker()
-    expect(page.locator("#reading")).to_contain_text("New (owner)")
+    expect(page.locator("#leader bdi")).to_have_text("New")
     expect(export).to_be_focused()
     with page.expect_download() as download:
         page.keyboard.press("Enter")
