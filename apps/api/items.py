@@ -24,6 +24,7 @@ class ExcerptReply(BaseModel):
     title: str
     count: int
     rows: list[list[str]] = Field(description="The first few, as text.")
+    columns: list[str] = Field(default=[], description="The columns' names. Older results have none.")
 
 
 class AnswerReply(BaseModel):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from paribus.benchmark.protocol import Protocol
 
@@ -18,6 +18,11 @@ class Verdict(StrEnum):
     TOO_LARGE = "too_large"
     GOLD_ERROR = "gold_error"
     SCORED = "scored"
+
+    @property
+    def in_words(self) -> str:
+        """The verdict as pages name it. The API and stored results keep its value."""
+        return _VERDICT_WORDS.get(self, self.value)
 
     @property
     def failure(self) -> str | None:
@@ -35,6 +40,15 @@ class Verdict(StrEnum):
             return "gold"
         return self.failure or "semantic"
 
+
+_VERDICT_WORDS = {
+    Verdict.MISSING: "no answer",
+    Verdict.FORMAT_ERROR: "wrong format",
+    Verdict.ERROR: "failed to run",
+    Verdict.TIMEOUT: "out of time",
+    Verdict.TOO_LARGE: "too large",
+    Verdict.GOLD_ERROR: "gold fails",
+}
 
 VERDICT_MEANINGS = {
     Verdict.CORRECT: "The answer matches gold.",
@@ -61,6 +75,25 @@ class Excerpt(TypedDict):
     title: str
     count: int
     rows: list[list[str]]
+    columns: NotRequired[list[str]]
+    """The name of each column. Release 0.1.0 stored none."""
+
+
+# The title of an answer's excerpt that holds rows of gold. Stored results contain it.
+ONLY_IN_GOLD = "Only in gold"
+
+
+def with_gold_columns(excerpts: Sequence[Excerpt], gold_excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+    """Give the rows of gold among an answer's excerpts the column names that gold's own excerpt has."""
+    columns = gold_excerpts[0].get("columns") if gold_excerpts else None
+    named: list[Excerpt] = []
+    for excerpt in excerpts:
+        # Another database of a test suite may give gold other columns.
+        if columns and excerpt["title"] == ONLY_IN_GOLD and len(columns) == len(excerpt["rows"][0]):
+            named.append({**excerpt, "columns": columns})
+        else:
+            named.append(excerpt)
+    return named
 
 
 @dataclass(frozen=True)
@@ -154,3 +187,5 @@ class GoldOutput:
     data: bytes = b""
     error: str = ""
     cost: Cost = Cost()
+    columns: Sequence[str] = ()
+    """The names of the data's columns, for gold's excerpt. A gold run stores them only in that."""

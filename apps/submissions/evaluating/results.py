@@ -1,11 +1,12 @@
 """Storing and reading the result of each item of an evaluation. Nothing else knows how they are stored."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
+from apps.benchmarks.models import GoldResult
 from apps.submissions.models import Evaluation, ItemResult
-from paribus.scoring.results import Cost, Result
+from paribus.scoring.results import Cost, Result, with_gold_columns
 
 _COST_COLUMNS = [field.name for field in fields(Cost)]
 # Metrics need only these. The other columns explain a result, and take far longer to read.
@@ -18,6 +19,7 @@ def save_results(evaluation: Evaluation, results: Mapping[int, Result], *, repla
     """Store results, given by position. A retry passes `replacing`, to delete the earlier results first."""
     if replacing:
         evaluation.results.filter(position__in=results).delete()
+    results = _name_columns_of_gold(evaluation, results)
     ItemResult.objects.bulk_create(
         _to_row(evaluation, position, result) for position, result in results.items()
     )
@@ -52,6 +54,17 @@ def results_on_item(evaluation_ids: Collection[int], position: int) -> dict[int,
 def verdicts_of(evaluation_id: int) -> dict[int, str]:
     """Return an evaluation's verdicts by position."""
     return dict(ItemResult.objects.filter(evaluation=evaluation_id).values_list("position", "verdict"))
+
+
+def _name_columns_of_gold(evaluation: Evaluation, results: Mapping[int, Result]) -> dict[int, Result]:
+    """Add gold's column names to the results that quote its rows. Scoring is given only the rows."""
+    named = dict(results)
+    positions = [position for position, result in results.items() if result.excerpts]
+    gold_results = GoldResult.objects.filter(run=evaluation.gold_run_id, position__in=positions)
+    for position, gold_excerpts in gold_results.values_list("position", "excerpts"):
+        result = results[position]
+        named[position] = replace(result, excerpts=with_gold_columns(result.excerpts, gold_excerpts))
+    return named
 
 
 def _to_row(evaluation: Evaluation, position: int, result: Result) -> ItemResult:

@@ -55,7 +55,7 @@ class SqlExecutor(Executor):
 
     def run_gold(self, item: Item) -> GoldOutput:
         """Run gold on each database of the item's suite. The output has a line of encoded rows for each."""
-        lines = []
+        outcomes = []
         costs = []
         for name in self._suite(item):
             database = self._databases[name]
@@ -67,9 +67,10 @@ class SqlExecutor(Executor):
                 if outcome.status == "timeout" and cost.had_company:
                     error += " Other programs kept the host busy."
                 return GoldOutput(error=error, cost=cost)
-            lines.append(outcome.data)
+            outcomes.append(outcome)
             costs.append(cost)
-        return GoldOutput(b"\n".join(lines), cost=_highest_cost(costs))
+        data = b"\n".join(outcome.data for outcome in outcomes)
+        return GoldOutput(data, cost=_highest_cost(costs), columns=outcomes[0].columns)
 
     def run_gold_batch(self, items: Sequence[Item], *, single_batch: bool = False) -> Iterator[GoldOutput]:
         queries = [[(self._databases[name], item.gold) for name in self._suite(item)] for item in items]
@@ -86,7 +87,7 @@ class SqlExecutor(Executor):
         )
 
     def gold_excerpts(self, gold: GoldOutput) -> list[Excerpt]:
-        return [] if gold.error else [excerpt("Gold returns", _main_database_rows(gold))]
+        return [] if gold.error else [excerpt("Gold returns", _main_database_rows(gold), gold.columns)]
 
     # Answers.
 
@@ -138,7 +139,7 @@ class SqlExecutor(Executor):
                 result = Result(Verdict(outcome.status), detail=outcome.detail)
             elif explain:
                 run_query = self._make_run_query(database)
-                result = self._comparer.explain(outcome.data, gold_rows, task.item.gold, run_query)
+                result = self._comparer.explain(outcome, gold_rows, task.item.gold, run_query)
             else:
                 result = self._comparer.compare(outcome.data, gold_rows, task.item.gold)
             if not result.is_correct:

@@ -10,6 +10,7 @@ from paribus.kinds.sql.comparing.hints import near_miss_hint
 from paribus.kinds.sql.comparing.matching import MatchRule, soft_f1
 from paribus.kinds.sql.comparing.ties import RunQuery, tie_hint
 from paribus.kinds.sql.running import rows
+from paribus.kinds.sql.running.queries import QueryOutcome
 from paribus.kinds.sql.running.rows import Row
 from paribus.scoring.results import Result, Verdict
 
@@ -34,14 +35,14 @@ class RowComparer:
             self._result_cache[key] = self._compare_rows(rows.decode(predicted), rows.decode(gold), gold_sql)
         return self._result_cache[key]
 
-    def explain(self, predicted: bytes, gold: bytes, gold_sql: str, run_query: RunQuery) -> Result:
+    def explain(self, outcome: QueryOutcome, gold: bytes, gold_sql: str, run_query: RunQuery) -> Result:
         """Compare two results, and if they differ, add excerpts of the difference and a hint.
 
         `run_query` runs variants of gold, to look for a tie under its LIMIT.
         """
-        if predicted == gold:
+        if outcome.data == gold:
             return _SAME_ROWS
-        predicted_rows = rows.decode(predicted)
+        predicted_rows = rows.decode(outcome.data)
         gold_rows = rows.decode(gold)
         result = self._compare_rows(predicted_rows, gold_rows, gold_sql)
         if result.is_correct:
@@ -49,7 +50,7 @@ class RowComparer:
         hint = near_miss_hint(predicted_rows, gold_rows)
         return replace(
             result,
-            excerpts=differing_rows(predicted_rows, gold_rows),
+            excerpts=differing_rows(predicted_rows, gold_rows, outcome.columns),
             signature=signature(predicted_rows),
             hint=hint or tie_hint(gold_sql, self._dialect, predicted_rows, gold_rows, run_query),
         )

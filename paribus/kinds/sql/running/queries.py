@@ -3,10 +3,14 @@
 The sandbox's child process imports this module, so it must stay quick to import.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 # How long after its limit a query is killed, if it has not stopped by itself.
 GRACE_SECONDS = 0.1
+# An excerpt of a result shows this many columns, and this much of each name and value.
+SHOWN_COLUMNS = 12
+SHOWN_CHARACTERS = 80
 
 
 class Query(NamedTuple):
@@ -47,8 +51,15 @@ class QueryOutcome(NamedTuple):
     wall_seconds: float = 0.0
     deterministic: bool = True
     """Whether another run would give the same rows, so that they can be cached."""
+    columns: Sequence[str] = ()
+    """The names of the first columns. They are only shown, and play no part in a verdict."""
     data: bytes = b""
     """The rows, as `rows.encode` writes them."""
+
+
+def names_to_keep(column_names: Sequence[str]) -> list[str]:
+    """Cut a result's column names down to what an excerpt needs, since a name may be a whole expression."""
+    return [name[: SHOWN_CHARACTERS + 1] for name in column_names[:SHOWN_COLUMNS]]
 
 
 def timeout_outcome(query: Query, cpu_seconds: float, wall_seconds: float) -> QueryOutcome:

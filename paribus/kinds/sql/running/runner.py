@@ -4,6 +4,7 @@ The engine runs a query only while one of the host's slots is held, so that load
 """
 
 import hashlib
+import json
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -74,7 +75,9 @@ class QueryRunner:
             time_zone=protocol.options.get("time_zone", UTC),
         )
         # The time limit is not in the key, because each lookup compares an entry's CPU time with it.
-        settings_hash = digest("result", [protocol.runtime, self._query_template])
+        # The label names the layout of an entry's data, so that releases which share a cache cannot
+        # misread each other's entries.
+        settings_hash = digest("columns and rows", [protocol.runtime, self._query_template])
         self._cache_key = lru_cache(4096)(partial(_make_cache_key, settings_hash, self._rewrite))
         self._locks: dict[str, threading.Lock] = {}
         # Runs that passed a limit are never cached, but one runner need not repeat them. The key is the
@@ -194,7 +197,7 @@ class QueryRunner:
                     cpu_seconds=run.cost.cpu_seconds,
                     wall_seconds=run.cost.wall_seconds,
                     error=run.outcome.detail,
-                    data=run.outcome.data,
+                    data=_cache_data(run.outcome),
                 )
         self._host.cache.put(entries)
 
@@ -225,6 +228,15 @@ def _with_cost(outcome: QueryOutcome, slot: HeldSlot) -> QueryRun:
     return QueryRun(outcome, cost)
 
 
+def _cache_data(outcome: QueryOutcome) -> bytes:
+    """Return the data of an outcome's cache entry: a line of column names, and then the encoded rows."""
+    return json.dumps(outcome.columns).encode() + b"\n" + outcome.data
+
+
 def _from_cache_entry(entry: CachedResult) -> QueryRun:
-    outcome = QueryOutcome("error", entry.error) if entry.error else QueryOutcome("ok", data=entry.data)
+    if entry.error:
+        outcome = QueryOutcome("error", entry.error)
+    else:
+        columns, _, encoded_rows = entry.data.partition(b"\n")
+        outcome = QueryOutcome("ok", columns=json.loads(columns.decode()), data=encoded_rows)
     return QueryRun(outcome, Cost(entry.cpu_seconds, entry.wall_seconds, cached=True))

@@ -24,6 +24,7 @@ from paribus.kinds.sql.running.queries import (
     QueryOutcome,
     Status,
     memory_limit_message,
+    names_to_keep,
     result_limit_message,
     timeout_outcome,
 )
@@ -128,6 +129,7 @@ def _run_with_limits(connection: ReadOnlyConnection, query: Query) -> QueryOutco
     cpu_start = time.process_time()
     wall_start = time.monotonic()
     connection.saw_random = False
+    connection.column_names = []
     connection.apsw.set_progress_handler(
         lambda: time.process_time() - cpu_start > query.time_limit, _STEPS_BETWEEN_TIME_CHECKS
     )
@@ -152,6 +154,7 @@ def _run_with_limits(connection: ReadOnlyConnection, query: Query) -> QueryOutco
         cpu_seconds=cpu_seconds,
         wall_seconds=wall_seconds,
         deterministic=not connection.saw_random,
+        columns=names_to_keep(connection.column_names),
         data=data,
     )
 

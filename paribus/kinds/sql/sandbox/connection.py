@@ -50,6 +50,7 @@ class ReadOnlyConnection:
 
     def __init__(self, path: str, memory_mb: int) -> None:
         self.saw_random = False
+        self.column_names: list[str] = []
         self.apsw = open_immutable(path, FrozenClock.NAME)
         self.apsw.pragma("temp_store", "memory")
         self.apsw.pragma("cache_size", -1024 * memory_mb // 16)
@@ -58,8 +59,17 @@ class ReadOnlyConnection:
         # Reading the schema is not charged to the first query.
         self.apsw.execute("SELECT count(*) FROM sqlite_master").fetchall()
         self.apsw.authorizer = self._authorize
-        # A statement with no columns, such as DROP TABLE IF EXISTS absent, must not pass for an empty result.
-        self.apsw.exec_trace = lambda cursor, sql, bindings: not cursor.has_vdbe or bool(cursor.description)
+        self.apsw.exec_trace = self._note_columns
+
+    def _note_columns(self, cursor: apsw.Cursor, *_: object) -> bool:
+        """Keep the column names of a statement that is about to run, and tell SQLite whether it may.
+
+        A statement with no columns, such as DROP TABLE IF EXISTS absent, must not pass for an empty result.
+        """
+        if not cursor.has_vdbe:
+            return True
+        self.column_names = [column[0] for column in cursor.description]
+        return bool(self.column_names)
 
     def _authorize(self, action: int, first: str | None, second: str | None, *_: str | None) -> int:
         """Tell SQLite whether to allow one action. What `first` and `second` name depends on the action."""

@@ -6,7 +6,7 @@ The server's own limits are not enough, because a query can switch them off.
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -18,6 +18,7 @@ from paribus.kinds.sql.running.queries import (
     QueryOutcome,
     Status,
     memory_limit_message,
+    names_to_keep,
     result_limit_message,
     timeout_outcome,
 )
@@ -55,6 +56,8 @@ class ServerSession(ABC):
 
     reports_live_cpu: bool
     """Whether `sample` includes CPU time."""
+    column_names: Sequence[str] = ()
+    """The column names of the running query, which `rows` sets before it yields the first row."""
 
     @abstractmethod
     def begin(self, query: Query) -> None:
@@ -175,6 +178,7 @@ def _run_once(
 ) -> tuple[QueryOutcome, _StopReason | None]:
     """Run a query with one budget of wall time. Return its outcome, and why it was killed if it was."""
     session.begin(query)
+    session.column_names = ()
     monitor = _QueryMonitor(session, query, wall_budget, started_at=time.monotonic())
     query_done = threading.Event()
     monitor_thread = threading.Thread(target=monitor.watch, args=(query_done, closing), daemon=True)
@@ -213,5 +217,10 @@ def _run_once(
         outcome = QueryOutcome("too_large", result_limit_message(query))
         data = b""
     cpu_seconds = monitor.counted_seconds(wall_seconds)
-    outcome = outcome._replace(cpu_seconds=cpu_seconds, wall_seconds=wall_seconds, data=data)
+    outcome = outcome._replace(
+        cpu_seconds=cpu_seconds,
+        wall_seconds=wall_seconds,
+        columns=names_to_keep(session.column_names),
+        data=data,
+    )
     return outcome, monitor.stop_reason

@@ -208,6 +208,7 @@ class MysqlSession(ServerSession):
             cursor.execute(query.sql)
             if not cursor.description:
                 raise QueryRejected("error", "Only a query that returns rows is allowed.")
+            self.column_names = [column[0] for column in cursor.description]
             yield from cursor
         except UnicodeError:
             raise QueryRejected("error", "The result holds text that is not UTF-8.") from None

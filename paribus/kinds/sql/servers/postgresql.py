@@ -195,6 +195,8 @@ class PostgresqlSession(ServerSession):
             while True:
                 row_count = 0
                 for row in cursor.stream(f"FETCH {_FETCH_ROWS} FROM answer"):
+                    if row_count == 0:
+                        self.column_names = _column_names(cursor)
                     row_count += 1
                     yield to_hashable(row)
                 if row_count < _FETCH_ROWS:
@@ -245,3 +247,10 @@ class PostgresqlSession(ServerSession):
         for connection in filter(None, (self._reader, self._admin)):
             with suppress(psycopg.Error):
                 connection.close()
+
+
+def _column_names(cursor: psycopg.Cursor[Any]) -> list[str]:
+    """Return a result's column names. Unlike `cursor.description`, this cannot fail on their encoding."""
+    result = cursor.pgresult
+    assert result
+    return [(result.fname(index) or b"").decode(errors="replace") for index in range(result.nfields)]
