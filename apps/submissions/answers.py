@@ -28,6 +28,8 @@ class ShownRun(NamedTuple):
 
     number: int
     answer: Any
+    value: Any
+    """The answer as it was stored for scoring. An extracted `answer` is instead a part of the output."""
     before: str = ""
     after: str = ""
     is_extracted: bool = False
@@ -46,14 +48,17 @@ class ShownAnswer:
     def runs(self) -> list[ShownRun]:
         """The runs that gave an answer or an output."""
         runs = []
+        stored_values = dict(enumerate(each_run(self.value), start=1))
         for number, value in enumerate(each_run(self.output if self.extractor else self.value), start=1):
             if is_blank(value):
                 continue
             if self.extractor:
                 before, answer, after = self.extractor.split(value)
-                runs.append(ShownRun(number, answer, before, after, is_extracted=True))
+                runs.append(
+                    ShownRun(number, answer, stored_values.get(number), before, after, is_extracted=True)
+                )
             else:
-                runs.append(ShownRun(number, value))
+                runs.append(ShownRun(number, value, value))
         return runs
 
 

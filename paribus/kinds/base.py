@@ -54,6 +54,8 @@ class Kind(ABC):
     settings: ClassVar[type[ProtocolSettings]] = ProtocolSettings
     item_format: ClassVar[type[ItemFormat]] = ItemFormat
     answer_reader: ClassVar[type[AnswerReader]] = AnswerReader
+    display: ClassVar[str] = "paribus.kinds.display:Display"
+    """The class that says how items and answers are shown. It is named, so that scoring never imports it."""
     runs_own_code: ClassVar[bool] = False
     """Whether a protocol holds a maintainer's code, which may run only for someone who trusts it."""
 

@@ -5,6 +5,7 @@ A kind is imported only when it is used, which keeps a command's start-up short.
 
 from collections.abc import Sequence
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from paribus.benchmark.dataset import Dataset
 from paribus.benchmark.protocol import Protocol
@@ -13,6 +14,9 @@ from paribus.kinds.answer_reader import AnswerReader
 from paribus.kinds.base import Kind, Repair
 from paribus.kinds.item_format import ItemFormat
 from paribus.scoring.executor import Executor, ScoringContext
+
+if TYPE_CHECKING:
+    from paribus.kinds.display import Display
 
 KINDS = {
     "sql": "paribus.kinds.sql.kind:SqlKind",
@@ -34,6 +38,11 @@ def get_kind(name: str) -> Kind:
 
 def item_format_of(protocol: Protocol) -> ItemFormat:
     return get_kind(protocol.kind).item_format(protocol)
+
+
+def display_of(protocol: Protocol) -> "Display":
+    display: Display = resolve_name(get_kind(protocol.kind).display)(protocol)
+    return display
 
 
 def answer_reader_of(dataset: Dataset, protocol: Protocol) -> AnswerReader:

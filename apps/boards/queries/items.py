@@ -1,6 +1,8 @@
 """The queries behind the item pages: how many systems solve each item, and what each one answered."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from django.core.paginator import Page
 from django.db.models import Q
@@ -12,6 +14,7 @@ from apps.boards.params import ItemsParams
 from apps.boards.queries.snapshots import Snapshot
 from apps.boards.rules.item_search import search
 from apps.boards.rules.ranking import Row
+from apps.defects.models import Defect
 from apps.submissions.answers import ShownAnswer, shown_answer
 from apps.submissions.evaluating.outcomes import ItemOutcomeCounts, outcome_of
 from apps.submissions.evaluating.results import results_on_item
@@ -20,7 +23,9 @@ from apps.submissions.queries import find_evaluation
 from apps.web.errors import NotFound
 from apps.web.pagination import page_of, replace_rows
 from paribus.benchmark.dataset import Item
+from paribus.errors import Refusal
 from paribus.scoring.results import Excerpt, Result
+from paribus.values import to_text
 
 
 @dataclass(frozen=True)
@@ -71,12 +76,18 @@ class ItemDetail:
     """All that one item's page shows. For a viewer who may not see gold, it has only the prompt."""
 
     stats: ItemStats
-    prompt: dict[str, str]
     answers: "Page[SystemAnswer]"
     gold_excerpts: list[Excerpt] = field(default_factory=list)
     gold_error: str = ""
     commonest_wrong_outcomes: frozenset[int] = frozenset()
     """The outcome of the commonest wrong answer, or several outcomes if they tie."""
+
+
+class ProposedCorrection(NamedTuple):
+    """An item, and the gold that a defect's report proposes for it."""
+
+    item: Item
+    gold: Any
 
 
 def item_stats(snapshot: Snapshot) -> list[ItemStats]:
@@ -120,9 +131,8 @@ def item_detail(
         raise NotFound(
             f"{snapshot.revision} scores no item at position {position}. To find an id, search its items."
         )
-    prompt = snapshot.protocol.item_format.prompt_parts(item.prompt)
     if not snapshot.access.sees_gold:
-        return ItemDetail(_stats_of(snapshot, item, ItemOutcomeCounts()), prompt, answers=page_of([], page))
+        return ItemDetail(_stats_of(snapshot, item, ItemOutcomeCounts()), answers=page_of([], page))
 
     item_index = positions_of(snapshot.revision).index(position)
     rows = page_of(_rows_to_list(snapshot, first_evaluation), page)
@@ -133,12 +143,23 @@ def item_detail(
     )
     return ItemDetail(
         stats=_stats_of(snapshot, item, counts),
-        prompt=prompt,
         answers=replace_rows(rows, _system_answers(snapshot, position, list(rows))),
         gold_excerpts=gold.excerpts if gold else [],
         gold_error=gold.error if gold else "",
         commonest_wrong_outcomes=counts.commonest_wrong,
     )
+
+
+def proposed_correction(defect: Defect, positions: Sequence[int]) -> ProposedCorrection | None:
+    """Return a defect's proposal, if it is about one item and can be read as that item's gold."""
+    if len(positions) != 1 or len(defect.names) != 1:
+        return None
+    item = defect.revision.items.get(position=positions[0]).content()
+    try:
+        gold = defect.revision.protocol.item_format.parse_gold(to_text(defect.proposed_gold), item)
+    except Refusal:
+        return None
+    return ProposedCorrection(item, gold)
 
 
 def _stats_of(snapshot: Snapshot, item: StoredItem, counts: ItemOutcomeCounts) -> ItemStats:

@@ -126,9 +126,4 @@ def correct_label(request: HttpRequest, slug: str) -> HttpResponse:
     if outcome := submit_form(form, save):
         messages.info(request, outcome)
         return redirect(judge_url(revision, protocol, "labels"))
-    context = {
-        "protocol": protocol,
-        "answer": answer,
-        "prompt": protocol.item_format.prompt_parts(answer.item.prompt),
-    }
-    return form_page(request, "correct_label", benchmark, form, **context)
+    return form_page(request, "correct_label", benchmark, form, protocol=protocol, answer=answer)

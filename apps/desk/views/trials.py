@@ -42,7 +42,10 @@ def try_gold(request: HttpRequest, number: int) -> HttpResponse:
 
     if trial := submit_form(form, start):
         return redirect(trial)
-    lead = "A worker runs it against every stored answer to the item. No score changes."
+    lead = (
+        "Gold is the benchmark's own answer to an item. Type a better one, and see which systems' "
+        "answers would get another verdict. No score changes."
+    )
     return form_page(
         request,
         "form",
@@ -69,10 +72,13 @@ def trial_page(request: HttpRequest, number: int) -> HttpResponse:
     ]
     initial = {"released": max(timezone.now().date(), newest.released)}
     form = CorrectedRevisionForm(list(base_by_label), other_choices, post_data(request), initial=initial)
+    # A form that was sent keeps the field, so that a choice which has since gone is refused and not ignored.
+    if not other_choices and "others" not in request.POST:
+        del form.fields["others"]
 
     def create_draft(fields: dict[str, Any]) -> Draft:
         _check_usable(trial)
-        chosen = [trial, *(other_trials[key] for key in fields["others"])]
+        chosen = [trial, *(other_trials[key] for key in fields.get("others", ()))]
         base = base_by_label.get(fields.get("base", ""), revision)
         return draft_from_trials(user, base, chosen, fields["label"], fields["released"])
 
@@ -86,7 +92,6 @@ def trial_page(request: HttpRequest, number: int) -> HttpResponse:
         "progress_label": "Running the stored answers",
         "counts": count_verdict_changes(trial),
         "metric": ranking_metric(trial.protocol.rules),
-        "prompt": trial.protocol.item_format.prompt_parts(trial.item.prompt),
         "page": page_of(changed_results(trial), parse_params(PageParams, request.GET).page or 1),
         "form": form,
     }
@@ -108,7 +113,7 @@ def confirm_defect(request: HttpRequest, number: int) -> HttpResponse:
         level=Defect.Level.L3,
         level_inferred=False,
     )
-    messages.info(request, "The defect is confirmed at L3, with this trial as the record.")
+    messages.info(request, "The defect is confirmed at L3 (reproduced), with this trial as the evidence.")
     return redirect(trial)
 
 

@@ -58,6 +58,7 @@ class ChoiceKind(Kind):
     settings = ChoiceSettings
     item_format = ChoiceItemFormat
     answer_reader = ChoiceReader
+    display = "paribus.kinds.choice.display:ChoiceDisplay"
 
     def executor(self, protocol: Protocol, context: ScoringContext) -> Executor:
         return InlineExecutor(ChoiceScorer(protocol))

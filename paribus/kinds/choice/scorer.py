@@ -101,11 +101,16 @@ def _score_selection(item: Item, answer: Any, options: Options) -> Result:
     return _result_for(item, sorted(chosen), chosen == set(accepted_options(item.gold)))
 
 
+def choice_digest(chosen: Sequence[str]) -> str:
+    """Return the `answer_digest` of choosing these options, which are in sorted order."""
+    return short_digest(chosen[0] if len(chosen) == 1 else chosen)
+
+
 def _result_for(
     item: Item, chosen: Sequence[str], is_correct: bool, measures: Mapping[str, float] | None = None
 ) -> Result:
     """Build the result of choosing these options. A wrong result says what was chosen, and notes the trap."""
-    digest = short_digest(chosen[0] if len(chosen) == 1 else chosen)
+    digest = choice_digest(chosen)
     measures = dict(measures or {})
     if is_correct:
         return Result(Verdict.CORRECT, score=1.0, measures=measures, answer_digest=digest)

@@ -23,6 +23,7 @@ class FieldsKind(Kind):
     settings = FieldsSettings
     item_format = FieldsItemFormat
     answer_reader = FieldsReader
+    display = "paribus.kinds.fields.display:FieldsDisplay"
 
     def executor(self, protocol: Protocol, context: ScoringContext) -> Executor:
         return InlineExecutor(FieldsScorer(protocol))

@@ -39,7 +39,7 @@ class FieldsScorer(Scorer):
     def score(self, item: Item, answer: Any) -> Result:
         if is_blank(answer):
             return NO_ANSWER
-        objects = self._find_objects(answer)
+        objects = self.find_objects(answer)
         if not objects:
             detail = f"The answer holds no JSON object with the fields {quoted_list(list(self._fields))}."
             return Result(Verdict.FORMAT_ERROR, detail=detail)
@@ -47,7 +47,7 @@ class FieldsScorer(Scorer):
             return Result(Verdict.FORMAT_ERROR, detail="The answer holds several different objects.")
         return self._score_object(item, objects[0])
 
-    def _find_objects(self, answer: Any) -> list[dict[str, Any]]:
+    def find_objects(self, answer: Any) -> list[dict[str, Any]]:
         """Return the objects in an answer that have any of the fields. A bare value is wrapped in one."""
         if isinstance(answer, dict):
             candidates = [answer]

@@ -26,6 +26,7 @@ class JudgedKind(Kind):
     name = "judged"
     settings = JudgedSettings
     item_format = JudgedItemFormat
+    display = "paribus.kinds.judged.display:JudgedDisplay"
 
     def suggests_copying(self, output: Any) -> bool:
         return True

@@ -22,6 +22,7 @@ class SqlKind(Kind):
     settings = SqlSettings
     item_format = SqlItemFormat
     answer_reader = SqlReader
+    display = "paribus.kinds.sql.display:SqlDisplay"
 
     def suggests_copying(self, output: Any) -> bool:
         return True

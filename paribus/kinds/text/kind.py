@@ -84,6 +84,7 @@ class TextKind(Kind):
     settings = TextSettings
     item_format = TextItemFormat
     answer_reader = TextReader
+    display = "paribus.kinds.text.display:TextDisplay"
 
     def executor(self, protocol: Protocol, context: ScoringContext) -> Executor:
         if protocol.software is None:
