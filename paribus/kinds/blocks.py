@@ -32,7 +32,7 @@ class Note(Block):
     lead: str = ""
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     """A stretch of a passage."""
 
     text: str
@@ -46,7 +46,7 @@ class Passage(Block):
     """Text, parts of which may be highlighted or marked."""
 
     shape = "passage"
-    spans: Sequence[Span]
+    spans: Sequence[TextSpan]
     is_code: bool = False
 
     @property
@@ -127,7 +127,7 @@ class LabelList(Block):
 
 def passage(text: str) -> Passage:
     """Return text as a passage, cut short if it is very long. Indented lines are taken for code."""
-    return Passage([Span(shortened(text, MAX_TEXT_LENGTH))], is_code="\n  " in text or "\n\t" in text)
+    return Passage([TextSpan(shortened(text, MAX_TEXT_LENGTH))], is_code="\n  " in text or "\n\t" in text)
 
 
 def shortened(text: str, length: int) -> str:

@@ -22,7 +22,7 @@ from apps.defects.models import Defect
 from apps.submissions.answers import ShownAnswer
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol
-from paribus.kinds.blocks import Passage, Span, one_line, parsed_if_structure, value_block
+from paribus.kinds.blocks import Passage, TextSpan, one_line, parsed_if_structure, value_block
 from paribus.kinds.display import Display
 from paribus.kinds.registry import display_of
 from paribus.scoring.results import VERDICT_MEANINGS, Result, Verdict
@@ -160,9 +160,11 @@ def verdict_meaning(verdict: str, protocol: AnyProtocol | None = None) -> str:
 
 
 @register.inclusion_tag("items/_verdict_key.html")
-def verdict_key(protocol: AnyProtocol) -> TagContext:
+def verdict_key(protocol: StoredProtocol) -> TagContext:
     """Show a folded list of the verdicts' meanings, for readers who have no pointer to hover with."""
-    return {"verdicts": list(Verdict), "protocol": protocol}
+    gives_verdicts = protocol.kind.gives_verdicts(protocol.rules)
+    unused = [Verdict.SCORED] if gives_verdicts else [Verdict.CORRECT, Verdict.WRONG]
+    return {"verdicts": [verdict for verdict in Verdict if verdict not in unused], "protocol": protocol}
 
 
 # Text.
@@ -195,7 +197,7 @@ def passage_html(passage: Passage) -> SafeString:
     return mark_safe("".join(pieces))
 
 
-def _span_html(span: Span) -> str:
+def _span_html(span: TextSpan) -> str:
     text = escape(printable(span.text))
     return f'<span class="code-{escape(span.style)}">{text}</span>' if span.style else text
 

@@ -7,7 +7,7 @@ from paribus.scoring.results import VERDICT_MEANINGS, Result, Verdict
 
 class JudgedDisplay(Display):
     gold_meaning = "the benchmark's own answer, which the judge reads beside each system's"
-    legend = "A judge gave each answer its label, so an answer can be correct in other words than gold's."
+    legend = "A judge gave each answer its label, so a correct answer need not use gold's words."
     verdict_meanings = VERDICT_MEANINGS | {
         Verdict.CORRECT: "The judge gave the answer full credit.",
         Verdict.WRONG: "The judge gave the answer less than full credit.",

@@ -4,7 +4,7 @@ from typing import Any
 
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol
-from paribus.kinds.blocks import Block, Note, Passage, Span, passage, shortened
+from paribus.kinds.blocks import Block, Note, Passage, TextSpan, passage, shortened
 from paribus.kinds.display import Display
 from paribus.kinds.sql.engines import engine_of
 from paribus.kinds.sql.highlighting import MAX_LENGTH, highlight
@@ -42,7 +42,7 @@ class SqlDisplay(Display):
         if not isinstance(sql, str):
             return super().value(sql)
         if len(sql) > MAX_LENGTH:
-            unmarked = Passage([Span(passage(sql).text)], is_code=True)
+            unmarked = Passage([TextSpan(passage(sql).text)], is_code=True)
             return [unmarked, Note("It is too long to highlight or to compare.")]
         is_compared = isinstance(other_sql, str)
         highlighted = highlight(sql.strip(), self._dialect, other_sql if is_compared else None)
@@ -53,5 +53,5 @@ class SqlDisplay(Display):
             quotes = [shortened(text, 80) for text in highlighted.omissions[:_MAX_OMISSIONS_QUOTED]]
             if len(highlighted.omissions) > _MAX_OMISSIONS_QUOTED:
                 quotes.append(f"and {len(highlighted.omissions) - _MAX_OMISSIONS_QUOTED:,} more")
-            blocks.append(Note(" · ".join(quotes), lead="Gold also has:"))
+            blocks.append(Note(" · ".join(quotes), lead="Left out at ‸:"))
         return blocks

@@ -6,7 +6,7 @@ from difflib import Match, SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-from paribus.kinds.blocks import Span
+from paribus.kinds.blocks import TextSpan
 from paribus.kinds.sql.tokens import tokens_with_offsets
 
 # A longer query is not split into tokens. The time of that can grow with the square of the length.
@@ -23,17 +23,18 @@ _KEYWORD_LIST = """
 """
 _KEYWORDS = frozenset(_KEYWORD_LIST.split())
 _COMPARISONS = frozenset(["=", "==", "!=", "<>", "<", "<=", ">", ">=", "like", "glob"])
+_OPERATOR_SPELLINGS = {"!=": "<>", "==": "="}
 
 
 class HighlightedSql(NamedTuple):
-    spans: list[Span]
+    spans: list[TextSpan]
     """They join up to exactly the text of the query."""
     was_compared: bool
     omissions: list[str]
     """The parts of the other query in whose place this one has nothing."""
 
 
-class _Token(NamedTuple):
+class _StyledToken(NamedTuple):
     start: int
     end: int
     style: str
@@ -81,16 +82,16 @@ def highlight(sql: str, dialect: str, other_sql: str | None = None) -> Highlight
     for index, token in enumerate(tokens):
         spans.append(_between_tokens(sql[position : token.start], {index - 1, index} <= marked))
         if index in omissions:
-            spans.append(Span("", "gap"))
-        spans.append(Span(sql[token.start : token.end], token.style, index in marked))
+            spans.append(TextSpan("", "gap"))
+        spans.append(TextSpan(sql[token.start : token.end], token.style, index in marked))
         position = token.end
     if len(tokens) in omissions:
-        spans.append(Span("", "gap"))
+        spans.append(TextSpan("", "gap"))
     spans.append(_between_tokens(sql[position:], False))
     return HighlightedSql(_merged(spans), differences is not None, list(omissions.values()))
 
 
-def _styled_tokens(sql: str, dialect: str) -> list[_Token]:
+def _styled_tokens(sql: str, dialect: str) -> list[_StyledToken]:
     found = tokens_with_offsets(sql, dialect)
     # Closing semicolons mean nothing.
     while found and found[-1][1] == ";":
@@ -99,7 +100,7 @@ def _styled_tokens(sql: str, dialect: str) -> list[_Token]:
     tokens = []
     for index, (start, text) in enumerate(found, start=1):
         style = _style(text, texts[index - 1], texts[index + 1], dialect)
-        tokens.append(_Token(start, start + len(text), style, _key(text, style)))
+        tokens.append(_StyledToken(start, start + len(text), style, _key(text, style)))
     return tokens
 
 
@@ -122,10 +123,10 @@ def _key(text: str, style: str) -> str:
         return f"'{text[1:-1]}'" if text.startswith('"') else text
     if len(text) > 2 and text[0] in '"`[':
         return text[1:-1].casefold()
-    return text.casefold()
+    return _OPERATOR_SPELLINGS.get(text, text.casefold())
 
 
-def _differences(tokens: Sequence[_Token], other_sql: str, dialect: str) -> _Differences | None:
+def _differences(tokens: Sequence[_StyledToken], other_sql: str, dialect: str) -> _Differences | None:
     """Compare a query's tokens with another query's, or return None if that would take too long."""
     if len(other_sql) > MAX_LENGTH:
         return None
@@ -145,16 +146,16 @@ def _differences(tokens: Sequence[_Token], other_sql: str, dialect: str) -> _Dif
     return differences
 
 
-def _between_tokens(text: str, is_marked: bool) -> Span:
+def _between_tokens(text: str, is_marked: bool) -> TextSpan:
     """Return the span of what lies between two tokens, which is white space or has a comment in it."""
     has_comment = bool(text.replace(";", "").strip())
-    return Span(text, "comment" if has_comment else "", is_marked)
+    return TextSpan(text, "comment" if has_comment else "", is_marked)
 
 
-def _merged(spans: Sequence[Span]) -> list[Span]:
+def _merged(spans: Sequence[TextSpan]) -> list[TextSpan]:
     """Join neighbouring spans that look alike, and drop those that show nothing."""
     visible = (span for span in spans if span.text or span.style == "gap")
     return [
-        Span("".join(span.text for span in group), style, is_marked)
+        TextSpan("".join(span.text for span in group), style, is_marked)
         for (style, is_marked), group in groupby(visible, key=lambda span: (span.style, span.is_marked))
     ]

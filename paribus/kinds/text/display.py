@@ -4,7 +4,16 @@ from typing import Any
 
 from paribus.benchmark.dataset import Item
 from paribus.errors import ScorerFailure
-from paribus.kinds.blocks import MAX_TEXT_LENGTH, Block, Bullets, Note, Passage, Span, passage, value_block
+from paribus.kinds.blocks import (
+    MAX_TEXT_LENGTH,
+    Block,
+    Bullets,
+    Note,
+    Passage,
+    TextSpan,
+    passage,
+    value_block,
+)
 from paribus.kinds.display import Display
 from paribus.kinds.text.translation import lists_matching_metric
 from paribus.scoring.extraction import Extractor
@@ -44,8 +53,8 @@ def _with_answer_marked(text: Any, rule: Extractor) -> Block:
         # The rule's pattern takes too long. Scoring reports that, and gold can still be read.
         return value_block(text)
     spans = [
-        Span(before if len(before) <= MAX_TEXT_LENGTH else f"… {before[-MAX_TEXT_LENGTH:]}"),
-        Span(passage(answer).text, is_marked=True),
-        Span(passage(after).text),
+        TextSpan(before if len(before) <= MAX_TEXT_LENGTH else f"… {before[-MAX_TEXT_LENGTH:]}"),
+        TextSpan(passage(answer).text, is_marked=True),
+        TextSpan(passage(after).text),
     ]
     return Passage([span for span in spans if span.text], is_code=passage(before + answer).is_code)

@@ -28,7 +28,7 @@ def test_each_kind_of_token_has_its_style():
 @pytest.mark.parametrize(
     ("sql", "expected"),
     [
-        ("select\n  NAME from T where city='Oban' ;", ""),
+        ("select\n  NAME from T where city=='Oban' ;", ""),
         ('SELECT `name` FROM [t] /* note */ WHERE "city" = "Oban"', ""),
         ("SELECT name FROM t WHERE city = 'oban'", "'oban'"),
         ("SELECT name FROM t WHERE city = 'Oban' ORDER BY 1", "ORDER BY 1"),

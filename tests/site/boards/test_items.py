@@ -68,7 +68,7 @@ def test_an_item_shows_gold_every_answer_and_the_rows_that_differ(private_evalua
         "Question 101?",
         "Evidence: A hint",
         "Solved by 2 of the 3",
-        "Only in the answer: 2 rows 'b' '1' 'z' NULL",
+        "Only in the answer: 2 rows column1 column2 'b' '1' 'z' NULL",
     ):
         assert text in page.text()
     assert "no such table: absent" in read("/benchmarks/shop/items/3").text("#gold")

@@ -74,7 +74,7 @@ def test_a_user_reports_from_an_item_page_and_cannot_review(shop, outsider, read
         page = outsider.fill(link, title="<b>Wrong</b>", scope="items", names="103")
     assert (page.text("h1"), page.text("#state"), Defect.objects.count()) == (
         "<b>Wrong</b>",
-        "Unconfirmed Found",
+        "Unconfirmed Not fixed",
         1,
     )
     assert "Defect: <b>Wrong</b>" in read("/benchmarks/shop/items/2").text()

@@ -107,7 +107,7 @@ def test_each_run_is_listed_with_its_verdict(add_plain, owner, settle, read):
     settle()
     assert read("/benchmarks/shop/items/0").texts(".run summary") == [
         "Run 1: correct 7",
-        "Run 2: format_error no answer found",
+        "Run 2: wrong format no answer found",
         "Run 3: wrong 1",
     ]
 

@@ -50,7 +50,7 @@ def test_pages_describe_pass_at_k_and_count_items_by_it(add_plain, owner, settle
     result = api("/comparison", a=first, b=second)["result"]
     assert (result["gained"], result["lost"], result["neither"]) == (1, 1, 1)
     assert read("/comparison", a=first, b=second).rows("#slices")[0][-1] == "+5.56"
-    assert "Unsolved (1)" in read("/benchmarks/shop/items").text()
+    assert "Solved by none (1)" in read("/benchmarks/shop/items").text()
     assert "by 2 more in some of their runs" in read("/benchmarks/shop/items/0").text()
 
 
