@@ -22,7 +22,7 @@ from apps.defects.models import Defect
 from apps.submissions.answers import ShownAnswer
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol
-from paribus.kinds.blocks import Passage, TextSpan, one_line, parsed_if_structure, value_block
+from paribus.kinds.blocks import Block, Passage, TextSpan, one_line, parsed_if_structure, value_block
 from paribus.kinds.display import Display
 from paribus.kinds.registry import display_of
 from paribus.scoring.results import VERDICT_MEANINGS, Result, Verdict
@@ -57,11 +57,15 @@ def show_gold(item: AnyItem, protocol: AnyProtocol) -> TagContext:
     return {"parts": [] if content.gold is None else display(protocol).gold(content)}
 
 
-@register.inclusion_tag("items/_blocks.html")
-def show_other_gold(item: AnyItem, protocol: AnyProtocol, gold: Any) -> TagContext:
-    """Show gold that is proposed for an item, with what differs from its own marked if the kind can do so."""
+@register.simple_tag
+def gold_and_proposal(item: AnyItem, protocol: AnyProtocol, proposal: Any) -> dict[str, list[Block]]:
+    """Return the blocks of an item's gold and of gold that is proposed for it, each as beside the other."""
     content = _content(item)
-    return {"parts": display(protocol).gold_beside(replace(content, gold=gold), content.gold)}
+    kind_display = display(protocol)
+    return {
+        "current": kind_display.gold_beside(content, proposal),
+        "proposed": kind_display.gold_beside(replace(content, gold=proposal), content.gold),
+    }
 
 
 @register.inclusion_tag("items/_proposed_gold.html")
@@ -75,7 +79,7 @@ def show_proposed_gold(defect: Defect, items: Sequence[tuple[str, Sequence[int]]
 
 
 @register.simple_tag
-def changed_gold(changed: ChangedItem) -> list[tuple[str, Sequence[Any]]]:
+def changed_gold(changed: ChangedItem) -> list[tuple[str, list[Block]]]:
     """Return a changed item's gold as headings and blocks, or nothing if a diff of words shows it well."""
     if not changed.with_gold:
         return []
@@ -89,7 +93,7 @@ def changed_gold(changed: ChangedItem) -> list[tuple[str, Sequence[Any]]]:
         ]
     else:
         sides = [("Gold", kind_display.gold(changed.item))]
-    return [] if all(is_plain_text(blocks) for _, blocks in sides) else list(sides)
+    return [] if all(is_plain_text(blocks) for _, blocks in sides) else sides
 
 
 # Answers.

@@ -36,7 +36,7 @@ def test_from_a_reported_defect_to_a_regraded_board_with_no_shell(site, page):
     expect(page.locator("#tally b")).to_have_text(["2", "1", "1"])
     page.get_by_role("button", name="Confirm the defect").click()
     page.get_by_label("Label of the new revision").fill("v2")
-    press("Start the dry run")
+    press("Make a draft")
     expect(page.locator("#regraded li")).to_have_count(2)
     expect(page.locator("#findings")).to_contain_text("nothing doubtful")
     press("Publish v2")

@@ -134,7 +134,7 @@ def test_the_mark_opens_one_conclusion_with_both_p_values(systems, read, api):
 
 def test_a_copy_of_gold_counts_in_no_item_statistics(systems, read, api):
     page = read(f"{BENCHMARK}/items")
-    assert "Unsolved (6)" in page.text()
+    assert "Solved by none (6)" in page.text()
     assert "leave out 1 ranked system" in page.text("#copies")
     assert {item["systems"] for item in api(f"{BENCHMARK}/items")["items"]} == {3}
     item = read(f"{BENCHMARK}/items/23")
