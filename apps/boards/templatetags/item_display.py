@@ -16,9 +16,9 @@ from django.utils.safestring import SafeString, mark_safe
 from apps.benchmarks.models import StoredItem, StoredProtocol
 from apps.boards.compare.protocols import DisputedAnswer, ProtocolComparison
 from apps.boards.compare.revisions import ChangedItem
-from apps.boards.queries.answer_blocks import blocks_of_runs, is_plain_text, run_blocks
 from apps.boards.queries.items import proposed_correction
 from apps.defects.models import Defect
+from apps.submissions.answer_blocks import blocks_of_runs, is_plain_text, run_blocks
 from apps.submissions.answers import ShownAnswer
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol

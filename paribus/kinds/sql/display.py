@@ -50,8 +50,8 @@ class SqlDisplay(Display):
         if is_compared and not highlighted.was_compared:
             blocks.append(Note("Nothing is marked, because comparing the two queries would take too long."))
         if quotes_omissions and highlighted.omissions:
-            quotes = [shortened(text, 80) for text in highlighted.omissions[:_MAX_OMISSIONS_QUOTED]]
+            quotes = [f"“{shortened(text, 80)}”" for text in highlighted.omissions[:_MAX_OMISSIONS_QUOTED]]
             if len(highlighted.omissions) > _MAX_OMISSIONS_QUOTED:
                 quotes.append(f"and {len(highlighted.omissions) - _MAX_OMISSIONS_QUOTED:,} more")
-            blocks.append(Note(" · ".join(quotes), lead="Left out at ‸:"))
+            blocks.append(Note(", ".join(quotes), lead="Left out at ‸:"))
         return blocks

@@ -41,7 +41,7 @@ def test_from_a_reported_defect_to_a_regraded_board_with_no_shell(site, page):
     expect(page.locator("#findings")).to_contain_text("nothing doubtful")
     press("Publish v2")
     page.get_by_role("button", name="Mark it fixed in v2").click()
-    expect(page.locator("#state")).to_have_text("Confirmed Fixed in v2 L3")
+    expect(page.locator("#state")).to_have_text("Confirmed Fixed in v2 Reproduced (L3)")
 
     page.goto(f"{site.url}/benchmarks/shop/board")
     expect(page.locator("#ranked-table .score")).to_have_text(["75.00", "50.00"])

@@ -77,7 +77,7 @@ def test_a_user_reports_from_an_item_page_and_cannot_review(shop, outsider, read
         "Unconfirmed Not fixed",
         1,
     )
-    assert "Defect: <b>Wrong</b>" in read("/benchmarks/shop/items/2").text()
+    assert "reported in this item: <b>Wrong</b>" in read("/benchmarks/shop/items/2").text()
     assert outsider.fill(page.path, confirmation="confirmed").status == 403
 
 

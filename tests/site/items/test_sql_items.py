@@ -67,3 +67,9 @@ def test_a_defect_and_its_trial_mark_what_the_proposed_gold_changes(revision, ma
     assert page.texts("mark") == ["LIMIT 2"]
     assert page.texts(".result-rows th") == ["name", "n"]
     assert "Other corrections to include" not in page.text()
+
+
+def test_what_an_answer_leaves_out_of_gold_is_quoted(revision, item_page):
+    page = item_page("SELECT name FROM t")
+    assert len(page.soup.select(".answer .code-gap")) == 1
+    assert "Left out at ‸: “, n”" in page.text(".answer")
