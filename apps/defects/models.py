@@ -25,8 +25,8 @@ class Defect(models.Model):
         REJECTED = "rejected"
 
     class Resolution(models.TextChoices):
-        FOUND = "found"
-        FIXING = "fixing"
+        FOUND = "found", "Not fixed"
+        FIXING = "fixing", "Being fixed"
         FIXED = "fixed"
 
     class Level(models.TextChoices):

@@ -124,7 +124,7 @@ def verdict_chart(ranked: Sequence[Row], n: int, as_of: datetime | None) -> Char
     traces = [
         bars(
             [row_counts[verdict] for row_counts in counts],
-            name=verdict,
+            name=verdict.in_words,
             marker=fill(*_FILLS[verdict]),
             hoverinfo="x+name",
         )
@@ -144,7 +144,7 @@ def verdict_chart(ranked: Sequence[Row], n: int, as_of: datetime | None) -> Char
         name="Verdict mix",
         caption=caption,
         figure={"data": traces, "layout": layout},
-        headings=["System", *present],
+        headings=["System", *(verdict.in_words.capitalize() for verdict in present)],
         lines=lines,
     )
 

@@ -30,7 +30,6 @@ class DisputedAnswer:
 
     dispute: Dispute[Row]
     item: Item
-    prompt: dict[str, str]
     readings: list[ShownRun]
     """The answer as the first protocol reads it, and as the second does if that differs."""
 
@@ -170,6 +169,5 @@ def _disputed_answer(first: Snapshot, second: Snapshot, dispute: Dispute[Row]) -
     return DisputedAnswer(
         dispute=dispute,
         item=item,
-        prompt=first.protocol.item_format.prompt_parts(item.prompt),
         readings=readings,
     )

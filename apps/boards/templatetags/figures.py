@@ -24,7 +24,6 @@ from paribus.metrics.base import as_given
 from paribus.metrics.registry import named_metrics
 from paribus.metrics.summary import Summary, runs_sentence
 from paribus.scoring.extraction import Extractor
-from paribus.scoring.results import Result
 from paribus.statistics.intervals import Interval
 from paribus.text import sanitize_lines
 
@@ -134,11 +133,6 @@ def as_text(value: object) -> str:
 def before_answer(text: str) -> str:
     """Return the part of an output before its answer as `as_text` does, with any line break at its end."""
     return as_text(text) + ("\n" if text.endswith("\n") else "")
-
-
-@register.filter
-def result_of_run(result: Result, number: int) -> Result:
-    return result.runs[number - 1] if result.runs else result
 
 
 @register.filter

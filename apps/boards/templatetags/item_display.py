@@ -1,7 +1,7 @@
 """The template tags that show prompts, gold, answers and verdicts, as each kind's `Display` describes them.
 
-A page that uses them links `static/items.css`. They show the gold that they are given, so where gold may be
-hidden, pass an item that has been through `GoldAccess.item`.
+They show the gold that they are given, so where gold may be hidden, pass an item that has been through
+`GoldAccess.item`.
 """
 
 from collections.abc import Sequence

@@ -27,7 +27,6 @@ def comparison(request: HttpRequest) -> TemplateResponse:
     compared = compare_submissions(request.user, params, params.page or 1)
     result = compared.comparison
     first = compared.sides[0]
-    item_format = first.snapshot.protocol.item_format
     context = snapshot_context(first.submission.benchmark, first.snapshot) | {
         "compared": compared,
         "comparison": result,
@@ -35,10 +34,6 @@ def comparison(request: HttpRequest) -> TemplateResponse:
         "params": params,
         "changes": get_args(ItemChange),
         "page": compared.items,
-        "items": [
-            (compared_item, item_format.prompt_parts(compared_item.item.prompt))
-            for compared_item in compared.items
-        ],
         "chart": change_chart(result) if result and result.has_verdicts else None,
     }
     return TemplateResponse(request, "boards/comparison.html", context)

@@ -1,7 +1,6 @@
 """The page of a submission and the page of one of its evaluations, which share a template."""
 
 import json
-from collections import Counter
 from itertools import islice
 from typing import Any
 
@@ -37,7 +36,7 @@ from apps.submissions.systems import may_manage
 from apps.web.errors import NotFound
 from apps.web.htmx import is_htmx
 from paribus.metrics.registry import metrics_of
-from paribus.scoring.results import VERDICT_MEANINGS, Verdict
+from paribus.scoring.results import Verdict
 
 # How many rows of the board are shown above the submission's, and how many below.
 _NEIGHBOURS = 2
@@ -168,7 +167,7 @@ def _evaluation_details(request: HttpRequest, evaluation: Evaluation) -> dict[st
         "provenance": provenance,
         "timed": "time_limit" in rules.limits,
         "has_verdicts": evaluation.summary["correct"] is not None,
-        "verdicts": _verdict_rows(evaluation),
+        "verdicts": [(verdict, count) for verdict in Verdict if (count := evaluation.verdicts.get(verdict))],
         "breakdown": breakdown,
         "confusion": confusion_of(breakdown["confusion"]) if "confusion" in breakdown else None,
         "shown_metrics": [
@@ -181,16 +180,6 @@ def _evaluation_details(request: HttpRequest, evaluation: Evaluation) -> dict[st
         "command": bundles.command_for(evaluation),
         "bundle_size": size_of(bundles.contents_of(evaluation)),
     }
-
-
-def _verdict_rows(evaluation: Evaluation) -> list[tuple[Verdict, int, str]]:
-    """Return each verdict that occurs, with its count and its meaning."""
-    counts = Counter(evaluation.verdicts)
-    return [
-        (verdict, counts[verdict], meaning)
-        for verdict, meaning in VERDICT_MEANINGS.items()
-        if counts[verdict]
-    ]
 
 
 def _place_on_board(row: Row, snapshot: Snapshot, track: Track) -> dict[str, Any]:

@@ -171,7 +171,6 @@ class AnswerFields(NamedTuple):
     """An answer as the labelling form shows it, with a field for each aspect."""
 
     answer: JudgedAnswer
-    prompt: dict[str, str]
     fields: list[forms.BoundField]
 
 
@@ -182,7 +181,6 @@ class AnswerLabelsForm(forms.Form):
         self, protocol: StoredProtocol, answers: Mapping[str, JudgedAnswer], data: QueryDict | None, name: str
     ) -> None:
         super().__init__(data, auto_id=f"{name}-%s")
-        self._protocol = protocol
         self._answers = answers
         judge = judge_of(protocol)
         self._aspects = judge["aspects"]
@@ -213,7 +211,6 @@ class AnswerLabelsForm(forms.Form):
         return [
             AnswerFields(
                 answer=answer,
-                prompt=self._protocol.item_format.prompt_parts(answer.item.prompt),
                 fields=[self[f"{key}:{aspect}"] for aspect in self._aspects],
             )
             for key, answer in self._answers.items()

@@ -99,24 +99,15 @@ def _published_message(published: PublishedRevision) -> str:
 
 def _content_context(draft: Draft, content: Dataset, manifest: Manifest) -> dict[str, Any]:
     """Return what the page shows about the draft itself: some of its items, and the warnings on its gold."""
-    item_format = draft.protocol.item_format
     # A misreading that the first rows hide, such as a row of totals, shows in the middle or at the end.
     sample_indexes = sorted({0, len(content.items) // 2, len(content.items) - 1})
-    sample_items = [content.items[index] for index in sample_indexes]
     warnings_by_position = dict(draft.items.values_list("position", "findings"))
     return {
         "content": content,
         "manifest": manifest,
         "name": manifest.title if draft.starts_benchmark else draft.label,
         "metric": ranking_metric(draft.protocol.rules),
-        "samples": [
-            {
-                "item": item,
-                "prompt": item_format.prompt_parts(item.prompt),
-                "gold": item_format.gold_text(item),
-            }
-            for item in sample_items
-        ],
+        "samples": [content.items[index] for index in sample_indexes],
         "warning_groups": group_gold_warnings(content.items, warnings_by_position),
     }
 

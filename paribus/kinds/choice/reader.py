@@ -178,7 +178,9 @@ class ChoiceReader(AnswerReader):
         return ", ".join(chosen)
 
     def example(self) -> Any:
-        return ["A", "C"] if self._select_all else "A"
+        # Where every item has the same classes, an answer is usually a class's name.
+        answers = self.protocol.options.get("options") or ["A", "B"]
+        return list(answers[:2]) if self._select_all else answers[0]
 
     def _chosen_options(self, item: Item, answer: Any) -> list[str] | None:
         """Return the options that a stored answer names, or None if it cannot be read."""

@@ -140,7 +140,7 @@ def test_unchanged_items_have_a_score_with_no_count(bleu, add_plain, settle, boa
 def test_bleus_page_gives_its_signature(bleu, read):
     page = read(f"/submissions/{bleu['quay']}")
     assert "nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp|version:" in page.text("#signatures")
-    assert [row[:2] for row in page.rows("#verdicts")] == [["scored", "4"]]
+    assert [row[:2] for row in page.rows("#verdicts")] == [["Scored", "4"]]
 
 
 @pytest.mark.parametrize("benchmark", ["rmse", "bleu"])
