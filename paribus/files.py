@@ -6,7 +6,7 @@ The refusals raised here do not name the file. The caller adds the name with `er
 import json
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain, compress, islice, repeat
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ MAX_VALUES = 3_000_000
 MAX_LINES = 1_000_000
 MAX_DEPTH = 100
 _NOT_SPACE = re.compile(r"\S")
-_NESTED = (list, dict)
+_SCALAR_TYPES = {str, int, float, bool, type(None)}
 
 ObjectPairsHook = Callable[[list[tuple[str, Any]]], Any]
 
@@ -59,7 +59,7 @@ def decode(data: bytes) -> str:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         raise Refusal(f"the file is not UTF-8 text (at byte {error.start:,}). Save it as UTF-8.") from None
-    if not text.strip():
+    if not text or text.isspace():
         raise Refusal("the file is empty.")
     return text
 
@@ -107,11 +107,13 @@ def _decode_values(text: str, objects: ObjectPairsHook) -> Iterator[tuple[int, A
 def _check_depth(level: list[Any]) -> None:
     """Refuse values that are nested too deeply. They are walked one level at a time, without recursion."""
     for _ in range(MAX_DEPTH + 1):
-        nested = compress(level, map(isinstance, level, repeat(_NESTED)))
-        members = (value.values() if isinstance(value, dict) else value for value in nested)
-        level = list(chain.from_iterable(members))
-        if not level:
+        members: list[Any] = []
+        for value in level:
+            if type(value) not in _SCALAR_TYPES:
+                members += value.values() if isinstance(value, dict) else value
+        if not members:
             return
+        level = members
     raise _too_deep_refusal()
 
 

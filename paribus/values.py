@@ -89,6 +89,8 @@ def embedded_json_objects(text: str) -> Iterator[dict[str, Any]]:
 
 def whole_floats_to_ints(value: object) -> object:
     """Convert whole floats to integers at any depth, so that 30 and 30.0 are serialized alike."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, float) and value.is_integer():
         return int(value)
     if isinstance(value, dict):

@@ -42,6 +42,7 @@ _COMMENTS_ABOVE_JSON = re.compile(
 )
 _OPENING_FENCE = re.compile(r"\s*+`{3,}+ *+\w*+ *+(?=[\r\n])")
 _LINE_CONTENT = re.compile(r"[^\r\n]+")
+_NOT_SEPARATORS = bytes(byte for byte in range(256) if byte not in b",;\t|[\r\n{")
 
 
 class ObjectWithDuplicateKeys(dict[str, Any]):
@@ -218,8 +219,8 @@ def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _check_counts(text: str) -> None:
     """Refuse text with too many values. Counting separators is quick, where parsing millions is not."""
-    # Each of these characters is counted once at most, so a shorter text cannot pass the limit.
-    if len(text) > MAX_VALUES:
-        check_limit(sum(map(text.count, ",;\t|[")), MAX_VALUES, "values")
-    check_limit(max(map(text.count, "\r\n")), MAX_LINES, "lines")
-    check_limit(text.count("{"), MAX_LINES, "JSON objects")
+    # One pass drops all else, which is quicker than a pass over the whole text for each separator.
+    separators = text.encode(errors="replace").translate(None, delete=_NOT_SEPARATORS)
+    check_limit(sum(map(separators.count, b",;\t|[")), MAX_VALUES, "values")
+    check_limit(max(map(separators.count, b"\r\n")), MAX_LINES, "lines")
+    check_limit(separators.count(b"{"), MAX_LINES, "JSON objects")

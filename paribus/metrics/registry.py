@@ -1,6 +1,7 @@
 """The lists of metrics and reducers, and which of them a protocol uses. Each is imported when it is used."""
 
 import re
+from functools import cache
 from pkgutil import resolve_name
 
 from paribus.benchmark.protocol import Protocol
@@ -53,6 +54,8 @@ REDUCERS = {
 }
 
 _REDUCED_NAME = re.compile(r"(?P<reducer>\w+)@(?P<k>[1-9][0-9]{0,3})")
+# Every slice of every score asks for its metrics, and finding a class by name is slow.
+_find_definition = cache(resolve_name)
 
 
 def metric_names(kind: str) -> list[str]:
@@ -109,5 +112,5 @@ def _defined_names(protocol: Protocol) -> list[str]:
 
 
 def _make_metric(path: str, name: str, protocol: Protocol) -> Metric:
-    metric: Metric = resolve_name(f"paribus.metrics.definitions.{path}")(name, protocol)
+    metric: Metric = _find_definition(f"paribus.metrics.definitions.{path}")(name, protocol)
     return metric

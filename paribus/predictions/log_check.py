@@ -74,6 +74,8 @@ def compare_with_log(
     Set `by_totals` where gold is hidden. Otherwise a file with a single verdict could be used to learn
     whether one answer is right.
     """
+    if not own_verdicts:
+        return None
     file_total = 0.0
     our_total = 0.0
     compared_count = 0

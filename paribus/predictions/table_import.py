@@ -98,12 +98,13 @@ class _TableImporter:
     def run(self) -> ImportedFile:
         """Choose the column that holds the answers, and return a record for each row, with any warnings."""
         rows = self._table.filled_rows
-        profiles = [*map(self._profile, [*self._field_groups, *self._columns.without_role])]
+        profile_of = cache(self._profile)
+        profiles = [*map(profile_of, [*self._field_groups, *self._columns.without_role])]
         has_questions = bool(self._columns.question or self._columns.prompt)
         # A plain list or mapping of answers leaves no column to choose.
         is_list_of_answers = 2 * sum(VALUE in row.cells for row in rows) >= len(rows)
         if is_list_of_answers and not self._answer_column:
-            chosen = AnswerColumn(self._profile(VALUE))
+            chosen = AnswerColumn(profile_of(VALUE))
         else:
             chosen = choose_answer_column(
                 profiles, self._reader, self._answer_column, has_questions=has_questions
@@ -316,5 +317,7 @@ class _TableImporter:
 
 def _cell_text(cells: Mapping[str, Any], column: str | None) -> str | None:
     """Return a row's cell as text, or None if it is absent, blank, a list or an object."""
-    value = None if column is None else cells.get(column)
+    if column is None:
+        return None
+    value = cells.get(column)
     return None if isinstance(value, list | dict) else as_key(value)

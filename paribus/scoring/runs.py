@@ -47,7 +47,9 @@ def score_each_run(answer: Any, score: Callable[[Any], Result]) -> Result:
 
 def results_by_run(results: Sequence[Result]) -> list[list[Result]]:
     """Return each run's results. An item that no run answers is missing in them all."""
-    run_count = max((len(result.runs) for result in results), default=0) or 1
+    run_count = max((len(result.runs) for result in results if result.runs), default=0)
+    if not run_count:
+        return [list(results)]
     return [[result.runs[run] if result.runs else result for result in results] for run in range(run_count)]
 
 

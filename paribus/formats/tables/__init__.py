@@ -3,7 +3,7 @@
 from paribus.errors import Refusal
 from paribus.files import MAX_COLUMNS, MAX_ROWS, check_limit
 from paribus.formats.source import Source
-from paribus.formats.tables import delimited, excel, json_values, parquet
+from paribus.formats.tables import delimited, json_values
 from paribus.formats.tables.rows import DataTable, TableHints
 
 
@@ -20,8 +20,12 @@ def read_structured(source: Source, hints: TableHints) -> DataTable | None:
     if source.is_inspect_archive:
         raise Refusal("the file is an inspect_ai log, and this needs a table.")
     if source.is_workbook:
+        from paribus.formats.tables import excel
+
         return excel.read(source, hints)
     if source.is_parquet:
+        from paribus.formats.tables import parquet
+
         return parquet.read(source)
     return json_values.read(source, hints)
 

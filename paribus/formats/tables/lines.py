@@ -1,8 +1,7 @@
 """Reading plain text that has one answer on each line, as a table with a single column."""
 
-import re
-
 from paribus.formats.tables.rows import VALUE, DataTable, TableRow
+from paribus.values import normalize_newlines
 
 _JSON_WORDS = ("null", "true", "false", "NaN")
 LAYOUT = "one answer a line"
@@ -16,7 +15,7 @@ def read(text: str) -> DataTable:
 def lines_with_places(text: str) -> list[tuple[str, str]]:
     """Return each line as a pair of its place, such as "line 7", and its text."""
     # `str.splitlines` would also break an answer at a form feed and other rare separators.
-    lines = re.split(r"\r\n|\r|\n", text.removesuffix("\n").removesuffix("\r"))
+    lines = normalize_newlines(text).removesuffix("\n").split("\n")
     return [(f"line {number}", line) for number, line in enumerate(lines, start=1)]
 
 
