@@ -11,7 +11,9 @@ from paribus.benchmark.gold_checks import GoldWarning, GoldWarningGroup, group_g
 from paribus.scoring.executor import Executor, ScoringTask
 from paribus.scoring.results import GoldOutput, Result
 
-_MAX_BATCH_SIZE = 100
+_MAX_BATCH_SIZE = 250
+# A batch costs as much to start as several quick queries do to run, so the last ones keep about this size.
+_LAST_BATCH_SIZE = 10
 _SLOW_GOLD_SECONDS = 0.02
 
 ProgressCallback = Callable[[str, int, int], None]
@@ -155,10 +157,12 @@ def _split(values: Sequence[_ValueT], jobs: int, later_count: int = 0) -> Iterat
 
     `later_count` is the amount of work that will be queued after these values.
     """
+    # Where there is little work, each value may be a large share of it, and has a batch of its own.
+    smallest = max(1, min(_LAST_BATCH_SIZE, len(values) // (10 * jobs)))
     start = 0
     while start < len(values):
         remaining = len(values) - start + later_count
-        size = max(1, min(_MAX_BATCH_SIZE, remaining // (3 * jobs)))
+        size = max(smallest, min(_MAX_BATCH_SIZE, remaining // (3 * jobs)))
         yield values[start : start + size]
         start += size
 

@@ -21,13 +21,15 @@ logger = logging.getLogger(__name__)
 _MAX_BYTES_PER_LOOKUP = 2**22
 # This is about what an entry takes in the file besides its data.
 _ENTRY_OVERHEAD_BYTES = 200
+# A new file holds nothing that is worth waiting for the disk, so syncing is off until it is set up.
 _SCHEMA = """
+PRAGMA synchronous = OFF;
 PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS results (
     key TEXT NOT NULL UNIQUE, stored_at REAL NOT NULL, cpu_seconds REAL NOT NULL,
     wall_seconds REAL NOT NULL, error TEXT NOT NULL, data BLOB NOT NULL, checksum BLOB NOT NULL
 );
+PRAGMA synchronous = NORMAL;
 """
 _LOOK_UP = """
 SELECT key, cpu_seconds, wall_seconds, error, data, checksum FROM results
