@@ -9,11 +9,11 @@ import click
 
 from paribus.cli.options import PATH, scoring_options
 from paribus.errors import Refusal
-from paribus.offline.request import ScoringRequest
-from paribus.offline.scoring import score_files
+from paribus.offline.early_start import early_children
 
 if TYPE_CHECKING:
     from paribus.offline.report import Report
+    from paribus.offline.request import ScoringRequest
 
 
 @click.command("score")
@@ -29,14 +29,20 @@ def command(as_json: bool, against: Path | None, **options: Any) -> None:
 
     BENCHMARK is a benchmark.toml, or a questions file together with --databases.
     """
-    request = ScoringRequest(**options)
-    if as_json:
-        _score_as_json(request, against)
-    else:
-        _score_as_tables(request, against)
+    with early_children(options["benchmark"], options["jobs"]):
+        # The children start on the other cores while the scoring library is imported.
+        from paribus.offline.request import ScoringRequest
+
+        request = ScoringRequest(**options)
+        if as_json:
+            _score_as_json(request, against)
+        else:
+            _score_as_tables(request, against)
 
 
-def _score_as_json(request: ScoringRequest, against: Path | None) -> None:
+def _score_as_json(request: "ScoringRequest", against: Path | None) -> None:
+    from paribus.offline.scoring import score_files
+
     reports = score_files(request)
     extra_fields = {}
     if against:
@@ -46,9 +52,10 @@ def _score_as_json(request: ScoringRequest, against: Path | None) -> None:
         click.echo(json.dumps(report.as_json() | extra_fields))
 
 
-def _score_as_tables(request: ScoringRequest, against: Path | None) -> None:
+def _score_as_tables(request: "ScoringRequest", against: Path | None) -> None:
     # Importing rich takes as long as scoring a small file, and --json does without it.
     from paribus.cli import terminal
+    from paribus.offline.scoring import score_files
 
     with terminal.progress_bar() as progress:
         reports = score_files(request, progress)

@@ -1,18 +1,23 @@
 """Looks up a kind of benchmark by name, and the parts of the kind that a protocol uses.
 
-A kind is imported only when it is used, which keeps a command's start-up short.
+A kind is imported only when it is used, which keeps a command's start-up short. Importing this module
+does not import pydantic, so that `start_early` can be called before that.
 """
 
-from collections.abc import Sequence
-from pkgutil import resolve_name
+from __future__ import annotations
 
-from paribus.benchmark.dataset import Dataset
-from paribus.benchmark.protocol import Protocol
-from paribus.benchmark.validation import either, invalid_value
-from paribus.kinds.answer_reader import AnswerReader
-from paribus.kinds.base import Kind, Repair
-from paribus.kinds.item_format import ItemFormat
-from paribus.scoring.executor import Executor, ScoringContext
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from paribus.benchmark.dataset import Dataset
+    from paribus.benchmark.protocol import Protocol
+    from paribus.kinds.answer_reader import AnswerReader
+    from paribus.kinds.base import Kind, Repair
+    from paribus.kinds.item_format import ItemFormat
+    from paribus.scoring.executor import Executor, ScoringContext
 
 KINDS = {
     "sql": "paribus.kinds.sql.kind:SqlKind",
@@ -22,14 +27,26 @@ KINDS = {
     "text": "paribus.kinds.text.kind:TextKind",
     "custom": "paribus.kinds.custom.kind:CustomKind",
 }
+# For a kind that can, the function that starts its child processes without importing the rest of the kind.
+_EARLY_STARTS = {"sql": "paribus.kinds.sql.sandbox.pool:start_early"}
 
 
 def get_kind(name: str) -> Kind:
     """Import and return the kind with this name. An unknown name is refused."""
     if name not in KINDS:
+        from paribus.benchmark.validation import either, invalid_value
+
         raise invalid_value("", "kind", either(KINDS), name)
     kind: Kind = resolve_name(KINDS[name])()
     return kind
+
+
+def start_early(name: str, protocol_table: Mapping[str, Any], count: int) -> AbstractContextManager[None]:
+    """Return a block during which a kind has up to `count` child processes ready. Nothing is validated."""
+    if name not in _EARLY_STARTS:
+        return nullcontext()
+    block: AbstractContextManager[None] = resolve_name(_EARLY_STARTS[name])(protocol_table, count)
+    return block
 
 
 def item_format_of(protocol: Protocol) -> ItemFormat:

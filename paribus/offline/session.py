@@ -8,12 +8,10 @@ from typing import NamedTuple
 from paribus.errors import Refusal, prefix_errors
 from paribus.kinds.registry import get_kind
 from paribus.loading.revision import LoadedRevision, check_trusted, load_revision
+from paribus.offline.early_start import warmed_job_count
 from paribus.offline.request import ScoringRequest, requested_manifest
 from paribus.runtime.host import Host
 from paribus.scoring.executor import Executor
-
-# Past this, further processes start only when they are needed.
-_MAX_WARMED_JOBS = 8
 
 
 class ScoringSession(NamedTuple):
@@ -34,7 +32,7 @@ def scoring_session(request: ScoringRequest) -> Iterator[ScoringSession]:
         with prefix_errors(manifest.path):
             kind = get_kind(manifest.kind)
             check_trusted(manifest, trust_scorer=request.trust_scorer)
-        warmed_count = min(jobs, host.slots.count, _MAX_WARMED_JOBS)
+        warmed_count = warmed_job_count(jobs)
         kind.warm_up(manifest.protocol, host, warmed_count)
         revision = load_revision(manifest)
         cached_since = 0 if request.cache else time.time()

@@ -4,7 +4,9 @@ import json
 import os
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from paribus.errors import HostFailure, ServiceUnavailable
 from paribus.kinds.sql.running.queries import GRACE_SECONDS, Query, QueryOutcome, timeout_outcome
@@ -71,6 +73,29 @@ class SandboxProcess(ChildProcess):
         ]
 
 
+# The children that were started before there was a pool to hold them.
+_early_children: list[SandboxProcess] = []
+
+
+@contextmanager
+def start_early(protocol_table: Mapping[str, Any], count: int) -> Iterator[None]:
+    """Start children for the next pool to take, if the protocol uses SQLite. Stop any that it leaves.
+
+    This is for a command's main thread, before it has any other.
+    """
+    try:
+        if protocol_table.get("engine", "sqlite") == "sqlite":
+            _early_children.extend(SandboxProcess() for _ in range(count))
+        yield
+    finally:
+        while _early_children:
+            _early_children.pop().close()
+
+
+def _early_or_new_child() -> SandboxProcess:
+    return _early_children.pop() if _early_children else SandboxProcess()
+
+
 class SandboxPool:
     """Keeps one child process for each query that runs at once, and reuses it for later queries."""
 
@@ -79,7 +104,7 @@ class SandboxPool:
 
     def start(self, count: int) -> None:
         """Start children until `count` are idle, without waiting for them to be ready."""
-        self._children.start(count, SandboxProcess)
+        self._children.start(count, _early_or_new_child)
 
     def run(self, queries: Sequence[Query]) -> list[QueryOutcome]:
         """Run the first query and as many more as fit in a short time, and return their outcomes."""
