@@ -25,6 +25,7 @@ COMMANDS = {
     "serve": "apps.cli.serve",
     "worker": "apps.cli.worker",
     "add-revision": "apps.cli.add_revision",
+    "add-suite": "apps.cli.add_suite",
     "desk": "apps.cli.desk",
     "add-user": "apps.cli.add_user",
     "backup": "apps.cli.backup",
