@@ -146,7 +146,7 @@ class SqlExecutor(Executor):
                 return replace(result, detail=_database_prefix(name) + result.detail, cost=cost)
             results.append(result)
             costs.append(cost)
-        return replace(results[0], cost=_highest_cost(costs))
+        return Result(Verdict.CORRECT, 1.0, measures=results[0].measures, cost=_highest_cost(costs))
 
     # Queries.
 

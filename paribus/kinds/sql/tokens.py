@@ -47,7 +47,10 @@ def _pattern(dialect: str) -> re.Pattern[str]:
 
 def tokens(sql: str, dialect: str = "sqlite") -> list[str]:
     """Split SQL into tokens, dropping white space and comments. Stored gold hashes are made from these."""
-    return [token for match in _pattern(dialect).finditer(sql) if (token := match[1])]
+    pattern = _pattern(dialect)
+    if pattern.groups == 1:
+        return list(filter(None, pattern.findall(sql)))
+    return [token for match in pattern.finditer(sql) if (token := match[1])]
 
 
 def tokens_with_offsets(sql: str, dialect: str = "sqlite") -> list[tuple[int, str]]:

@@ -5,7 +5,7 @@ This tells such a file from one that merely scores badly, and it runs no SQL.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from paribus.benchmark.dataset import Item
@@ -32,7 +32,7 @@ def wrong_benchmark_evidence(items: Sequence[Item], answers: Mapping[int, Any]) 
 
     @cache
     def gold_tables(database: str) -> set[str]:
-        return {table for gold in gold_by_database[database] for table in table_names(tokens(gold))}
+        return {table for gold in gold_by_database[database] for table in _tables_of_gold(gold)}
 
     checked_count = 0
     matching_count = 0
@@ -60,6 +60,12 @@ def wrong_benchmark_evidence(items: Sequence[Item], answers: Mapping[int, Any]) 
         return ""
     share = f"{checked_count - matching_count:,} of its {checked_count:,} queries"
     return f"{share} read only tables of other databases ({quoted_list(sorted(unknown_tables), 3)})"
+
+
+@lru_cache(4096)
+def _tables_of_gold(sql: str) -> frozenset[str]:
+    """Return the tables that a gold query reads, which every file's check asks for again."""
+    return frozenset(table_names(tokens(sql)))
 
 
 def table_names(sql_tokens: Sequence[str]) -> set[str]:

@@ -59,7 +59,7 @@ class QueryRunner:
         # Version 1 rewrites every engine's SQL by SQLite's rules. Workers still offer that version, so
         # a stored protocol that names it must go on giving the same verdicts.
         dialect = "sqlite" if protocol.scorer_version == 1 else self._engine.dialect
-        self._rewrite = lru_cache(256)(partial(match_rule.rewrite, dialect=dialect, **flags))
+        self._rewrite = lru_cache(4096)(partial(match_rule.rewrite, dialect=dialect, **flags))
         self._query_template = Query(
             database="",
             signature="",
