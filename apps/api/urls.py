@@ -10,13 +10,13 @@ from ninja.errors import AuthenticationError, ValidationError
 
 import paribus
 from apps.accounts.access import Forbidden
-from apps.api import boards, changes, comparison, desk, items, provenance, submissions
+from apps.api import boards, changes, comparison, desk, items, provenance, submissions, suites
 from apps.boards.params import describe_errors
 from apps.submissions.uploading.rate_limit import RateLimited
 from paribus.errors import Refusal
 
 api = NinjaAPI(title="Paribus", version=paribus.__version__, urls_namespace="api")
-for module in (changes, desk, provenance, submissions, boards, comparison, items):
+for module in (changes, desk, provenance, submissions, boards, comparison, items, suites):
     api.add_router("", module.router)
 
 

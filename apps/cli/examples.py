@@ -15,7 +15,9 @@ from apps.desk.publishing import publish
 from apps.jobs.models import Job
 from apps.submissions.uploading.services import submit
 from apps.submissions.uploads import Upload, UploadedFile
+from apps.suites.services import add_suite
 from paribus.benchmark.manifest import read_manifest
+from paribus.benchmark.suite_file import read_suite
 from paribus.loading.revision import load_revision
 
 FOLDER = settings.ROOT / "examples"
@@ -23,9 +25,11 @@ DEMO_MAINTAINER = "example-maintainer"
 
 
 def load_all() -> list[Benchmark]:
-    return [
-        load_example(FOLDER / name) for name in ("text-to-sql", "fields", "choice", "judged", "generated")
-    ]
+    """Add the example benchmarks and the suite of some of them, and return the benchmarks."""
+    names = ("text-to-sql", "fields", "choice", "judged", "generated")
+    benchmarks = [load_example(FOLDER / name) for name in names]
+    add_suite(None, read_suite(FOLDER / "suite.toml"))
+    return benchmarks
 
 
 def load_example(folder: Path) -> Benchmark:

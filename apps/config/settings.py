@@ -78,6 +78,7 @@ INSTALLED_APPS = [
     "apps.defects",
     "apps.boards",
     "apps.revalidation",
+    "apps.suites",
     "apps.desk",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",

@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("apps.submissions.urls")),
     path("", include("apps.boards.urls")),
     path("", include("apps.defects.urls")),
+    path("", include("apps.suites.urls")),
     path("", include("apps.desk.urls")),
     path("admin/", site.urls),
 ]

@@ -1,0 +1,1 @@
+"""Suites, which rank systems by their mean score on several benchmarks."""

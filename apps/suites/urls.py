@@ -1,0 +1,10 @@
+"""The URLs of a suite's page, and of the page that adds one."""
+
+from django.urls import path
+
+from apps.suites import views
+
+urlpatterns = [
+    path("suites/<str:slug>", views.suite_page, name="suite"),
+    path("desk/new-suite", views.new_suite, name="new_suite"),
+]

@@ -1,0 +1,57 @@
+"""A suite's page, and the page on which a site's maintainer adds one."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.response import TemplateResponse
+from django.utils.http import urlencode
+
+from apps.boards.formatting import format_instant
+from apps.boards.params import parse_params
+from apps.boards.views.query_forms import shows_refusals
+from apps.suites.charts import parts_chart
+from apps.suites.forms import NewSuiteForm
+from apps.suites.params import SuiteParams
+from apps.suites.queries import find_suite_board, page_of_rows
+from apps.suites.services import add_suite, require_site_maintainer, suite_url
+from apps.web.forms import post_data, submit_form
+
+
+@shows_refusals
+def suite_page(request: HttpRequest, slug: str) -> TemplateResponse:
+    params = parse_params(SuiteParams, request.GET)
+    board = find_suite_board(request.user, slug, params)
+    page = page_of_rows(board, params.sort, params.page or 1)
+    fixed = {
+        "revision": board.revision.label,
+        "track": board.track,
+        "at": format_instant(board.instant),
+        "sort": params.sort,
+    }
+    export_query = urlencode({name: value for name, value in fixed.items() if value})
+    permanent_url = f"{request.build_absolute_uri(request.path)}?{export_query}"
+    if page.number > 1:
+        permanent_url += f"&page={page.number}"
+    context = {
+        "suite": board.revision.suite,
+        "board": board,
+        "page": page,
+        "params": params,
+        "ranked": [row for row in page if row.rank],
+        "unranked": [row for row in page if not row.rank],
+        "chart": parts_chart(board),
+        "export_query": export_query,
+        "permanent_url": permanent_url,
+    }
+    return TemplateResponse(request, "suites/suite.html", context)
+
+
+@login_required
+def new_suite(request: HttpRequest) -> HttpResponse:
+    maintainer = require_site_maintainer(request.user)
+    form = NewSuiteForm(post_data(request))
+    if added := submit_form(form, lambda _: add_suite(maintainer, form.definition())):
+        messages.info(request, "The suite was added." if added.is_new else "This revision was here already.")
+        return redirect(suite_url(added.revision))
+    return render(request, "suites/new_suite.html", {"form": form})
