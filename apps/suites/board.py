@@ -11,6 +11,7 @@ from apps.accounts.access import Viewer
 from apps.benchmarks.models import Benchmark, Track
 from apps.boards.queries.selection import FEW_ITEMS
 from apps.boards.queries.snapshots import Snapshot, protocol_at
+from apps.boards.rules.lead import LuckVerdict, luck_verdict
 from apps.suites.compatibility import common_tracks, metric_conflict
 from apps.suites.models import SuitePart, SuiteRevision
 from apps.suites.rules import PartRankings, SuiteRow, by_completeness, ranked_rows, suite_rows
@@ -88,6 +89,12 @@ class SuiteBoard:
         mean = "Weighted mean" if self.is_weighted else "Mean"
         return f"{mean} {self.metric.heading if self.has_one_metric else 'score'}"
 
+    @property
+    def track_description(self) -> str:
+        """The parts' description of the track, if they agree on one."""
+        descriptions = {part.tracks[self.track].description for part in self.parts if self.track}
+        return descriptions.pop() if len(descriptions) == 1 else ""
+
     @cached_property
     def obstacles(self) -> list[str]:
         """What has changed in the parts since the suite was added, and keeps it from ranking anyone."""
@@ -129,8 +136,8 @@ class SuiteBoard:
         small = [part.slug for part in self.parts if part.snapshot.ranked_entries.units.count < FEW_ITEMS]
         if small:
             sentences.append(
-                f"With fewer than {FEW_ITEMS} independent items in {' and '.join(small)}, "
-                "the intervals may be too narrow."
+                f"The intervals may be too narrow, because there are fewer than {FEW_ITEMS} "
+                f"independent items in {'each of ' if len(small) > 1 else ''}{', '.join(small)}."
             )
         for first, second in combinations(self.parts, 2):
             if _are_one_test(first, second):
@@ -150,7 +157,7 @@ class SuiteBoard:
     def _unscored_rows(self) -> list[SuiteRow]:
         if self.track is None:
             return []
-        parts = [PartRankings(part.slug, part.weight, part.snapshot.rankings) for part in self.parts]
+        parts = [PartRankings(part.slug, part.snapshot.rankings) for part in self.parts]
         return suite_rows(parts, self.track)
 
     @cached_property
@@ -177,6 +184,20 @@ class SuiteBoard:
     @cached_property
     def rows_level_with_leader(self) -> list[SuiteRow]:
         return [row for row in self.ranked if row.level_with_leader]
+
+    @cached_property
+    def leaders(self) -> list[SuiteRow]:
+        return [row for row in self.ranked if row.rank == 1]
+
+    @property
+    def luck(self) -> LuckVerdict:
+        """Whether the lead could be luck. There must be a leader."""
+        return luck_verdict(
+            leaders=len(self.leaders),
+            behind=len(self.ranked) - len(self.leaders),
+            within_luck=sum(row.rank != 1 for row in self.rows_level_with_leader),
+            is_tested=self.is_tested,
+        )
 
     @cached_property
     def instant(self) -> datetime:

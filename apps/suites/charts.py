@@ -10,7 +10,7 @@ from apps.suites.rules import SuiteRow
 
 # A shape goes with each colour, so that colour is never the only difference.
 _SYMBOLS = ("circle", "square", "triangle-up", "x", "triangle-down", "cross", "star")
-_COLOURS = ("series-1", "series-2", "series-3", "series-4")
+_COLOURS = ("series-1", "series-2", "muted")
 _LEGEND_LINE_HEIGHT = 22
 
 

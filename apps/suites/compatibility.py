@@ -1,4 +1,4 @@
-"""The rules for which benchmarks can be averaged. They hold when a suite is added, and whenever it is read."""
+"""The rules for which benchmarks can be averaged. They apply when a suite is added or read."""
 
 from collections.abc import Mapping, Sequence
 

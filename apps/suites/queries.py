@@ -81,7 +81,7 @@ def find_suite(slug: str) -> Suite:
 
 def find_suite_revision(suite: Suite, label: str | None, at: datetime | None = None) -> SuiteRevision:
     """Return the revision with a label. With no label, return the one that is newest, now or at a time."""
-    revisions = list(suite.revisions.all())
+    revisions: list[SuiteRevision] = list(suite.revisions.all())
     if not label:
         # A link to a past time must not move on to a revision that came since.
         added = [revision for revision in revisions if at is None or revision.added_at <= at]

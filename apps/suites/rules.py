@@ -1,4 +1,4 @@
-"""Turns the boards of a suite's parts into the suite's rows. A system ranks only if it ranks in every part."""
+"""Turns the boards of a suite's parts into its rows. A system ranks only if it ranks in every part."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -33,7 +33,6 @@ class PartRankings:
     """One part of a suite, with the ranking of each of its tracks."""
 
     slug: str
-    weight: float
     rankings: Mapping[str, Ranking]
 
 
@@ -65,10 +64,7 @@ class PartResult:
         """A few words for the standing."""
         if self.row is None:
             return "In another track" if self.other_tracks else "No entry"
-        entry = self.row.entry
-        if self.row.standing is Standing.BLOCKED and entry.pending:
-            return "Waits for labels" if entry.awaits_labels else "Being scored"
-        return self.row.standing.label
+        return self.row.standing_label
 
     @property
     def reason(self) -> str:
@@ -106,6 +102,13 @@ class SuiteRow:
     @cached_property
     def lacking(self) -> list[PartResult]:
         return [part for part in self.parts if not part.counts]
+
+    @property
+    def lacking_by_reason(self) -> dict[str, list[PartResult]]:
+        groups: dict[str, list[PartResult]] = {}
+        for part in self.lacking:
+            groups.setdefault(part.reason, []).append(part)
+        return groups
 
     @property
     def standing(self) -> SuiteStanding:
@@ -172,28 +175,15 @@ class SuiteRow:
 
 def suite_rows(parts: Sequence[PartRankings], track: str) -> list[SuiteRow]:
     """Return a row, with no score yet, for each system that is on the track's board of any part."""
-    rows_by_part = [{row.entry.system_id: row for row in part.rankings[track].rows} for part in parts]
-    tracks_by_part = [_tracks_by_system(part, apart_from=track) for part in parts]
-    systems = dict.fromkeys(system for rows in rows_by_part for system in rows)
-    return [
-        SuiteRow(
-            [
-                PartResult(part.slug, rows.get(system), tracks.get(system, ()))
-                for part, rows, tracks in zip(parts, rows_by_part, tracks_by_part, strict=True)
-            ]
-        )
-        for system in systems
-    ]
+    entries = (row.entry for part in parts for row in part.rankings[track].rows)
+    systems = dict.fromkeys((entry.system, entry.owner) for entry in entries)
+    return [SuiteRow([_result_on(part, track, system, owner) for part in parts]) for system, owner in systems]
 
 
-def _tracks_by_system(part: PartRankings, *, apart_from: str) -> dict[int | None, list[str]]:
-    """Return the other tracks of a part in which each system ranks."""
-    tracks: dict[int | None, list[str]] = {}
-    for name, ranking in part.rankings.items():
-        if name != apart_from:
-            for row in ranking.ranked:
-                tracks.setdefault(row.entry.system_id, []).append(name)
-    return tracks
+def _result_on(part: PartRankings, track: str, system: str, owner: str) -> PartResult:
+    rows = {name: ranking.row_of(system, owner) for name, ranking in part.rankings.items()}
+    other_tracks = [name for name, row in rows.items() if name != track and row and row.rank]
+    return PartResult(part.slug, rows[track], other_tracks)
 
 
 def ranked_rows(rows: Sequence[SuiteRow], weights: Sequence[float], metric: Metric) -> list[SuiteRow]:
@@ -222,4 +212,4 @@ def _mean_score(row: SuiteRow, weights: Sequence[float]) -> float:
 
 def by_completeness(row: SuiteRow) -> tuple[object, ...]:
     """Return a key that sorts unranked rows. It ignores their scores, which are on different parts."""
-    return len(row.lacking), row.entry.name.casefold(), row.entry.system_id
+    return len(row.lacking), row.entry.name.casefold()

@@ -5,11 +5,16 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils import timezone
 from django.utils.http import urlencode
 
+from apps.boards.charts.score_bars import BarAxis
 from apps.boards.formatting import format_instant
+from apps.boards.links import query_for_snapshot
 from apps.boards.params import parse_params
 from apps.boards.views.query_forms import shows_refusals
+from apps.suites.board import PartBoard, SuiteBoard
 from apps.suites.charts import parts_chart
 from apps.suites.forms import NewSuiteForm
 from apps.suites.params import SuiteParams
@@ -40,11 +45,26 @@ def suite_page(request: HttpRequest, slug: str) -> TemplateResponse:
         "params": params,
         "ranked": [row for row in page if row.rank],
         "unranked": [row for row in page if not row.rank],
+        "titles": {part.slug: part.benchmark.title for part in board.parts},
+        "part_links": [(part, _board_url(part, board.track)) for part in board.parts],
+        "axis": _bar_axis(board),
+        "is_future_time": bool(board.at and board.at > timezone.now()),
         "chart": parts_chart(board),
         "export_query": export_query,
         "permanent_url": permanent_url,
     }
     return TemplateResponse(request, "suites/suite.html", context)
+
+
+def _board_url(part: PartBoard, track: str | None) -> str:
+    """Return the URL of the board from which a part's scores are taken."""
+    url = f"{reverse('board', args=[part.slug])}?{query_for_snapshot(part.snapshot)}"
+    return f"{url}&{urlencode({'track': track})}" if track else url
+
+
+def _bar_axis(board: SuiteBoard) -> BarAxis:
+    values = [value for row in board.ranked for value in (row.score, *(row.interval or ()))]
+    return BarAxis.covering(board.scale, filter(None, values))
 
 
 @login_required

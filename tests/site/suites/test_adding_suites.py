@@ -145,6 +145,7 @@ def test_lists_give_the_newest_revision_and_its_leader(both, add_part, make_suit
     assert [str(*suites_containing(benchmark)) for benchmark in (north, south)] == ["r2", "r1"]
 
 
+@pytest.mark.extended
 def test_the_demo_has_a_suite(settle, suite):
     examples.load_all()
     settle()

@@ -29,7 +29,7 @@ def scores(board):
 
 
 def permanent_query(page):
-    return dict(parse_qsl(urlsplit(page.link("#permanent-link")).query))
+    return dict(parse_qsl(urlsplit(page.link("#permanent")).query))
 
 
 def test_the_score_is_the_weighted_mean_and_ties_share_a_rank(add_part, make_suite, enter, suite):
@@ -85,8 +85,8 @@ def test_an_unranked_system_is_told_what_it_lacks(both, enter, owner, outsider, 
         "excluded",
         True,
     )
-    assert "being scored" in rows["waiting"]["reason"]
-    text = read(PAGE).text("#unranked")
+    assert "Its score will appear" in rows["waiting"]["reason"]
+    text = read(PAGE).text("#unranked-table")
     for label in ("No entry", "Self-reported", "In another track", "Excluded", "Being scored"):
         assert label in text
 
@@ -98,9 +98,9 @@ def test_flags_are_carried_along_and_each_score_links_to_its_source(both, enter,
     assert row["flags"] == ["partial"]
     assert row["flag_reasons"][0].startswith("On south: The file leaves out 10 items")
     page = read(PAGE)
-    assert "partial" in page.text("#ranked")
+    assert "partial" in page.text("#ranked-table")
     assert "partial" in page.text(".leader")
-    links = {link.text: link["href"] for link in page.soup.select("#ranked td.part a")}
+    links = {link.text: link["href"] for link in page.soup.select("#ranked-table td.part a")}
     assert links["50.00"] == f"/evaluations/{row['entries']['south']['evaluation']}"
 
 
@@ -129,8 +129,8 @@ def test_hidden_gold_in_one_part_hides_the_test(add_part, make_suite, enter, sui
     assert (second["p_against_leader"], second["level_with_leader"]) == (None, False)
     # An interval must not tell which of the items were right.
     assert first["interval"] == second["interval"] == for_maintainer[0]["interval"]
-    assert "could be luck" in maintainer.page(PAGE).text(".leader")
-    assert "hidden" in read(PAGE).text(".leader")
+    assert "marked ≈" in maintainer.page(PAGE).text(".leader")
+    assert "≈" not in read(PAGE).text()
 
 
 def test_a_permanent_link_keeps_its_numbers(both, enter, make_suite, suite, read):
@@ -147,7 +147,7 @@ def test_a_permanent_link_keeps_its_numbers(both, enter, make_suite, suite, read
     uncertainty.uncertainty_cache.cache_clear()
     assert suite(**query)["ranked"] == suite(at=query["at"])["ranked"] == rows
     assert suite(**query)["invalidated_since"] == 2
-    assert read(PAGE, **query).rows("#ranked") == before.rows("#ranked")
+    assert read(PAGE, **query).rows("#ranked-table") == before.rows("#ranked-table")
 
 
 def test_an_invalidated_part_stops_the_ranking_until_it_is_restored(both, enter, suite, read):
@@ -227,7 +227,7 @@ def test_exports_and_the_chart_agree_with_the_api_and_keep_names_as_text(both, e
     assert "& 75.00 & 50.00 &" in export("tex")
 
     page = read(PAGE)
-    assert name in page.text("#ranked")
+    assert name in page.text("#ranked-table")
     figure = Figure(page.figure("scores-by-benchmark"))
     assert [trace.x for trace in figure.data] == [(62.5,), (75,), (50,)]
     assert "&lt;b&gt;x" in figure.layout.annotations[0].text

@@ -47,4 +47,4 @@ def test_wmt22(tmp_path, add_manifest, make_suite, owner, settle, suite, read):
     assert (online_g["system"], online_g["score"]) == ("Online-G", None)
     assert online_g["parts"] == {"wmt22-de-en": 49.67, "wmt22-ru-en": 46.67, "wmt22-en-zh": None}
     assert online_g["reason"] == "Not ranked on wmt22-en-zh: It has no entry."
-    assert "No entry" in " ".join(read("/suites/wmt22", track="unconstrained").rows("#unranked")[0])
+    assert "No entry" in " ".join(read("/suites/wmt22", track="unconstrained").rows("#unranked-table")[0])
