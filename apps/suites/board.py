@@ -9,7 +9,6 @@ from itertools import combinations
 
 from apps.accounts.access import Viewer
 from apps.benchmarks.models import Benchmark, Track
-from apps.boards.queries.selection import FEW_ITEMS
 from apps.boards.queries.snapshots import Snapshot, protocol_at
 from apps.boards.rules.lead import LuckVerdict, luck_verdict
 from apps.suites.compatibility import common_tracks, metric_conflict
@@ -112,7 +111,7 @@ class SuiteBoard:
     @cached_property
     def cautions(self) -> list[str]:
         """What a reader should know before trusting the mean or its interval."""
-        return [*self._changed_metrics(), *self._differing_rules(), *self._optimistic_intervals()]
+        return [*self._changed_metrics(), *self._differing_rules(), *self._shared_items()]
 
     def _changed_metrics(self) -> list[str]:
         sentences = []
@@ -131,22 +130,15 @@ class SuiteBoard:
             return []
         return [f"The track {self.track} does not have the same rule in every part."]
 
-    def _optimistic_intervals(self) -> list[str]:
-        sentences = []
-        small = [part.slug for part in self.parts if part.snapshot.ranked_entries.units.count < FEW_ITEMS]
-        if small:
-            sentences.append(
-                f"The intervals may be too narrow, because there are fewer than {FEW_ITEMS} "
-                f"independent items in {'each of ' if len(small) > 1 else ''}{', '.join(small)}."
-            )
+    def _shared_items(self) -> list[str]:
         for first, second in combinations(self.parts, 2):
             if _are_one_test(first, second):
-                sentences.append(
+                sentence = (
                     f"{first.slug} and {second.slug} are forms of one test, but are resampled as if they "
                     "were independent, so the intervals may be too narrow."
                 )
-                break
-        return sentences
+                return [sentence]
+        return []
 
     @property
     def is_tested(self) -> bool:

@@ -65,7 +65,7 @@ def _points(name: str, scores: Sequence[float | None], marker: Plot, texts: Sequ
     return {
         "type": "scatter",
         "mode": "markers",
-        "name": escape_label(name, 40),
+        "name": escape_label(name, 44),
         "x": scores,
         "y": list(range(len(scores))),
         "marker": marker,

@@ -17,10 +17,16 @@ from apps.boards.rules.entries import EntryScore
 from apps.suites.rules import SuiteRow
 from paribus.metrics.base import MeanMetric, Metric
 from paribus.metrics.measurement import Measurement
-from paribus.statistics.bootstrap import paired_bootstrap
 from paribus.statistics.intervals import Interval
 from paribus.statistics.paired import holm
-from paribus.statistics.stratified import PartResamples, combine_resamples, combined_interval, resample_means
+from paribus.statistics.stratified import (
+    PartDifference,
+    PartEstimate,
+    PartResamples,
+    combined_interval,
+    combined_p_value,
+    resample_means,
+)
 from paribus.statistics.units import Units
 
 # A sign test on this many units can give a p value under 1e-18, so counting more would change no verdict.
@@ -86,25 +92,36 @@ class UncertaintyCache:
     def _interval(self, row: SuiteRow, parts: Sequence[MeasuredPart]) -> Interval | None:
         row_key = _row_key(row)
         if row_key not in self._intervals:
-            resamples = [self._resamples[key].for_interval for key in row_key]
-            self._intervals[row_key] = combined_interval(resamples, [part.weight for part in parts])
+            estimates = list(map(self._estimate, parts, row.entry_scores))
+            self._intervals[row_key] = combined_interval(estimates, [part.weight for part in parts])
         return self._intervals[row_key]
+
+    def _estimate(self, part: MeasuredPart, scored: EntryScore) -> PartEstimate:
+        return PartEstimate(
+            value=scored.summary.metrics[part.metric.name],
+            interval=scored.summary.intervals.get(part.metric.name),
+            resampled=self._resamples[_score_key(scored)].for_interval,
+        )
 
     def _p_value(self, leader: SuiteRow, other: SuiteRow, parts: Sequence[MeasuredPart]) -> float:
         pair = (_row_key(leader), _row_key(other))
         if pair not in self._p_values:
-            assert leader.score is not None
-            assert other.score is not None
-            by_part = [
-                self._resamples[leader_key].paired - self._resamples[other_key].paired
-                for leader_key, other_key in zip(*pair, strict=True)
+            differences = [
+                self._difference(part, first, second)
+                for part, first, second in zip(parts, leader.entry_scores, other.entry_scores, strict=True)
             ]
-            differences = combine_resamples(by_part, [part.weight for part in parts])
+            weights = [part.weight for part in parts]
             differing_units = _count_differing_units(leader, other, parts)
-            self._p_values[pair], _ = paired_bootstrap(
-                leader.score - other.score, differences, differing_units
-            )
+            self._p_values[pair] = combined_p_value(differences, weights, differing_units)
         return self._p_values[pair]
+
+    def _difference(self, part: MeasuredPart, first: EntryScore, second: EntryScore) -> PartDifference:
+        name = part.metric.name
+        return PartDifference(
+            value=first.summary.metrics[name] - second.summary.metrics[name],
+            resampled=self._resamples[_score_key(first)].paired - self._resamples[_score_key(second)].paired,
+            unit_count=part.units.count,
+        )
 
 
 @lru_cache(maxsize=32)

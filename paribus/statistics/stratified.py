@@ -24,6 +24,22 @@ class PartResamples(NamedTuple):
     for_interval: Resampled
 
 
+class PartEstimate(NamedTuple):
+    """One system's metric on one benchmark, with the interval that its board shows and its resamples."""
+
+    value: float
+    interval: Interval | None
+    resampled: Resampled
+
+
+class PartDifference(NamedTuple):
+    """One system's metric minus another's, on one benchmark and on each of its resamples."""
+
+    value: float
+    resampled: Resampled
+    unit_count: int
+
+
 def resample_means(scores_by_system: Sequence[NDArray[np.float64]], units: Units) -> list[PartResamples]:
     """Resample the mean item score of several systems at once. No system's values depend on the others.
 
@@ -76,10 +92,48 @@ def combine_resamples(parts: Sequence[Resampled], weights: Sequence[float]) -> R
     return np.asarray(np.average(shifted, axis=0, weights=weights))
 
 
-def combined_interval(parts: Sequence[Resampled], weights: Sequence[float]) -> Interval | None:
-    """Return the 95% interval of the weighted mean, or None if it never varies, as for perfect scores."""
-    values = combine_resamples(parts, weights)
-    if np.isnan(values).all():
-        return None
-    low, high = percentile_interval(values)
+def combined_interval(parts: Sequence[PartEstimate], weights: Sequence[float]) -> Interval | None:
+    """Return the 95% interval of the weighted mean, or None if nothing says how it could vary.
+
+    It is the percentile interval of the resamples, widened to that which the parts' own intervals imply.
+    Resamples alone would treat 12 right answers out of 12 as a certain 100%.
+    """
+    low, high = _interval_from_parts(parts, weights)
+    values = combine_resamples([part.resampled for part in parts], weights)
+    if not np.isnan(values).all():
+        resampled_low, resampled_high = percentile_interval(values)
+        low = min(low, resampled_low)
+        high = max(high, resampled_high)
     return None if math.isclose(low, high) else (low, high)
+
+
+def _interval_from_parts(parts: Sequence[PartEstimate], weights: Sequence[float]) -> Interval:
+    """Add the squares of the parts' weighted margins, separately below and above their values."""
+    below = []
+    above = []
+    for part, weight in zip(parts, weights, strict=True):
+        low, high = part.interval or (part.value, part.value)
+        below.append(weight * max(0, part.value - low))
+        above.append(weight * max(0, high - part.value))
+    mean = weighted_mean([part.value for part in parts], weights)
+    total_weight = math.fsum(weights)
+    return mean - math.hypot(*below) / total_weight, mean + math.hypot(*above) / total_weight
+
+
+def combined_p_value(
+    parts: Sequence[PartDifference], weights: Sequence[float], differing_units: int
+) -> float:
+    """Return the two-sided p value of the difference between two systems' weighted means.
+
+    As for one benchmark, it comes from the standard error, and is no less than a sign test could give.
+    """
+    difference = weighted_mean([part.value for part in parts], weights)
+    variance = float(np.nanvar(combine_resamples([part.resampled for part in parts], weights), ddof=1))
+    # Resamples vary around a part's observed difference, but the test supposes that the true one is zero.
+    # Adding the rest of the variance around zero keeps a lucky run on a small part from passing for a lead.
+    for part, weight in zip(parts, weights, strict=True):
+        variance += (part.value * weight / math.fsum(weights)) ** 2 / part.unit_count
+    if not variance > 0:
+        return 1.0
+    p_value = math.erfc(abs(difference) / math.sqrt(2 * variance))
+    return max(p_value, min(1.0, 2.0 ** (1 - differing_units)))

@@ -4,8 +4,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from paribus.statistics.bootstrap import paired_bootstrap, resample
-from paribus.statistics.stratified import combine_resamples, combined_interval, resample_means
+from paribus.statistics.bootstrap import resample
+from paribus.statistics.intervals import wilson_interval
+from paribus.statistics.stratified import (
+    PartDifference,
+    PartEstimate,
+    combine_resamples,
+    combined_interval,
+    combined_p_value,
+    resample_means,
+)
 from paribus.statistics.units import Units
 
 WEIGHTS = np.array([1, 1, 2])
@@ -17,9 +25,23 @@ def resample_parts(parts):
     return list(zip(*by_part, strict=True))
 
 
-def p_value(difference, first, second):
-    by_part = [one.paired - other.paired for one, other in zip(first, second, strict=True)]
-    return paired_bootstrap(difference, combine_resamples(by_part, WEIGHTS), 64)[0]
+def interval(parts, systems, number):
+    estimates = []
+    for scores, resamples in zip(parts, systems[number], strict=True):
+        share = scores[number].mean()
+        low, high = wilson_interval(share, len(scores[number]))
+        estimates.append(PartEstimate(share, (low / 100, high / 100), resamples.for_interval))
+    return combined_interval(estimates, WEIGHTS)
+
+
+def p_value(parts, systems, first, second):
+    """Test two systems, which are given by their numbers."""
+    gains = [scores[first] - scores[second] for scores in parts]
+    differences = [
+        PartDifference(part_gains.mean(), one.paired - other.paired, len(part_gains))
+        for part_gains, one, other in zip(gains, systems[first], systems[second], strict=True)
+    ]
+    return combined_p_value(differences, WEIGHTS, sum(map(np.count_nonzero, gains)))
 
 
 @pytest.mark.parametrize("chances", [(0.5, 0.7, 0.6), (0.3, 0.85, 0.8)])
@@ -27,13 +49,20 @@ def test_intervals_cover_the_truth_and_the_test_keeps_its_level(chances):
     random = np.random.RandomState(1)
     parts = [(random.rand(2000, 150) < chance).astype(float) for chance in chances]
     systems = resample_parts(parts)
-    means = np.average([scores.mean(axis=1) for scores in parts], axis=0, weights=WEIGHTS)
 
     truth = np.average(chances, weights=WEIGHTS)
-    intervals = [combined_interval([part.for_interval for part in system], WEIGHTS) for system in systems]
+    intervals = [interval(parts, systems, number) for number in range(2000)]
     assert np.mean([low <= truth <= high for low, high in intervals]) == pytest.approx(0.95, abs=0.015)
-    p_values = [p_value(means[n] - means[n + 1], systems[n], systems[n + 1]) for n in range(0, 2000, 2)]
+    p_values = [p_value(parts, systems, n, n + 1) for n in range(0, 2000, 2)]
     assert np.mean(np.array(p_values) < 0.05) == pytest.approx(0.05, abs=0.02)
+
+
+def test_luck_on_a_small_part_does_not_pass_for_a_lead():
+    random = np.random.RandomState(4)
+    parts = [(random.rand(2000, size) < 0.5).astype(float) for size in (300, 300, 8)]
+    systems = resample_parts(parts)
+    p_values = [p_value(parts, systems, n, n + 1) for n in range(0, 2000, 2)]
+    assert np.mean(np.array(p_values) < 0.05) < 0.065
 
 
 def test_the_p_value_is_that_of_a_permutation_test():
@@ -43,7 +72,7 @@ def test_the_p_value_is_that_of_a_permutation_test():
     gains = ((parts[:, 0] - parts[:, 1]) * WEIGHTS[:, None] / WEIGHTS.sum() / 400).ravel()
     expected = stats.permutation_test((gains,), np.sum, permutation_type="samples", random_state=3).pvalue
     assert 0.001 < expected < 0.5
-    assert p_value(gains.sum(), *resample_parts(parts)) == pytest.approx(expected, rel=0.25)
+    assert p_value(parts, resample_parts(parts), 0, 1) == pytest.approx(expected, rel=0.25)
 
 
 def test_stored_resamples_of_equal_parts_are_made_independent():
@@ -59,6 +88,13 @@ def test_a_group_is_drawn_whole():
     assert [values.std() for values in resamples] == pytest.approx([0.05, 0.05], rel=0.06)
 
 
-def test_perfect_scores_have_no_interval():
-    [system] = resample_parts([np.ones((1, 20))] * 3)
-    assert combined_interval([part.for_interval for part in system], WEIGHTS) is None
+def test_a_small_part_that_is_often_perfect_is_not_taken_as_certain():
+    random = np.random.RandomState(5)
+    parts = [(random.rand(2000, size) < 0.9).astype(float) for size in (300, 300, 12)]
+    systems = resample_parts(parts)
+    intervals = [interval(parts, systems, number) for number in range(2000)]
+    assert np.mean([low <= 0.9 <= high for low, high in intervals]) > 0.93
+
+
+def test_a_mean_that_nothing_can_vary_has_no_interval():
+    assert combined_interval([PartEstimate(100, None, np.full(2000, 100.0))] * 3, WEIGHTS) is None

@@ -98,7 +98,7 @@ def test_flags_are_carried_along_and_each_score_links_to_its_source(both, enter,
     assert row["flags"] == ["partial"]
     assert row["flag_reasons"][0].startswith("On south: The file leaves out 10 items")
     page = read(PAGE)
-    assert "partial" in page.text("#ranked-table")
+    assert "Partial. On south:" in page.text("#ranked-table")
     assert "partial" in page.text(".leader")
     links = {link.text: link["href"] for link in page.soup.select("#ranked-table td.part a")}
     assert links["50.00"] == f"/evaluations/{row['entries']['south']['evaluation']}"
