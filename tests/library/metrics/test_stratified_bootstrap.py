@@ -52,7 +52,8 @@ def test_intervals_cover_the_truth_and_the_test_keeps_its_level(chances):
 
     truth = np.average(chances, weights=WEIGHTS)
     intervals = [interval(parts, systems, number) for number in range(2000)]
-    assert np.mean([low <= truth <= high for low, high in intervals]) == pytest.approx(0.95, abs=0.015)
+    # Each end is the wider of two estimates, so an interval errs on the side of covering.
+    assert 0.94 < np.mean([low <= truth <= high for low, high in intervals]) < 0.98
     p_values = [p_value(parts, systems, n, n + 1) for n in range(0, 2000, 2)]
     assert np.mean(np.array(p_values) < 0.05) == pytest.approx(0.05, abs=0.02)
 
