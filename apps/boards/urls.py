@@ -2,11 +2,9 @@
 
 from django.urls import path
 
-from apps.boards.views import benchmarks, board, changes, comparison, home, items, submission, systems
+from apps.boards.views import benchmarks, board, changes, comparison, items, submission, systems
 
 urlpatterns = [
-    path("", home.home, name="home"),
-    path("how-ranking-works", home.how_ranking_works, name="how_ranking_works"),
     path("benchmarks/<str:slug>/about", benchmarks.about, name="about"),
     path("benchmarks/<str:slug>", benchmarks.revisions, name="benchmark"),
     path("benchmarks/<str:slug>/board", board.board_page, name="board"),

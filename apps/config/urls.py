@@ -9,6 +9,7 @@ urlpatterns = [
     path("healthz", views.health),
     path("api/v1/", include("apps.api.urls")),
     path("accounts/", include("apps.accounts.urls")),
+    path("", include("apps.home.urls")),
     path("", include("apps.jobs.urls")),
     path("", include("apps.submissions.urls")),
     path("", include("apps.boards.urls")),

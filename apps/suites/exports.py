@@ -8,7 +8,7 @@ from django.core.paginator import Page
 
 from apps.boards import formatting
 from apps.boards.exports import latex
-from apps.boards.exports.board_files import _BYTE_ORDER_MARK, _csv_cell, _escape_markdown
+from apps.boards.exports.board_files import BYTE_ORDER_MARK, csv_cell, escape_markdown
 from apps.suites.board import PartBoard, SuiteBoard
 from apps.suites.records import RankedSuiteRecord, UnrankedSuiteRecord, suite_board_record
 from apps.suites.rules import PartResult, SuiteRow
@@ -48,19 +48,19 @@ def as_csv(board: SuiteBoard, page: "Page[SuiteRow]") -> str:
         cells["flags"] = "; ".join(row.flags)
         if row.interval:
             cells["interval_low"], cells["interval_high"] = row.interval
-        writer.writerow({name: _csv_cell(value) for name, value in cells.items()})
-    return _BYTE_ORDER_MARK + text.getvalue()
+        writer.writerow({name: csv_cell(value) for name, value in cells.items()})
+    return BYTE_ORDER_MARK + text.getvalue()
 
 
 def as_markdown(board: SuiteBoard, page: "Page[SuiteRow]") -> str:
     headings = ["Rank", "System", board.heading, "95% interval"]
     headings += [*(part.slug for part in board.parts), "Standing"]
-    table = [[_escape_markdown(heading) for heading in headings]]
+    table = [[escape_markdown(heading) for heading in headings]]
     table.append(["---:", "---", *["---:"] * (len(headings) - 3), "---"])
     for row in page:
-        table.append([_escape_markdown(cell) for cell in _table_cells(board, row, row.parts)])
+        table.append([escape_markdown(cell) for cell in _table_cells(board, row, row.parts)])
     caption = _caption(board, page, [_describe_part(part) for part in board.parts])
-    lines = [_escape_markdown(caption), "", *(f"| {' | '.join(cells)} |" for cells in table)]
+    lines = [escape_markdown(caption), "", *(f"| {' | '.join(cells)} |" for cells in table)]
     return "\n".join(lines) + "\n"
 
 

@@ -28,17 +28,17 @@ _PROTOCOL_KEYS = ("metrics", "primary_metric", "runs", "match", "extract", "extr
 MAX_INTERVAL_MINUTES = 10_000_000
 SLUG_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
-_Slug = Annotated[
+Slug = Annotated[
     str,
     BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value),
     Field(pattern=SLUG_PATTERN),
     must_be("up to 64 letters, digits, dots, dashes and underscores"),
 ]
-_Label = Annotated[Line, Field(max_length=60), must_be("a label of up to 60 characters, in quotes")]
+RevisionLabel = Annotated[Line, Field(max_length=60), must_be("a label of up to 60 characters, in quotes")]
 _Minutes = Annotated[
     int, Field(ge=1, le=MAX_INTERVAL_MINUTES), must_be(f"a whole number from 1 to {MAX_INTERVAL_MINUTES:,}")
 ]
-_Description = Annotated[
+Description = Annotated[
     Line,
     Field(max_length=MAX_DESCRIPTION_LENGTH),
     must_be(f"one line of up to {MAX_DESCRIPTION_LENGTH} characters"),
@@ -49,9 +49,9 @@ _Citation = Annotated[Prose, Field(max_length=MAX_TEXT_LENGTH), must_be("text in
 class ManifestSettings(TomlTable):
     """The keys of a manifest that are used as they are written."""
 
-    benchmark: _Slug
+    benchmark: Slug
     kind: Line
-    revision: _Label
+    revision: RevisionLabel
     released: Day | None = None
     licence: Line = ""
     only_databases: Names | None = None
@@ -59,8 +59,8 @@ class ManifestSettings(TomlTable):
     submissions_per_day: Count | None = None
     revalidation_minutes: _Minutes | None = None
     attempts_per_system: Count | None = None
-    variant_of: _Slug | None = None
-    description: _Description | None = None
+    variant_of: Slug | None = None
+    description: Description | None = None
     about: Line | None = None
     """The path of a Markdown file, relative to the manifest's folder."""
     citation: _Citation | None = None

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from paribus.benchmark.manifest import _Description, _Label, _Slug
+from paribus.benchmark.manifest import Description, RevisionLabel, Slug
 from paribus.benchmark.validation import Day, Line, TomlTable, must_be, parse_table
 from paribus.errors import Refusal, prefix_errors
 from paribus.files import decode, read_bytes
@@ -26,17 +26,17 @@ _PartTables = Annotated[
 
 
 class PartDefinition(TomlTable):
-    benchmark: _Slug
+    benchmark: Slug
     revision: Line
     """A label or a fingerprint."""
     weight: _Weight = 1
 
 
 class _SuiteFile(TomlTable):
-    suite: _Slug
+    suite: Slug
     title: Line | None = None
-    description: _Description | None = None
-    revision: _Label
+    description: Description | None = None
+    revision: RevisionLabel
     released: Day
     parts: _PartTables
 

@@ -20,7 +20,7 @@ from paribus.metrics.base import as_given
 from paribus.text import escape_formula
 
 # Without it, Excel reads a CSV file in a legacy encoding.
-_BYTE_ORDER_MARK = "\ufeff"
+BYTE_ORDER_MARK = "\ufeff"
 
 _RECORD_FIELDS = {*RankedRecord.model_fields, *UnrankedRecord.model_fields, *BoardRecord.model_fields}
 
@@ -54,17 +54,17 @@ def as_csv(board: Board) -> str:
     rows: list[RankedRecord | UnrankedRecord] = [*record.ranked, *record.unranked]
     for row in rows:
         cells = _csv_row_cells(board, row) | board_cells
-        writer.writerow({name: _csv_cell(value) for name, value in cells.items()})
-    return _BYTE_ORDER_MARK + text.getvalue()
+        writer.writerow({name: csv_cell(value) for name, value in cells.items()})
+    return BYTE_ORDER_MARK + text.getvalue()
 
 
 def as_markdown(board: Board) -> str:
-    headings = [_escape_markdown(heading) for heading in _table_headings(board)]
+    headings = [escape_markdown(heading) for heading in _table_headings(board)]
     alignments = ["---" if heading in ("System", "Standing") else "---:" for heading in headings]
     table = [headings, alignments]
     for row in board.page:
-        table.append([_escape_markdown(cell) for cell in _table_cells(board, row)])
-    lines = [_escape_markdown(_caption(board)), ""]
+        table.append([escape_markdown(cell) for cell in _table_cells(board, row)])
+    lines = [escape_markdown(_caption(board)), ""]
     lines += [f"| {' | '.join(cells)} |" for cells in table]
     return "\n".join(lines) + "\n"
 
@@ -116,13 +116,13 @@ def _csv_row_cells(board: Board, row: RankedRecord | UnrankedRecord) -> dict[str
     return cells
 
 
-def _csv_cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     if isinstance(value, str):
         return escape_formula(value)
     return as_given(value) if isinstance(value, float) else value
 
 
-def _escape_markdown(text: str) -> str:
+def escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$#!@]|:(?=[^\s\d])", r"\\\g<0>", text)
 
 

@@ -113,6 +113,7 @@ def entries_of(
     return [
         Entry(
             submission=row["id"],
+            system_id=row["system"],
             is_claim=row["file"] is None,
             tuned=row["conditions"].get(TUNED),
             cost_usd=row["conditions"].get(COST),

@@ -66,6 +66,7 @@ class Entry:
     tuned: bool | None = None
     cost_usd: float | None = None
     seconds: float | None = None
+    system_id: int | None = None
     is_claim: bool = False
     claimed_score: float | None = None
     claimed_metric: str = ""

@@ -13,6 +13,7 @@ from apps.boards.rules.lead import Lead
 from apps.boards.rules.ranking import Row
 from apps.submissions.models import System
 from apps.submissions.queries import submissions_visible_to
+from apps.suites.queries import SuiteListing, list_suites
 from paribus.values import fold
 
 _MAX_ACTIVITIES = 8
@@ -41,11 +42,19 @@ def benchmark_cards(query: str | None) -> list[BenchmarkCard]:
     """Return a card for each benchmark, or for those that have all the words of a search."""
     cards = []
     for benchmark in Benchmark.objects.order_by("title"):
-        if has_words(query, benchmark.title, benchmark.slug, benchmark.description):
+        if _has_words(query, benchmark.title, benchmark.slug, benchmark.description):
             snapshot = current_snapshot(find_revision(benchmark, None))
             leads = [(track, lead) for track in snapshot.tracks if (lead := snapshot.lead(track))]
             cards.append(BenchmarkCard(benchmark, snapshot, leads))
     return cards
+
+
+def matching_suites(query: str | None) -> list[SuiteListing]:
+    return [
+        listing
+        for listing in list_suites()
+        if _has_words(query, listing.suite.title, listing.suite.slug, listing.suite.description)
+    ]
 
 
 def recent_activity(cards: Sequence[BenchmarkCard]) -> list[Activity]:
@@ -69,11 +78,11 @@ def public_systems(query: str) -> list[System]:
     return [
         system
         for system in public.select_related("owner").order_by("name", "id")
-        if has_words(query, system.name, system.owner.username, system.affiliation)
+        if _has_words(query, system.name, system.owner.username, system.affiliation)
     ]
 
 
-def has_words(query: str | None, *texts: str) -> bool:
+def _has_words(query: str | None, *texts: str) -> bool:
     """Return whether each word of a search is somewhere in the texts. An empty search matches all."""
     searched = fold(" ".join(texts))
     return all(word in searched for word in fold(query or "").split())

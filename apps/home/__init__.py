@@ -1,0 +1,1 @@
+"""The pages about the whole site: its home page, and "How ranking works"."""
