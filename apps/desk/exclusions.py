@@ -14,6 +14,7 @@ from apps.benchmarks.access import ANONYMOUS
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.services import lock_benchmark
 from apps.submissions.actions import publish, withdraw
+from apps.submissions.conditions import check_competing_keep_rules
 from apps.submissions.fields import describe_submission
 from apps.submissions.models import Exclusion, Submission, System
 from apps.submissions.queries import submissions_visible_to
@@ -93,6 +94,7 @@ def lift_exclusion(actor: Actor, benchmark: Benchmark, number: int, reason: str)
             withdraw(placeholder, placeholder_owner())
     exclusion.until = timezone.now()
     exclusion.save(update_fields=["until"])
+    check_competing_keep_rules(benchmark.submissions.filter(system=exclusion.system))
     record_action(actor, benchmark.slug, "lift", f"Lifted the exclusion of {exclusion}.", reason=reason)
     return exclusion
 

@@ -57,14 +57,17 @@ def _check_value(name: str, condition: Condition, value: Any) -> None:
     raise field_refusal(name, f"The condition {name} must be {expected}, not {quoted(value)}.")
 
 
-def details_of(system: System | None) -> dict[str, Any]:
-    """Return what has been declared of a system, in the terms of a track's rule."""
-    return {name: getattr(system, name) for name in SYSTEM_DETAILS} if system else {}
+def declarations(
+    conditions: Mapping[str, Any], system: System | None, new_details: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return all that a track's rule can ask about: the conditions, and the system's latest details."""
+    stored = {name: getattr(system, name, None) for name in SYSTEM_DETAILS}
+    details = {name: value for name, value in {**stored, **new_details}.items() if value is not None}
+    return {**conditions, **details}
 
 
 def declared_by(submission: Submission) -> dict[str, Any]:
-    """Return all that a track's rule can ask of a submission."""
-    return {**submission.conditions, **details_of(submission.system), **pending_details(submission)}
+    return declarations(submission.conditions, submission.system, pending_details(submission))
 
 
 def competing(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
@@ -91,6 +94,13 @@ def check_new_details(system: System, details: Mapping[str, Any]) -> None:
     for submission in competing(system.submissions.all()).select_related("track", "benchmark"):
         with prefix_errors(f"First withdraw submission {submission.pk}, on {submission.benchmark.slug}"):
             check_track_rule(submission.track, declared)
+
+
+def check_competing_keep_rules(submissions: QuerySet[Submission]) -> None:
+    """Refuse a change that has returned a submission to a track whose rule it breaks."""
+    for submission in competing(submissions).select_related("track", "system"):
+        with prefix_errors(f"Submission {submission.pk} cannot be ranked again"):
+            check_track_rule(submission.track, declared_by(submission))
 
 
 def check_track_rule(track: Track | None, declared: Mapping[str, Any]) -> None:

@@ -20,7 +20,7 @@ from apps.submissions.conditions import check_new_details
 from apps.submissions.corrections import apply_correction
 from apps.submissions.models import Event, Submission, System
 from apps.submissions.pending_details import supersede_details
-from apps.submissions.uploads import clean_system_name
+from apps.submissions.uploads import check_size_billions, clean_system_name
 from paribus.errors import Refusal, field_refusal, in_field, quoted, quoted_list
 
 # The name of the placeholder user who owns the systems that maintainers list from published tables.
@@ -132,6 +132,7 @@ def correct_system(
 
     Return the changes in words, or an empty string if there are none.
     """
+    check_size_billions(details.get("size_billions"))
     check_new_details(system, details)
     changes = apply_correction(system, details)
     if not changes:

@@ -99,14 +99,17 @@ def check_declarations(upload: Upload) -> None:
         raise field_refusal("revision", "Name the revision that the predictions were made for.")
     if upload.file and not upload.track:
         raise field_refusal("track", "Name the track that the predictions were made in.")
-    if upload.size_billions is not None and not 0 < upload.size_billions <= 100_000:
-        raise field_refusal(
-            "size_billions",
-            f"The size is in billions of parameters, such as 7 or 0.5, not {upload.size_billions:g}.",
-        )
+    check_size_billions(upload.size_billions)
     check_date(upload.date)
     check_conditions(upload.conditions)
     check_source(upload.source_url)
+
+
+def check_size_billions(size: float | None) -> None:
+    if size is not None and not 0 < size <= 100_000:
+        raise field_refusal(
+            "size_billions", f"The size is in billions of parameters, such as 7 or 0.5, not {size:g}."
+        )
 
 
 def check_claimed_score(score: float, scale: Scale) -> None:

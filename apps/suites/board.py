@@ -10,7 +10,7 @@ from itertools import combinations
 from apps.accounts.access import Viewer
 from apps.benchmarks.models import Benchmark, Track
 from apps.boards.queries.snapshots import Snapshot, protocol_at
-from apps.boards.rules.lead import LuckVerdict, luck_verdict
+from apps.boards.rules.lead import LuckVerdict, luck_verdict, unbeaten_baseline
 from apps.suites.compatibility import common_tracks, metric_conflict
 from apps.suites.models import SuitePart, SuiteRevision
 from apps.suites.rules import PartRankings, SuiteRow, by_completeness, ranked_rows, suite_rows
@@ -111,7 +111,12 @@ class SuiteBoard:
     @cached_property
     def cautions(self) -> list[str]:
         """What a reader should know before trusting the mean or its interval."""
-        return [*self._changed_metrics(), *self._differing_rules(), *self._shared_items()]
+        return [
+            *self._changed_metrics(),
+            *self._differing_rules(),
+            *self._shared_items(),
+            *self._unbeaten_baselines(),
+        ]
 
     def _changed_metrics(self) -> list[str]:
         sentences = []
@@ -121,6 +126,16 @@ class SuiteBoard:
                 sentences.append(
                     f"{part.slug} ranks by {part.metric.heading} here. "
                     f"When the suite was added, it ranked by {first_metric.heading}."
+                )
+        return sentences
+
+    def _unbeaten_baselines(self) -> list[str]:
+        sentences = []
+        for part in self.parts:
+            ranked = part.snapshot.rankings[self.track].ranked if self.track else []
+            if ranked and (baseline := unbeaten_baseline(ranked[0], part.snapshot.baselines)):
+                sentences.append(
+                    f"On {part.slug}, no system does better than the trivial baseline “{baseline['name']}”."
                 )
         return sentences
 

@@ -73,7 +73,8 @@ def cost_warnings(repairs: Sequence[Repair], results: Mapping[int, Result]) -> l
             pronoun = "it" if len(gains) == 1 else "they"
             warnings.append(
                 f"{_answers_are(len(gains))} {repair.fault}; {repair.remedy}, {pronoun} would score "
-                f"{round(correct + sum(gains), 2):,g}, not {round(correct, 2):,g}."
+                f"{round(correct + sum(gains), 2):,g}, not {round(correct, 2):,g}, "
+                f"of {counted(len(results), 'item')}."
             )
     return warnings
 

@@ -1,8 +1,7 @@
 """A sample predictions file, which shows a submitter the ids and the form of an answer. It uses no gold."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +9,7 @@ from paribus.benchmark.dataset import Dataset
 from paribus.benchmark.protocol import Protocol
 from paribus.kinds.registry import answer_reader_of
 from paribus.scoring.extraction import Extractor, output_text
+from paribus.scoring.pattern_examples import texts_matching
 
 _WORKING = "The working comes first.\n"
 _OUTPUT_FORMS = {
@@ -40,25 +40,11 @@ def _sample_prediction(dataset: Dataset, protocol: Protocol) -> Any:
         return answer
     for rule in extractor.rules:
         if isinstance(rule, str):
-            outputs: Iterable[str] = [_OUTPUT_FORMS[rule] % output_text(answer)]
+            outputs = [_OUTPUT_FORMS[rule] % output_text(answer)]
         else:
-            outputs = _texts_for(rule["pattern"], output_text(answer))
+            outputs = [_WORKING + text for text in texts_matching(rule["pattern"], output_text(answer))]
+            outputs += [output.removeprefix(_WORKING) for output in outputs]
         for output in outputs:
             if extractor.find(output):
                 return output
     return f"The model's whole output. Its answer is read from {extractor.describe()}."
-
-
-def _texts_for(pattern: str, answer: str) -> Iterator[str]:
-    """Yield texts that a simple pattern may match: its own words, with an answer for its first group.
-
-    The caller tries each, so it does no harm if a pattern is too intricate for this.
-    """
-    # Flags, anchors and optional characters need no text, and a space stands for any white space.
-    simplified = re.sub(r"\(\?[a-z]+\)|(?<![\\\[])[\^$]|\\b|(?:\\.|[^\\)\]])\?", "", pattern)
-    simplified = re.sub(r"\\s[*+]?", " ", simplified)
-    parts = re.fullmatch(r"((?:\\.|[^\\(])*)\((?:\\.|[^\\])*\)((?:\\.|[^\\)])*)", simplified)
-    if parts:
-        before, after = (re.sub(r"\\(.)", r"\1", part) for part in parts.groups())
-        for filling in (answer, "42"):
-            yield f"{_WORKING}{before}{filling}{after}"

@@ -59,9 +59,10 @@ def spending_chart(board: Board, amount: DeclaredAmount) -> Chart | None:
 
 def _logarithmic_axis(title: str, amounts: Sequence[float]) -> Plot:
     """Return an axis whose ticks are written out, since plotly labels both 0.2 and 20 as "2"."""
-    exponents = range(math.floor(math.log10(min(amounts))), math.ceil(math.log10(max(amounts))) + 1)
-    steps = (1, 3) if len(exponents) <= 5 else (1,)
-    ticks = [step * 10.0**exponent for exponent in exponents for step in steps]
+    exponents = range(math.floor(math.log10(min(amounts))), math.floor(math.log10(max(amounts))) + 1)
+    steps = (1, 3) if len(exponents) <= 4 else (1,)
+    ticks = [step * 10.0**exponent for exponent in exponents[:: 1 + len(exponents) // 8] for step in steps]
+    ticks = [tick for tick in ticks if 0 < tick < math.inf]
     return axis(title, type="log", tickvals=ticks, ticktext=[f"{tick:,.10g}" for tick in ticks])
 
 

@@ -1,7 +1,6 @@
 """Finds the board that a query string asks for. Its page, its API reply and its exports all start here."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,6 @@ from django.core.paginator import Page
 from apps.accounts.access import Viewer
 from apps.benchmarks.models import Benchmark, Track
 from apps.benchmarks.queries import find_track
-from apps.benchmarks.validity import only_valid
 from apps.boards.declared_amounts import DECLARED_AMOUNTS, DeclaredAmount
 from apps.boards.params import BoardParams
 from apps.boards.queries.selection import Slice, filter_and_sort, find_slice, slices_of
@@ -19,7 +17,6 @@ from apps.boards.queries.snapshots import Snapshot, find_snapshot
 from apps.boards.rules.lead import Lead
 from apps.boards.rules.ranking import Ranking, Row
 from apps.boards.rules.standing import Standing
-from apps.jobs.models import Job
 from apps.web.errors import NotFound
 from apps.web.pagination import page_of
 from paribus.metrics.base import Metric
@@ -63,10 +60,6 @@ class Board:
         return self.snapshot.lead(self.track)
 
     @property
-    def unbeaten_baseline(self) -> Mapping[str, Any] | None:
-        return self.lead.unbeaten_baseline(self.baselines) if self.lead else None
-
-    @property
     def standings(self) -> list[Standing]:
         """The standings of this page's ranked rows."""
         return [standing for standing in Standing if any(row.standing is standing for row in self.ranked)]
@@ -93,13 +86,9 @@ class Board:
             if row.entry.scored
         )
 
-    @cached_property
+    @property
     def baselines(self) -> list[dict[str, Any]]:
-        """The scores of the trivial baselines. They reveal what gold is like, so they are hidden with it."""
-        snapshot = self.snapshot
-        runs = snapshot.revision.gold_runs.filter(protocol=snapshot.protocol, job__state=Job.State.DONE)
-        first_run = snapshot.access.details(only_valid(runs, snapshot.at).order_by("id")[:1])
-        return first_run[0].baselines if first_run else []
+        return self.snapshot.baselines
 
     @property
     def top(self) -> Row | None:

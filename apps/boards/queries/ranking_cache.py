@@ -24,7 +24,8 @@ class _CacheEntry:
     ranked: RankedEntries | None = None
 
 
-@lru_cache(maxsize=32)
+# The home page reads every benchmark, so all must fit. A revision and protocol have at most four entries.
+@lru_cache(maxsize=1024)
 def _cache_entry(*key: object) -> _CacheEntry:
     """Return the entry for a key. `lru_cache` stores the entries, and evicts the least recently used."""
     return _CacheEntry()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
+from typing import Any
 
 from django.utils import timezone
 
@@ -13,7 +14,7 @@ from apps.benchmarks.access import ANONYMOUS
 from apps.benchmarks.gold_access import GoldAccess, gold_access
 from apps.benchmarks.models import Benchmark, Invalidation, Revision, StoredProtocol, Track
 from apps.benchmarks.queries import find_revision, newest_label
-from apps.benchmarks.validity import invalidation_of
+from apps.benchmarks.validity import invalidation_of, only_valid
 from apps.boards.params import SnapshotParams
 from apps.boards.queries.entries import entries_of, load_board_context, scores_of
 from apps.boards.queries.ranking_cache import ranked_entries
@@ -21,6 +22,7 @@ from apps.boards.rules.entries import BoardContext, Entry
 from apps.boards.rules.lead import Lead, lead_of
 from apps.boards.rules.ranked_entries import RankedEntries
 from apps.boards.rules.ranking import HigherRows, Ranking, Row, describe, rank
+from apps.jobs.models import Job
 from apps.submissions.models import Evaluation, EvaluationInvalidation, Submission
 from apps.submissions.queries import submissions_visible_to
 from apps.web.errors import NotFound
@@ -131,8 +133,15 @@ class Snapshot:
             return self.ranked_entries.tested_ranking(track.name)
         return self.rankings[track.name]
 
+    @cached_property
+    def baselines(self) -> list[dict[str, Any]]:
+        """The scores of the trivial baselines. They reveal what gold is like, so they are hidden with it."""
+        runs = self.revision.gold_runs.filter(protocol=self.protocol, job__state=Job.State.DONE)
+        first_run = self.access.details(only_valid(runs, self.at).order_by("id")[:1])
+        return first_run[0].baselines if first_run else []
+
     def lead(self, track: Track) -> Lead | None:
-        return lead_of(self.tested_ranking(track), is_tested=self.access.sees_gold)
+        return lead_of(self.tested_ranking(track), self.baselines, is_tested=self.access.sees_gold)
 
     def higher_elsewhere(self, row: Row) -> HigherRows | None:
         """Count the comparable rows of other tracks that are above a row, or return None if none is."""

@@ -12,7 +12,6 @@ class LuckVerdict(NamedTuple):
 
     answer: str
     explanation: str
-    is_clear_lead: bool = False
 
 
 def luck_verdict(*, leaders: int, behind: int, within_luck: int, is_tested: bool) -> LuckVerdict:
@@ -28,18 +27,19 @@ def luck_verdict(*, leaders: int, behind: int, within_luck: int, is_tested: bool
     if not behind:
         return LuckVerdict("A tie", "Every ranked system has the same score.")
 
-    # A board tests only its first row against the others.
-    subject = "Its lead" if leaders == 1 else "The first one's lead"
-    everyone = {1: "the other system", 2: "both of the others"}.get(behind, f"all {behind:,} others")
-    if not within_luck:
-        explanation = f"{subject} over {everyone} is more than luck would explain."
-    elif within_luck == behind:
-        explanation = f"{subject} over {everyone} could be luck."
-    else:
-        explanation = f"{subject} over {within_luck:,} of the other {behind:,} could be luck."
     if leaders > 1:
-        return LuckVerdict("A tie", f"{leaders:,} systems share first place. {explanation}")
-    return LuckVerdict("Could be luck" if within_luck else "A clear lead", explanation, not within_luck)
+        # A board tests only its first row against the others.
+        rest = "the system behind them" if behind == 1 else f"the {behind:,} systems behind them"
+        if 0 < within_luck < behind:
+            rest = f"{within_luck:,} of {rest}"
+        outcome = "could be luck" if within_luck else "is more than luck would explain"
+        return LuckVerdict("A tie", f"{leaders:,} systems share first place. The gap to {rest} {outcome}.")
+    rivals = {1: "the other system", 2: "both of the others"}.get(behind, f"all {behind:,} others")
+    if not within_luck:
+        return LuckVerdict("A clear lead", f"Its lead over {rivals} is more than luck would explain.")
+    if within_luck < behind:
+        rivals = f"{within_luck:,} of the other {behind:,}"
+    return LuckVerdict("Could be luck", f"Its lead over {rivals} could be luck.")
 
 
 @dataclass(frozen=True)
@@ -48,25 +48,27 @@ class Lead:
     """The rows in first place. There is at least one."""
     ranked_count: int
     luck: LuckVerdict
-    best_unranked: Row | None
-    """The best row with no rank, if its number is better than the leader's."""
+    higher_unranked: Sequence[Row]
+    """The unranked rows whose number is better than the leader's, best first."""
+    unbeaten_baseline: Mapping[str, Any] | None
 
     @property
     def first(self) -> Row:
         return self.leaders[0]
 
-    def unbeaten_baseline(self, baselines: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:
-        """Return the best of the trivial ways to answer, if it does at least as well as the leader."""
-        metric = self.first.board_context.ranking_metric
 
-        def key(baseline: Mapping[str, Any]) -> float:
-            return metric.scale.without_noise(metric.sort_key(baseline["score"]))
+def unbeaten_baseline(leader: Row, baselines: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:
+    """Return the best of the trivial ways to answer, if it does at least as well as a board's leader."""
+    metric = leader.board_context.ranking_metric
 
-        leader_key = metric.scale.without_noise(self.first.sort_key)
-        return min((baseline for baseline in baselines if key(baseline) <= leader_key), key=key, default=None)
+    def key(baseline: Mapping[str, Any]) -> float:
+        return metric.scale.without_noise(metric.sort_key(baseline["score"]))
+
+    leader_key = metric.scale.without_noise(leader.sort_key)
+    return min((baseline for baseline in baselines if key(baseline) <= leader_key), key=key, default=None)
 
 
-def lead_of(ranking: Ranking, *, is_tested: bool) -> Lead | None:
+def lead_of(ranking: Ranking, baselines: Sequence[Mapping[str, Any]], *, is_tested: bool) -> Lead | None:
     """Return the lead on a board, or None if nothing is ranked. `is_tested` is false under hidden gold."""
     leaders = [row for row in ranking.ranked if row.rank == 1]
     if not leaders:
@@ -78,9 +80,15 @@ def lead_of(ranking: Ranking, *, is_tested: bool) -> Lead | None:
         within_luck=sum(row.rank != 1 for row in ranking.rows_level_with_leader),
         is_tested=is_tested,
     )
-    higher = (
-        row
-        for row in ranking.unranked
-        if row.score is not None and row.metric == first.metric and row.published_key < first.published_key
+    # A score on only the items that two revisions share may be on very few, so it is left out.
+    on_all_items = (row for row in ranking.unranked if row.entry.is_claim or not row.entry.changed_prompts)
+    higher = [
+        row for row in on_all_items if row.metric == first.metric and row.published_key < first.published_key
+    ]
+    return Lead(
+        leaders,
+        len(ranking.ranked),
+        luck,
+        sorted(higher, key=lambda row: row.sort_key),
+        unbeaten_baseline(first, baselines),
     )
-    return Lead(leaders, len(ranking.ranked), luck, min(higher, key=lambda row: row.sort_key, default=None))

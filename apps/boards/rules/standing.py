@@ -48,7 +48,7 @@ _STANDING_WORDS = {
     ),
     Standing.REGRADED: (
         "Regraded",
-        "It was made for an earlier revision with the same questions, and scored again on this one.",
+        "Scored here too. It was sent for an earlier revision with the same questions, and scored again.",
     ),
     Standing.SELF_REPORTED: (
         "Self-reported",
@@ -90,6 +90,9 @@ class Flag:
 
     name: str
     explanation: str
+
+    def __post_init__(self) -> None:
+        assert self.name in FLAG_MEANINGS, "readers must be able to look every flag up"
 
 
 def standing(entry: Entry, board_context: BoardContext) -> Standing:
@@ -298,11 +301,11 @@ def _date_against_releases(entry: Entry, board_context: BoardContext) -> str:
     days_before_release = (board_context.released - entry.date).days
     span = _days_in_words(abs(days_before_release))
     if days_before_release > 0:
-        text = f"Dated {entry.date}, it predates {revision} by {span}."
+        text = f"Dated {entry.date}, {span} before revision {revision} was released."
     elif days_before_release < 0:
-        text = f"Dated {entry.date}, {span} after {revision} was released."
+        text = f"Dated {entry.date}, {span} after revision {revision} was released."
     else:
-        text = f"Dated {entry.date}, the day that {revision} was released."
+        text = f"Dated {entry.date}, the day that revision {revision} was released."
     newest = board_context.newest_on(entry.date)
     if newest not in (None, revision):
         text += f" The newest revision then was {newest}."

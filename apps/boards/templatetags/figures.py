@@ -29,7 +29,7 @@ from paribus.text import sanitize_lines
 
 _MAX_TEXT_LENGTH = 20_000
 _LOSS_WORDS = {
-    "semantic": ("wrong answers", "The answer was read, and is not right."),
+    "semantic": ("wrong answers", "The answer is not right, or fails when it is run."),
     "format": ("wrong format", "The answer is not in the form that was asked for."),
     "process": ("no answer", "The answer is missing, or ran out of time or memory."),
     "gold": ("faulty gold", "The benchmark's own answer fails, so none can be right."),

@@ -136,8 +136,8 @@ def _links(request: HttpRequest, submission: Submission, snapshot: Snapshot, row
     entry = row.entry
     board_query = query_for_snapshot(snapshot if snapshot.has_boards else current_snapshot(snapshot.revision))
     track_query = urlencode({"track": str(submission.track or "")})
-    badge_query = urlencode({"revision": snapshot.revision.label})
-    badge_url = f"{reverse('api:badge', args=[submission.pk])}?{badge_query}"
+    badge_query = {"revision": snapshot.revision.label} if entry.made_for else {}
+    badge_url = reverse("api:badge", args=[submission.pk], query=badge_query)
     badge_image = f"![Paribus]({request.build_absolute_uri(badge_url)})"
     upload_fields = {
         "system": submission.system.name,
@@ -207,6 +207,7 @@ def _place_on_board(row: Row, snapshot: Snapshot, track: Track) -> dict[str, Any
         # Unlike the other, this row has its test against the leader.
         context["board_row"] = ranking.ranked[index]
         context["neighbours"] = neighbours
+        context["shares_rank"] = sum(other.rank == board_row.rank for other in neighbours) > 1
         context["axis"] = bar_axis(neighbours, snapshot.board_context.ranking_metric)
     if board_row.rank or board_row.would_place:
         context["higher_elsewhere"] = snapshot.higher_elsewhere(board_row)

@@ -180,5 +180,5 @@ def _in_words(value: object) -> str:
     if value is None:
         return "unlimited"
     if isinstance(value, str):
-        return quoted(value) if value else "none"
+        return quoted(" ".join(value.split())) if value else "none"
     return str(value)

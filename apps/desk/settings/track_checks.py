@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from apps.benchmarks.models import Benchmark, Track
-from apps.submissions.conditions import competing, details_of
+from apps.submissions.conditions import competing, declarations
 from apps.submissions.models import Submission
 from paribus.benchmark.tracks import TrackDefinition, TrackRule, broken_condition, describe_rule
 from paribus.errors import Refusal, counted, quoted, quoted_list
@@ -29,7 +29,7 @@ def _check_new_rule(track: Track, rule: TrackRule, submissions: QuerySet[Submiss
     breaking = [
         f"{submission.system}, submission {submission.pk}"
         for submission in competing(submissions).select_related("system__owner").order_by("id")
-        if broken_condition(rule, submission.conditions | details_of(submission.system))
+        if broken_condition(rule, declarations(submission.conditions, submission.system, {}))
     ]
     if breaking:
         raise Refusal(

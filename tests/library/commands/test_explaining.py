@@ -58,7 +58,7 @@ def test_markdown_fences_are_not_removed_and_a_warning_gives_their_cost(bird):
     report = paribus.score(bird / "2024-06", bird / "predictions/gpt-4-turbo.json")
     assert report["correct"] == 62
     assert report["warnings"] == [
-        "41 answers are in Markdown fences; unwrapped, they would score 84, not 62."
+        "41 answers are in Markdown fences; unwrapped, they would score 84, not 62, of 140 items."
     ]
 
 
@@ -70,7 +70,8 @@ def test_warnings_give_the_cost_of_other_formatting_mistakes(tmp_path):
     )
     first, second = paribus.score(write_benchmark(tmp_path, items), file)["warnings"]
     assert (
-        first == "1 answer is followed by more text; cut after the first statement, it would score 2, not 1."
+        first
+        == "1 answer is followed by more text; cut after the first statement, it would score 2, not 1, of 3 items."
     )
     assert "no-break spaces" in second
 

@@ -31,7 +31,7 @@ def test_the_api_gives_claims_a_place_but_no_rank(claims, api, board):
     agent, early = board(track="system")["unranked"]
     assert (agent["standing"], agent["would_place"], agent["would_place_of"]) == ("self_reported", 1, 1)
     assert (early["standing"], early["would_place"]) == ("unknown_revision", None)
-    assert "predates v1 by nine days" in early["reason"]
+    assert "nine days before revision v1 was released" in early["reason"]
 
 
 def test_the_pages_point_to_the_higher_claims_of_other_tracks(claims, read):
@@ -46,7 +46,7 @@ def test_the_pages_point_to_the_higher_claims_of_other_tracks(claims, read):
     assert overview.rows("#overview-table")[3][3] == "system would place 1st of 1 there"
     ((_, score, why),) = overview.rows("#unknown-table")
     assert score == "81.00 EX, claimed"
-    assert "predates v1 by nine days" in why
+    assert "nine days before revision v1 was released" in why
     assert "place" not in why
 
     track = read("/benchmarks/shop/board", track="system")
@@ -56,7 +56,7 @@ def test_the_pages_point_to_the_higher_claims_of_other_tracks(claims, read):
 
     outcome = read(f"/submissions/{claims[83.8]}").text("#outcome")
     assert "If the claim is true, it would place 1st of 1 on the system board of v1." in outcome
-    assert "other conditions, 3 unchecked claims on v1 are higher." in outcome
+    assert "other conditions, 3 unchecked claims on v1 are higher than 83.80." in outcome
 
 
 def test_a_badge_names_the_revision_and_says_that_it_is_self_reported(claims, client):

@@ -109,7 +109,7 @@ def test_every_page_export_and_route_agrees(systems, read, api, client):
     }
     facts = {name: (score, flags) for name, (score, flags, _) in EXPECTED.items()}
     assert {place: dict(map(facts_in, texts)) for place, texts in rows.items()} == dict.fromkeys(rows, facts)
-    for text in (read("/").text("tbody tr:first-child"), page.text("#reading")):
+    for text in (read("/").text(".card-lead"), page.text("#reading")):
         assert facts_in(text) == ("Copy", facts["Copy"])
 
     marks = {place: ["≈" in row for row in rows[place][1:]] for place in ("board", "md")}

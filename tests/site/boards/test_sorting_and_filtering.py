@@ -56,11 +56,7 @@ def test_twelve_ranks_are_in_number_order_across_pages_and_zero_is_last(
         owner.upload(answers(ITEMS, right), system=f"s{right}")
     chunk_worker.drain()
     rows = [row for page in (1, 2, 3) for row in read(PAGE, page=page).rows("#ranked-table")]
-    assert (
-        [row[0].removeprefix("≈ ") for row in rows]
-        == [row["rank"] for row in exported(client)]
-        == [*map(str, range(1, 13))]
-    )
+    assert [row[0] for row in rows] == [row["rank"] for row in exported(client)] == [*map(str, range(1, 13))]
     assert (rows[-1][2], board()["ranked"][-1]["score"], exported(client)[-1]["score"]) == ("0.00", 0, "0.00")
     assert [row["rank"] for row in board(page=3)["ranked"]] == [11, 12]
     assert client.get(PAGE, {"page": 4}).status_code == 404
@@ -134,7 +130,7 @@ def test_the_mark_goes_to_what_a_paired_test_cannot_tell_from_the_leader(four_sy
     assert [row["level_with_leader"] for row in board()["ranked"]] == [False, True, False]
     assert [row["p_against_leader"] for row in board(q="closed")["ranked"]] == [0.5]
     page = read(PAGE)
-    assert [row[0] for row in page.rows("#ranked-table")] == ["1", "≈ 2", "3"]
+    assert [row[3].endswith("≈ leader") for row in page.rows("#ranked-table")] == [False, True, False]
     assert "Its lead over 1 of the other 2 could be luck." in page.text("#luck")
 
 

@@ -119,7 +119,7 @@ def test_claims_would_place_among_ranked_entries_and_other_claims():
 
 
 def test_a_claim_on_unknown_data_is_dated_against_the_release():
-    assert "predates v2 by nine days. The newest revision then was v1." in reason(
+    assert "nine days before revision v2 was released. The newest revision then was v1." in reason(
         claim(1, 81, made_for=None, date=date(2026, 10, 19)), BOARD_CONTEXT
     )
 

@@ -112,6 +112,16 @@ def test_an_archive_cannot_name_a_text_outside_itself(tmp_path):
             {"extract": {"pattern": r"answer is \((\w)\)"}},
         ),
         ("choice", items_with_gold("yes", "no"), {"options": ["yes", "no"]}),
+        (
+            "choice",
+            items_with_gold("x", "y", options=["x", "y"]),
+            {"extract": {"pattern": r"Answer: \(([A-D])\)"}},
+        ),
+        (
+            "text",
+            items_with_gold("7001", "7002"),
+            {"extract": {"pattern": r"(?im)^(?:Answer|Final)\s*:? (-?\d{2,})$"}},
+        ),
         ("choice", items_with_gold(["x"], ["y"], options=["x", "y"]), {"multiple": True}),
         (
             "fields",

@@ -3,9 +3,8 @@
 import pytest
 
 from apps.boards.rules.lead import luck_verdict
-from apps.boards.rules.standing import FLAG_MEANINGS
+from apps.boards.rules.standing import FLAG_MEANINGS, Flag
 from tests.support.benchmarks import answers, items_with_gold, numbered
-from tests.support.needs import ROOT
 
 BOARD = "/benchmarks/shop/board"
 
@@ -19,7 +18,8 @@ BOARD = "/benchmarks/shop/board"
         (1, 4, 1, "Could be luck", "Its lead over 1 of the other 4 could be luck."),
         (1, 2, 0, "A clear lead", "over both of the others is more than luck would explain."),
         (2, 0, 0, "A tie", "the same score"),
-        (2, 3, 0, "A tie", "2 systems share first place."),
+        (2, 1, 0, "A tie", "first place. The gap to the system behind them is more than luck would explain."),
+        (2, 3, 1, "A tie", "first place. The gap to 1 of the 3 systems behind them could be luck."),
     ],
 )
 def test_the_words_for_a_lead(leaders, behind, within_luck, answer, words):
@@ -48,6 +48,7 @@ def test_the_cards_name_the_leader_and_the_highest_claim(add_revision, owner, ch
     assert "75.00 EX Execution accuracy" in page.text("#leader")
     assert "Its lead over 1 of the other 2 could be luck." in page.text("#luck")
     assert page.text("#higher p").startswith("Higher claims 95.00. Someone typed in this score")
+    assert "1 more with no rank is higher too." in page.text("#higher")
     assert "Its lead over 1 of the other 2 could be luck." in read("/").text(".card-lead")
     lines = [read(link["href"]).text("#luck") for link in read(BOARD).soup.select("#ranked-table .score a")]
     assert "The gap between the two could be luck." in lines[1]
@@ -72,6 +73,19 @@ def test_a_trivial_baseline_that_no_system_beats_is_named(add_plain, owner, sett
     owner.upload({f"q{number}": answer if number < right else "no" for number, answer in enumerate(gold)})
     settle()
     assert ("needs no model, and scores 75.00" in read(BOARD).text("#unbeaten")) == is_unbeaten
+    assert ("trivial baseline" in read("/").text(".card-lead")) == is_unbeaten
+
+
+def test_a_score_on_a_few_unchanged_items_is_not_called_higher(shop, add_revision, owner, chunk_worker, read):
+    owner.upload(answers(shop, 2), system="Old")
+    add_revision(
+        [*shop[:2], *(item | {"question": "New?"} for item in shop[2:])], revision="v2", released="2026-02-01"
+    )
+    owner.upload(answers(shop, 5), system="New", revision="v2")
+    chunk_worker.drain()
+    page = read(BOARD)
+    assert "100.00" in page.text("#unranked-table")
+    assert not page.texts("#higher")
 
 
 def test_an_upload_that_waits_is_being_scored_and_its_refresh_renews_the_lead(
@@ -91,6 +105,6 @@ def test_every_standing_and_flag_is_explained(read):
     page = read("/how-ranking-works")
     assert page.text("#self_reported + dd").startswith("Not ranked.")
     assert page.text("#regraded + dd").startswith("Ranked.")
-    source = (ROOT / "apps/boards/rules/standing.py").read_text()
-    flags_in_use = {part.partition('"')[0] for part in source.split('explanations["')[1:]}
-    assert flags_in_use == set(FLAG_MEANINGS) == set(page.texts(".tag.flagged"))
+    assert set(page.texts(".tag.flagged")) == set(FLAG_MEANINGS)
+    with pytest.raises(AssertionError):
+        Flag("not explained", "")

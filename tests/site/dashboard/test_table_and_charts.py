@@ -9,6 +9,7 @@ from plotly.graph_objects import Figure
 
 from apps.boards import formatting
 from apps.boards.charts.score_bars import BarAxis
+from apps.submissions.models import System
 from paribus.metrics.base import PERCENT, UNBOUNDED
 from tests.support.benchmarks import answers
 from tests.support.site.documents import Document
@@ -76,7 +77,7 @@ def test_cost_and_time_sort_and_export(numbers, board, client):
     assert board(sort="-seconds")["ranked"][0]["system"] == "Cheap"
     table = list(csv.DictReader(io.StringIO(client.get(f"/api/v1{BOARD}.csv").content.decode("utf-8-sig"))))
     assert [row["cost_usd"] for row in table[:2]] == ["50.00", ""]
-    assert "| $0.0040 | 3.3 min |" in client.get(f"/api/v1{BOARD}.md").text
+    assert r"| \$0.0040 | 3.3 min |" in client.get(f"/api/v1{BOARD}.md").text
 
 
 @pytest.mark.parametrize(
@@ -107,3 +108,12 @@ def test_two_ticked_rows_lead_to_their_comparison(numbers, read, client):
     assert "Could be luck Among all the systems that the board tests" in page.text("#luck")
     refused = client.get("/compare", {"row": ticks[:3]})
     assert (refused.status_code, "you ticked 3" in refused.text) == (400, True)
+
+
+@pytest.mark.parametrize("sizes", [(1.5e308, 1), (5e-324, 1e308)])
+def test_no_stored_size_breaks_the_chart_and_an_absurd_one_is_refused(numbers, owner, read, sizes):
+    for name, size in zip(("Dear", "Cheap"), sizes, strict=True):
+        System.objects.filter(name=name).update(size_billions=size)
+    assert len(read(BOARD).figure("score-against-size")["layout"]["xaxis"]["tickvals"]) < 12
+    refused = owner.fill(f"/systems/{System.objects.get(name='Same').pk}", size_billions="7e9")
+    assert "in billions of parameters" in refused.field_errors()["size_billions"]

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from apps.benchmarks.models import Track
+from apps.desk.exclusions import exclude, lift_exclusion
 from paribus.errors import Refusal
 from tests.support.benchmarks import items_with_gold
 
@@ -112,6 +113,16 @@ def test_a_new_rule_leaves_no_listed_entry_that_breaks_it(publish, owner):
     owner.send(f"/submissions/{number}/withdraw")
     publish(stricter)
     assert "requires it to be at most 1" in owner.send(f"/submissions/{number}/publish").json()["detail"]
+
+
+def test_an_exclusion_is_not_lifted_from_an_entry_that_breaks_the_rule(publish, owner):
+    benchmark = publish(OPEN).benchmark
+    number = owner.upload(FILE, track="open", conditions='{"model_calls": 5}')
+    exclusion = exclude(None, benchmark, number, "Too many calls.", whole_system=False)
+    publish(OPEN | {"requires": {"model_calls": {"max": 1}}})
+    with pytest.raises(Refusal, match=f"Submission {number} cannot be ranked again: model_calls is 5"):
+        lift_exclusion(None, benchmark, exclusion.pk, "Why not.")
+    assert benchmark.exclusions.get().until is None
 
 
 def test_tracks_are_edited_on_the_desk(publish, maintainer, owner, read):

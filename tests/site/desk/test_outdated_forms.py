@@ -75,6 +75,7 @@ EXEMPT = {
     "DetailsForm": "It is only a base.",
     "ReasonForm": "It shows no stored value, and its page names one action.",
     "RestoreForm": "It shows no stored value, and restores only what is invalid when it is sent.",
+    "NewSuiteForm": "It adds a suite, and refuses a name that is taken.",
     "UploadForm": "It adds a submission.",
     "ReportForm": "It adds a defect.",
     "TrialForm": "It adds a trial, which changes no score.",

@@ -31,8 +31,8 @@ def test_a_negative_correlation_is_ranked_claimed_and_drawn(add_plain, owner, se
     owner.upload(system="Claimed", claimed_score=-50)
     settle()
     assert (board()["ranked"][0]["score"], board()["unranked"][0]["would_place"]) == (-36.08, 2)
-    # The claim is the lowest value, so the axis runs from -50 to 100, and zero is a third of the way along.
-    assert read("/benchmarks/shop/overview").bars("#overview-table")[1] == (0, 33.33)
+    # An interval reaches -100, so zero is in the middle, and the claim runs to the left of it.
+    assert read("/benchmarks/shop/overview").bars("#overview-table")[1] == (25, 25)
     refusal = owner.post(system="Claimed", claimed_score=-50, metric="macro_recall").json()["detail"]
     assert refusal == "A claimed score is a percentage from 0 to 100, not -50."
 

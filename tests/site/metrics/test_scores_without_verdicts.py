@@ -82,8 +82,10 @@ def test_claims_charts_exports_and_badges_follow_the_scale(rmse, owner, board, c
     assert {row["system"]: row["flag_reasons"] for row in reply["ranked"] if row["flags"]} == {
         "Boastful": ["Claimed 0.003100 rmse; the predictions earn 0.003536."]
     }
-    (_, nearer), (_, near), *_ = read(BOARD).bars("#ranked-table")
-    assert nearer / near == pytest.approx(0.001581 / 0.003536, rel=1e-2)
+    widths = [width for _, width in read(BOARD).bars("#ranked-table")]
+    scores = [row["score"] for row in reply["ranked"]]
+    assert widths == pytest.approx([score * widths[-1] / scores[-1] for score in scores], abs=0.01)
+    assert widths[-1] > 50
     first, *_ = csv.DictReader(io.StringIO(client.get(f"/api/v1{BOARD}.csv").content.decode("utf-8-sig")))
     assert (first["score"], "correct" in first) == ("0.001581", False)
     assert "| 0.001581 |" in client.get(f"/api/v1{BOARD}.md").text

@@ -9,7 +9,7 @@ from paribus.benchmark.manifest import read_manifest
 from paribus.cli import init
 from paribus.loading.revision import load_revision
 from tests.support.site.labelling import store
-from tests.support.site.sheets import NUMBERED, QUIZ, choices_on, choose, publish, start
+from tests.support.site.sheets import NUMBERED, QUIZ, choices_on, choose, gold_options, publish, start
 
 CLASSES = "text,label\n" + "".join(f"Review {n},{'good' if n % 2 else 'bad'}\n" for n in range(10))
 SHORT = "id,question,answer\na,Capital of Peru?,Lima\nb,Capital of Chad?,N'Djamena\n"
@@ -74,7 +74,7 @@ def test_json_lines_with_a_list_of_options_and_a_passage(maintainer):
         {"question": "Who now?", "passage": "Bo ran.", "choices": ["Ann", "Bo"], "label": 1},
     ]
     draft = choose(maintainer, start(maintainer, "\n".join(map(json.dumps, rows)), "who.jsonl"))
-    assert draft.texts("#sample pre") == ["A. Ann", "B. Bo"]
+    assert gold_options(draft) == ["A. Ann", "B. Bo"]
     assert "Bo ran." in draft.text("#sample")
 
 

@@ -6,7 +6,17 @@ from apps.benchmarks.models import Benchmark, Revision, StoredFile
 from apps.cli.serve import first_steps
 from apps.desk.drafts import services
 from apps.desk.models import Draft
-from tests.support.site.sheets import NUMBERED, QUIZ, as_upload, choices_on, choose, publish, start, workbook
+from tests.support.site.sheets import (
+    NUMBERED,
+    QUIZ,
+    as_upload,
+    choices_on,
+    choose,
+    gold_options,
+    publish,
+    start,
+    workbook,
+)
 
 
 def test_the_guesses_are_enough_for_a_usual_sheet(maintainer, owner, settle, board):
@@ -17,7 +27,7 @@ def test_the_guesses_are_enough_for_a_usual_sheet(maintainer, owner, settle, boa
     assert choices_on(page).items() >= expected.items()
 
     draft = choose(maintainer, page, description="Four <b>easy</b> ones.", label="v1", licence="CC0")
-    assert draft.texts("#sample pre") == ["A. two", "C. sea", "A. a"]
+    assert gold_options(draft) == ["A. two", "C. sea", "A. a"]
     assert not Benchmark.objects.exists()
     published = publish(maintainer, draft, settle)
     assert published.text("h1") == "My Quiz is published"
@@ -42,7 +52,7 @@ def test_gold_that_reads_two_ways_is_explained_and_can_be_changed_afterwards(mai
     ) in page.text("#doubt-gold_form")
     assert "Choose which" in choose(maintainer, page, gold_form="").field_errors()["gold_form"]
     first = choose(maintainer, page, gold_form="index", title="Fragen")
-    assert first.texts("#sample pre") == ["B. drei", "C. vier", "C. acht"]
+    assert gold_options(first) == ["B. drei", "C. vier", "C. acht"]
     assert "Here it names an option by its number, counted from 0." in first.text(".notice")
 
     again = maintainer.page(first.link("form.actions a"))
@@ -76,7 +86,7 @@ def test_a_guess_that_fails_says_why_on_the_form(maintainer, sheet, field, doubt
 @pytest.mark.parametrize("gold", ["C", "3"])
 def test_options_follow_their_headings_and_not_their_places_in_the_sheet(maintainer, gold):
     page = start(maintainer, f"answer,C,B,A,question\n{gold},sea,be,a,Longest?\n")
-    assert choose(maintainer, page).texts("#sample pre") == ["C. sea"]
+    assert gold_options(choose(maintainer, page)) == ["C. sea"]
 
 
 def test_one_mistyped_number_is_blamed_and_not_the_rows_that_count_from_1(maintainer):

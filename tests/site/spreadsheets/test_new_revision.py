@@ -6,7 +6,16 @@ import pytest
 
 from apps.benchmarks.models import Benchmark, Revision
 from tests.support.scorers import write_custom
-from tests.support.site.sheets import NUMBERED, QUIZ, as_upload, choose, publish, start, workbook
+from tests.support.site.sheets import (
+    NUMBERED,
+    QUIZ,
+    as_upload,
+    choose,
+    gold_options,
+    publish,
+    start,
+    workbook,
+)
 
 PATH = "/benchmarks/quiz/desk/new-revision"
 CORRECTED = QUIZ.replace("sea,A", "sea,B")
@@ -71,7 +80,7 @@ def test_a_new_column_is_pointed_out(quiz, maintainer):
 def test_numbered_gold_is_not_guessed_again(maintainer, settle):
     publish(maintainer, choose(maintainer, start(maintainer, NUMBERED), gold_form="index"), settle)
     draft = choose(maintainer, start(maintainer, NUMBERED.replace("acht,2", "acht,1"), path=PATH))
-    assert draft.texts("#sample pre") == ["B. drei", "C. vier", "B. zwei"]
+    assert gold_options(draft) == ["B. drei", "C. vier", "B. zwei"]
 
 
 def test_the_databases_of_an_sql_benchmark_are_kept(shop, maintainer, settle):

@@ -68,3 +68,8 @@ def publish(person, draft, settle):
     assert draft.path.startswith("/drafts/"), draft.text(".fault")
     settle()
     return in_plain_words(person.fill(draft.path, **person.page(draft.path).form_values("form.card")))
+
+
+def gold_options(draft):
+    """Return the option that is marked as gold in each of a draft's sample items, as in "B. drei"."""
+    return [text.removesuffix(" gold") for text in draft.texts("#sample li.gold")]
