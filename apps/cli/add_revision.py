@@ -137,4 +137,4 @@ def _check_gold(loaded: LoadedRevision) -> None:
         for item, detail in group.item_details:
             echo_sanitized(f"  {prefix}item {item.id}: {detail}")
     if not groups:
-        echo_sanitized("Gold runs on every item, and the check found nothing doubtful.")
+        echo_sanitized("Every item's gold can be scored, and the check found nothing doubtful.")

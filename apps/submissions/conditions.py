@@ -9,8 +9,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from apps.benchmarks.models import Track
 from apps.submissions.models import Event, Exclusion, Submission, System
 from apps.submissions.pending_details import pending_details
-from paribus.benchmark.conditions import CONDITIONS, SYSTEM_DETAILS, Condition
-from paribus.benchmark.tracks import broken_condition, describe_requirement
+from paribus.benchmark.conditions import CONDITIONS, DECLARABLE, SYSTEM_DETAILS, Condition
+from paribus.benchmark.tracks import broken_condition, describe_requirement, expected_conditions
 from paribus.errors import Refusal, field_refusal, prefix_errors, quoted
 from paribus.files import parse_json_values
 from paribus.text import is_safe_text
@@ -101,6 +101,16 @@ def check_competing_keep_rules(submissions: QuerySet[Submission]) -> None:
     for submission in competing(submissions).select_related("track", "system"):
         with prefix_errors(f"Submission {submission.pk} cannot be ranked again"):
             check_track_rule(submission.track, declared_by(submission))
+
+
+def check_rule_is_declared(track: Track, declared: Mapping[str, Any]) -> None:
+    """Refuse an upload form in which a field that the track's rule is about was left empty."""
+    for name in expected_conditions(track.requires):
+        if name in DECLARABLE and declared.get(name) is None:
+            allowed = describe_requirement(track.requires[name])
+            raise field_refusal(
+                name, f"The {track.name} track has a rule on this ({allowed}), so fill it in."
+            )
 
 
 def check_track_rule(track: Track | None, declared: Mapping[str, Any]) -> None:

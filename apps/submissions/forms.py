@@ -101,7 +101,7 @@ class UploadForm(forms.Form):
         help_text="A paper, a repository or a post.",
         widget=forms.URLInput,
     )
-    size_billions = forms.FloatField(required=False, label="Size", help_text="In billions of parameters.")
+    size_billions = forms.FloatField(required=False, label="Size, in billions of parameters")
     open_weights = _yes_no_field("Open weights")
     replaces = forms.IntegerField(required=False, widget=forms.HiddenInput)
 

@@ -1,8 +1,8 @@
 """Tracks, which divide a benchmark's systems into classes that are ranked apart, and their rules.
 
 A rule maps a condition's name to the value that it must have, or to a table with `min`, `max` or both.
-It applies to what a submitter declares. Choosing a track is itself a declaration that its rule was kept, so a
-condition that is left out breaks no rule.
+It applies to what a submitter declares. A condition that is left out breaks no rule, but the upload form asks
+for it, and a board says that it is missing.
 """
 
 import difflib
@@ -93,6 +93,14 @@ def broken_condition(rule: TrackRule, declared: Mapping[str, Any]) -> str | None
         if declared.get(name) is not None and not _meets(declared[name], requirement):
             return name
     return None
+
+
+def expected_conditions(rule: TrackRule) -> list[str]:
+    """Return the conditions that an entry should declare under a rule.
+
+    The single-call track's name says all that its rule does, so it expects none.
+    """
+    return [] if rule == DEFAULT_TRACKS[0].requires else list(rule)
 
 
 def _meets(value: Any, requirement: Any) -> bool:

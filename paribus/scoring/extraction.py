@@ -179,7 +179,7 @@ def _trim(text: str, span: Span) -> Span | None:
 def _describe_rule(rule: ExtractionRule) -> str:
     if isinstance(rule, str):
         return _DESCRIPTIONS[rule]
-    return f"the last match of the pattern {rule['pattern']}"
+    return f"the last match of the regular expression “{rule['pattern']}”"
 
 
 NAMED_RULES: dict[str, Callable[[str], Span | None]] = {

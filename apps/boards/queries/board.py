@@ -49,7 +49,11 @@ class Board:
     def declared_amounts(self) -> list[DeclaredAmount]:
         """Those of cost, time and size that some ranked row declares."""
         rows = self.full_ranking.ranked
-        return [amount for amount in DECLARED_AMOUNTS if any(amount.of(row) is not None for row in rows)]
+        # A benchmark's own metric may have one of their names, and then has its place in the table.
+        amounts = [
+            amount for amount in DECLARED_AMOUNTS if amount.name not in self.snapshot.board_context.metrics
+        ]
+        return [amount for amount in amounts if any(amount.of(row) is not None for row in rows)]
 
     @cached_property
     def has_repeated_attempts(self) -> bool:

@@ -28,7 +28,7 @@ from apps.submissions.models import (
     Submission,
 )
 from apps.submissions.queries import HAS_CHANGED_PROMPTS, shown_evaluations
-from paribus.benchmark.conditions import COST, SECONDS, TUNED
+from paribus.benchmark.conditions import COST, SECONDS, SYSTEM_DETAILS, TUNED
 from paribus.metrics.item_statistics import ItemStatistics
 from paribus.metrics.registry import metrics_of
 from paribus.metrics.summary import Summary
@@ -113,6 +113,7 @@ def entries_of(
     return [
         Entry(
             submission=row["id"],
+            declared=_declared_names(row),
             system_id=row["system"],
             is_claim=row["file"] is None,
             tuned=row["conditions"].get(TUNED),
@@ -157,6 +158,13 @@ def scores_of(evaluations: QuerySet[Evaluation]) -> dict[int, EntryScore]:
         )
         for row in rows
     }
+
+
+def _declared_names(row: Mapping[str, Any]) -> frozenset[str]:
+    values = {name: row[f"system__{name}"] for name in SYSTEM_DETAILS}
+    return frozenset(
+        name for name, value in (*row["conditions"].items(), *values.items()) if value is not None
+    )
 
 
 def _happened_by(at: datetime | None, time_field: str) -> Q:

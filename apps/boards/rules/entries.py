@@ -66,6 +66,8 @@ class Entry:
     tuned: bool | None = None
     cost_usd: float | None = None
     seconds: float | None = None
+    declared: frozenset[str] = frozenset()
+    """The names of the conditions and of the system's details that have been declared."""
     system_id: int | None = None
     is_claim: bool = False
     claimed_score: float | None = None

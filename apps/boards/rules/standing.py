@@ -64,7 +64,7 @@ _STANDING_WORDS = {
     ),
     Standing.BLOCKED: (
         "No score",
-        "Its answers are still being scored, or their scoring failed or was taken back.",
+        "Its answers have no score on this board, or have none yet. Its row says why.",
     ),
     Standing.EXCLUDED: ("Excluded", "A maintainer has taken it out of the ranking, and has said why."),
 }

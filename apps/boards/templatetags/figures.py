@@ -8,6 +8,7 @@ from django import template
 
 from apps.benchmarks import access
 from apps.benchmarks.gold_access import gold_access
+from apps.benchmarks.models import Track
 from apps.boards import formatting, links
 from apps.boards.charts.score_bars import BarAxis
 from apps.boards.declared_amounts import DeclaredAmount
@@ -19,6 +20,7 @@ from apps.submissions.models import Evaluation
 from apps.web.markdown import render_markdown
 from paribus.benchmark.conditions import condition_label
 from paribus.benchmark.protocol import Protocol
+from paribus.benchmark.tracks import expected_conditions
 from paribus.errors import counted
 from paribus.metrics.base import as_given
 from paribus.metrics.registry import named_metrics
@@ -101,6 +103,16 @@ def score_bar(
 @register.filter
 def amount_of(row: Row, amount: DeclaredAmount) -> str:
     return amount.text_of(row)
+
+
+@register.filter
+def undeclared_in(row: Row, track: Track) -> list[str]:
+    """Return the labels of the conditions that a track's rule is about, and that a row does not declare."""
+    return [
+        condition_label(name)
+        for name in expected_conditions(track.requires)
+        if name not in row.entry.declared
+    ]
 
 
 @register.filter

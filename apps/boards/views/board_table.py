@@ -36,7 +36,7 @@ def sort_links(board: Board, current_sort: str | None) -> dict[str, SortLink]:
         for other in board.secondary_metrics:
             columns[other.name] = (other.heading, other.meaning, other.lower_is_better)
     for amount in board.declared_amounts:
-        columns.setdefault(amount.name, (amount.heading, f"The declared {amount.description}.", True))
+        columns[amount.name] = (amount.heading, f"The declared {amount.description}.", True)
     if board.has_repeated_attempts:
         columns["attempts"] = ("Attempts", "How many files the system has sent for this board.", False)
     columns["date"] = ("Date", "The declared date, or else the day of the upload.", False)

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark, Revision, Track
 from apps.benchmarks.queries import claim_scale, claimable_metrics, find_revision, find_track
-from apps.submissions.conditions import check_track_rule, declarations
+from apps.submissions.conditions import check_rule_is_declared, check_track_rule, declarations
 from apps.submissions.models import Submission, System
 from apps.submissions.pending_details import pending_details
 from apps.submissions.queries import find_submission
@@ -85,7 +85,10 @@ def check_upload(user: User, benchmark: Benchmark, upload: Upload) -> CheckedUpl
     declared_fields = _declared_fields(upload, benchmark, revision)
     track = find_track(benchmark, upload.track) if upload.track else None
     system = System.objects.filter(owner=owner, name=system_name).first()
-    check_track_rule(track, declarations(upload.conditions, system, upload.system_details))
+    declared = declarations(upload.conditions, system, upload.system_details)
+    check_track_rule(track, declared)
+    if track and upload.from_form and upload.file:
+        check_rule_is_declared(track, declared)
     parsed = _parse(upload.file, revision, upload) if upload.file and revision else None
     return CheckedUpload(
         upload=upload,

@@ -70,8 +70,8 @@ def test_warnings_give_the_cost_of_other_formatting_mistakes(tmp_path):
     )
     first, second = paribus.score(write_benchmark(tmp_path, items), file)["warnings"]
     assert (
-        first
-        == "1 answer is followed by more text; cut after the first statement, it would score 2, not 1, of 3 items."
+        first == "1 answer is followed by more text; cut after the first statement, "
+        "it would score 2, not 1, of 3 items."
     )
     assert "no-break spaces" in second
 

@@ -137,9 +137,9 @@ def test_the_result_says_what_each_wrong_form_cost(tmp_path):
     answers = ["A", "The answer is B", "Answer: D", "D) since it is bowed", "B", "C"]
     assert score_answers(write_quiz(tmp_path), answers)["warnings"] == [
         '2 answers are written as a sentence, such as "The answer is B"; cut down to the letter, '
-        "they would score 4, not 3, of 5 items.",
+        "they would score 4, not 3, of 6 items.",
         "1 answer is written with other text after the letter; cut after the letter, "
-        "it would score 4, not 3, of 5 items.",
+        "it would score 4, not 3, of 6 items.",
     ]
 
 

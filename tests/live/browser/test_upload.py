@@ -31,6 +31,7 @@ def test_from_sign_in_to_a_ranked_board(bird, site, page, tmp_path):
     assert site.post_upload(None, SLUG, system="x", claimed_score=1)[0] == 401
 
     page.goto(site.url)
+    page.locator(".card h3 a").click()
     page.get_by_role("link", name="2024-06", exact=True).click()
     page.get_by_role("link", name="Upload predictions").click()
     page.get_by_label("Username").fill("owner")

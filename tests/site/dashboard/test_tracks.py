@@ -81,6 +81,18 @@ def test_an_upload_that_breaks_the_rule_is_refused_with_it(publish, owner, field
     owner.upload(FILE, track="constrained", conditions='{"model_calls": 2, "extra_data": false}')
 
 
+def test_the_form_asks_for_what_a_rule_is_about_and_the_board_names_what_is_missing(
+    publish, owner, settle, read
+):
+    publish(OPEN | {"requires": {"size_billions": {"max": 8}}})
+    assert "has a rule on this (at most 8), so fill it in" in owner.post_form(FILE, track="open").text
+    assert owner.post_form(FILE, track="open", size_billions=7).status_code == 302
+    owner.upload(FILE, system="Silent", track="open")
+    settle()
+    notes = [row[1] for row in read("/benchmarks/shop/board").rows("#ranked-table")]
+    assert ["leaves undeclared: Size" in note for note in notes] == [False, True]
+
+
 def test_a_rule_on_size_holds_for_what_the_system_declared_before_or_later(publish, owner):
     publish(CONSTRAINED, OPEN)
     owner.upload(FILE, system="Large", track="open", size_billions=70)

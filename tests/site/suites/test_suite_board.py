@@ -129,7 +129,7 @@ def test_hidden_gold_in_one_part_hides_the_test(add_part, make_suite, enter, sui
     assert (second["p_against_leader"], second["level_with_leader"]) == (None, False)
     # An interval must not tell which of the items were right.
     assert first["interval"] == second["interval"] == for_maintainer[0]["interval"]
-    assert "marked ≈" in maintainer.page(PAGE).text(".leader")
+    assert "≈ leader" in maintainer.page(PAGE).text("#ranked-table")
     assert "≈" not in read(PAGE).text()
 
 

@@ -47,6 +47,6 @@ def assert_accessible_and_responsive(page, views=(("dark", 375),)):
     for scheme, width in views:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})
-        expect(page.locator("html")).to_have_js_property("scrollWidth", width, timeout=20_000)
+        expect(page.locator("html"), page.url).to_have_js_property("scrollWidth", width, timeout=20_000)
         assert page.evaluate(_BROKEN_WORDS) == [], page.url
         assert_accessible(page)
