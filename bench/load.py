@@ -34,12 +34,6 @@ class ItemOutcome(NamedTuple):
 Outcomes = list[ItemOutcome]
 """The outcome of every item of every file, in order."""
 
-_RESULTS_QUERY = """
-SELECT verdict, measures, wall_seconds, retried_alone
-FROM submissions_itemresult JOIN submissions_evaluation e ON e.id = evaluation_id
-ORDER BY submission_id, position
-"""
-
 
 def score_offline(manifest: Path, files: Sequence[Path], site: Site, *, busy: int) -> tuple[Outcomes, float]:
     """Score the files with `paribus score` beside `busy` CPU-bound processes, and time that."""
@@ -66,9 +60,16 @@ def score_on_site(
         for number in [upload(system=file.stem, file=file) for file in files]:
             site.wait_until_scored(number, seconds=3600)
         seconds = time.monotonic() - began
+    # A retry stores a second result for its item, which is the one that counts.
+    results = {(number, position): result for number, position, result in site.results()}.values()
     outcomes = [
-        ItemOutcome(verdict, json.loads(measures).get("soft_f1", 0), wall_seconds, retried_alone)
-        for verdict, measures, wall_seconds, retried_alone in site.query(_RESULTS_QUERY)
+        ItemOutcome(
+            result.verdict,
+            result.measures.get("soft_f1", 0),
+            result.cost.wall_seconds,
+            result.cost.retried_alone,
+        )
+        for result in results
     ]
     return outcomes, seconds
 

@@ -36,7 +36,12 @@ _ID_STEP = 1000
 _ID_COLUMNS = {"system_id", "submission_id", "evaluation_id", "job_id"}
 # Other rows refer to the ids of these tables, so a copy's id is computed and not left to the sequence.
 _PARENT_TABLES = ("submissions_system", "submissions_submission", "jobs_job", "submissions_evaluation")
-_CHILD_TABLES = ("submissions_event", "submissions_hostshare", "submissions_answer", "submissions_itemresult")
+_CHILD_TABLES = (
+    "submissions_event",
+    "submissions_hostshare",
+    "submissions_answerblock",
+    "submissions_resultblock",
+)
 
 Timers = dict[str, Callable[[], float]]
 """Functions by page name, each of which loads its page and returns the seconds that it took."""

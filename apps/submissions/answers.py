@@ -1,10 +1,12 @@
-"""Reading a submission's stored answers, on any revision and under any protocol.
+"""Storing a submission's answers, and reading them on any revision and under any protocol.
 
 An answer is stored as the protocol of its upload read it, with the model's whole output beside it.
 Under a protocol with another `extract`, the answers are read again from those outputs.
 """
 
-from collections.abc import Collection, Mapping
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -14,13 +16,25 @@ from django.db.models import Q
 
 from apps.benchmarks.gold_access import public_dataset
 from apps.benchmarks.models import Pairing, Revision, StoredProtocol
-from apps.submissions.models import Answer, Submission
+from apps.submissions.blocks import lines_in, pack, read_lines
+from apps.submissions.models import AnswerBlock, Submission
 from paribus.errors import Refusal, ScorerFailure
 from paribus.kinds.registry import answer_reader_of
 from paribus.predictions.outputs import outputs_of, read_again
+from paribus.predictions.reading import Reading
 from paribus.scoring.extraction import NOT_FOUND, Extractor
 from paribus.scoring.runs import each_run, map_runs
 from paribus.values import is_blank
+
+
+class StoredAnswer(NamedTuple):
+    """A submission's answer to one item. It is stored as a JSON list, without the defaults at its end."""
+
+    value: Any
+    output: Any = None
+    """What is needed to read it by another rule, if the value is not enough."""
+    own_verdicts: Any = None
+    """What the file itself says of it. These never score."""
 
 
 class ShownRun(NamedTuple):
@@ -62,6 +76,31 @@ class ShownAnswer:
         return runs
 
 
+def pack_answers(reading: Reading) -> list[AnswerBlock]:
+    """Return the blocks that hold a file's answers, not yet saved or given to a submission."""
+    rows = ((position, _as_list(_stored_form(reading, position))) for position in sorted(reading.answers))
+    return [AnswerBlock(**fields) for fields in pack(rows)]
+
+
+def store_answers(submission: Submission, blocks: Sequence[AnswerBlock]) -> None:
+    for block in blocks:
+        block.submission = submission
+    AnswerBlock.objects.bulk_create(blocks, batch_size=20)
+
+
+def erase_answers(submission: Submission) -> None:
+    submission.answer_blocks.all().delete()
+    _read_again.cache_clear()
+
+
+def has_own_verdicts_of(submission: Submission, reading: Reading) -> bool:
+    """Return whether the verdicts that a file records for itself are those stored with a submission."""
+    stored = {
+        position: answer.own_verdicts for position, answer in _stored(submission) if answer.own_verdicts
+    }
+    return stored == {position: verdicts for position, verdicts in reading.own_verdicts.items() if verdicts}
+
+
 def answers_at(
     submission: Submission, revision: Revision, protocol: StoredProtocol, positions: Collection[int]
 ) -> dict[int, Any]:
@@ -70,10 +109,7 @@ def answers_at(
     The revision need not be the one that the submission was made for. Unanswered items are left out.
     """
     if submission.extract == protocol.rules.extract:
-        return {
-            position: stored.value
-            for position, stored in _stored_at(submission, revision, positions, "value").items()
-        }
+        return {position: stored.value for position, stored in _stored_at(submission, revision, positions)}
     answers = _read_again(submission, submission.uploaded_at, protocol)
     return {
         position: answers[stored_position]
@@ -86,16 +122,34 @@ def shown_answers_at(
     submission: Submission, revision: Revision, protocol: StoredProtocol, positions: Collection[int]
 ) -> dict[int, ShownAnswer]:
     """Return the answers to show for some items of a revision, by position. The rest are not read."""
-    stored = _stored_at(submission, revision, positions, "value", "output")
-    return {
-        position: shown_answer(answer, submission.extract, protocol) for position, answer in stored.items()
-    }
+    stored = _stored_at(submission, revision, positions)
+    return {position: _shown_answer(answer, submission.extract, protocol) for position, answer in stored}
 
 
-def shown_answer(stored: Answer, stored_rules: list[Any], protocol: StoredProtocol) -> ShownAnswer:
+def shown_answers_to_item(
+    submission_ids: Collection[int], positions: Mapping[int, int], protocol: StoredProtocol
+) -> dict[int, ShownAnswer]:
+    """Return some submissions' answers to one item, by the submission's id.
+
+    `positions` gives the item's position in each revision that has it, by the revision's id.
+    """
+    holds_item = Q(pk__in=[])
+    for revision, position in positions.items():
+        holds_item |= Q(submission__revision=revision, first__lte=position, last__gte=position)
+    blocks = AnswerBlock.objects.filter(holds_item, submission__in=submission_ids)
+    answers = {}
+    for submission, revision, rules, data in blocks.values_list(
+        "submission", "submission__revision", "submission__extract", "data"
+    ):
+        if line := lines_in(data).get(positions[revision]):
+            answers[submission] = _shown_answer(StoredAnswer(*json.loads(line)), rules, protocol)
+    return answers
+
+
+def _shown_answer(stored: StoredAnswer, stored_rules: list[Any], protocol: StoredProtocol) -> ShownAnswer:
     """Return a stored answer as a protocol sees it. `stored_rules` are its submission's `extract`."""
     extractor = Extractor.of(protocol.rules)
-    output = outputs_of(stored.value, stored.output or None)
+    output = outputs_of(stored.value, stored.output)
     value = stored.value
     if stored_rules != protocol.rules.extract:
         value = map_runs(output, extractor.answer_in) if extractor else output
@@ -107,10 +161,11 @@ def logged_verdicts_at(
     submission: Submission, revision: Revision, positions: Collection[int]
 ) -> dict[int, Any]:
     """Return the verdicts that a submission's file itself gives its answers to some items of a revision."""
-    if not submission.answers.exclude(own_verdicts={}).exists():
-        return {}
-    stored = _stored_at(submission, revision, positions, "own_verdicts")
-    return {position: answer.own_verdicts for position, answer in stored.items()}
+    verdicts = {
+        position: answer.own_verdicts or {}
+        for position, answer in _stored_at(submission, revision, positions)
+    }
+    return verdicts if any(verdicts.values()) else {}
 
 
 # A worker scores a file in many chunks. The time is in the key because SQLite reuses ids after a rollback.
@@ -118,9 +173,9 @@ def logged_verdicts_at(
 def _read_again(submission: Submission, uploaded_at: datetime, protocol: StoredProtocol) -> Mapping[int, Any]:
     """Read all of a submission's outputs together, since an option's form is decided for a whole file."""
     assert submission.revision
-    rows = list(submission.answers.values_list("position", "value", "output"))
-    answers = {position: value for position, value, _ in rows}
-    outputs = {position: output for position, _, output in rows if output}
+    stored = dict(_stored(submission))
+    answers = {position: answer.value for position, answer in stored.items()}
+    outputs = {position: answer.output for position, answer in stored.items() if answer.output}
     reader = answer_reader_of(public_dataset(submission.revision), protocol.rules)
     option_form = submission.option_form if submission.option_form_declared else None
     try:
@@ -143,14 +198,36 @@ def _stored_positions(
 
 
 def _stored_at(
-    submission: Submission, revision: Revision, positions: Collection[int], *fields: str
-) -> dict[int, Answer]:
-    """Return some fields of the stored answers to some items of a revision, by position in that revision."""
-    stored_positions = _stored_positions(submission, revision, positions)
+    submission: Submission, revision: Revision, positions: Collection[int]
+) -> Iterator[tuple[int, StoredAnswer]]:
+    """Yield the stored answers to some items of a revision, with their positions in that revision."""
     if submission.revision_id == revision.pk:
-        wanted = Q(position__range=(min(positions, default=0), max(positions, default=0)))
-    else:
-        wanted = Q(position__in=stored_positions.values())
-    rows = Answer.objects.filter(wanted, submission=submission).only("position", *fields)
-    answers = {answer.position: answer for answer in rows}
-    return {position: answers[stored] for position, stored in stored_positions.items() if stored in answers}
+        yield from _stored(submission, positions)
+        return
+    # Two items of the revision may be paired with one of the submission's.
+    positions_by_stored = defaultdict(list)
+    for position, stored_position in _stored_positions(submission, revision, positions).items():
+        positions_by_stored[stored_position].append(position)
+    for stored_position, answer in _stored(submission, positions_by_stored):
+        yield from ((position, answer) for position in positions_by_stored[stored_position])
+
+
+def _stored(
+    submission: Submission, positions: Collection[int] | None = None
+) -> Iterator[tuple[int, StoredAnswer]]:
+    for position, line in read_lines(AnswerBlock.objects.filter(submission=submission), positions):
+        yield position, StoredAnswer(*json.loads(line))
+
+
+def _stored_form(reading: Reading, position: int) -> StoredAnswer:
+    return StoredAnswer(
+        reading.answers[position],
+        reading.outputs.get(position) or None,
+        reading.own_verdicts.get(position) or None,
+    )
+
+
+def _as_list(answer: StoredAnswer) -> list[Any]:
+    if answer.own_verdicts:
+        return list(answer)
+    return [answer.value, answer.output] if answer.output else [answer.value]

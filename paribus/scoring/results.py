@@ -1,7 +1,7 @@
 """What scoring one answer gives: its verdict, its credit, and what it cost to find out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NotRequired, TypedDict
 
@@ -145,9 +145,10 @@ class Result:
     """The results that it combines, if the item has several runs."""
 
     def as_json(self) -> dict[str, Any]:
-        """Return the form that a site stores."""
-        values = vars(self) | {"cost": asdict(self.cost), "runs": [run.as_json() for run in self.runs]}
-        return {_STORED_KEYS.get(name, name): value for name, value in values.items()}
+        """Return the form that a site stores, which leaves out whatever is zero or empty."""
+        cost = {name: value for name, value in vars(self.cost).items() if value}
+        values = vars(self) | {"cost": cost, "runs": [run.as_json() for run in self.runs]}
+        return {_STORED_KEYS.get(name, name): value for name, value in values.items() if value}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Result":

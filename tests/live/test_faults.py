@@ -52,11 +52,9 @@ def assert_scored_once(site, *numbers):
         reply = site.wait_until_scored(number)
         assert reply["status"] == "scored", reply
         assert (reply["evaluation"] and reply["evaluation"]["correct"]) == 70, reply
-    per_evaluation = """
-        SELECT submission_id, count(*), count(DISTINCT position), min(done) FROM submissions_evaluation e
-        JOIN submissions_itemresult ON evaluation_id = e.id JOIN jobs_job j ON j.id = job_id
-        GROUP BY e.id ORDER BY 1"""
-    assert site.query(per_evaluation) == [(number, 75, 75, 75) for number in numbers]
+    stored = [(number, position) for number, position, _ in site.results()]
+    assert stored == [(number, position) for number in numbers for position in range(75)]
+    assert site.query("SELECT DISTINCT done FROM jobs_job WHERE task = 'evaluation'") == [(75,)]
     assert site.query("SELECT count(*) FROM submissions_evaluation") == [(len(numbers),)]
     assert site.query("SELECT count(*) FROM jobs_chunk") == [(0,)]
 
@@ -105,11 +103,11 @@ def test_a_paused_worker_wakes_after_its_lease(any_site):
     pause_outside_a_transaction(any_site, paused)
     any_site.worker("second-host")
     assert_scored_once(any_site, number)
-    before = any_site.query("SELECT * FROM submissions_itemresult ORDER BY id")
+    before = any_site.results()
 
     os.kill(paused, signal.SIGCONT)
     wait_for(lambda: "the lease was lost" in first.log.read_text(), "the late worker to give up")
-    assert any_site.query("SELECT * FROM submissions_itemresult ORDER BY id") == before
+    assert any_site.results() == before
     assert_scored_once(any_site, number)
 
 

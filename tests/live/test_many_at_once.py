@@ -136,4 +136,4 @@ def test_a_query_that_needs_half_its_limit_stays_correct_beside_eight_busy_proce
     (token,) = add_users(site, 1)
     with busy_processes(8):
         assert site.wait_until_scored(site.upload(token, file=file))["evaluation"]["correct"] == 2
-    assert not any(cached for (cached,) in site.query("SELECT cached FROM submissions_itemresult"))
+    assert not any(result.cost.cached for *_, result in site.results())

@@ -25,13 +25,15 @@ def test_the_site_gives_the_official_postgresql_verdicts(scratch, site):
             )
         )
 
-    verdicts = site.query(
-        "SELECT system.name, item.name, verdict = 'correct' FROM submissions_itemresult AS result "
-        "JOIN submissions_evaluation AS evaluation ON evaluation.id = evaluation_id "
-        "JOIN submissions_submission AS submission ON submission.id = submission_id "
-        "JOIN submissions_system AS system ON system.id = system_id "
-        "JOIN benchmarks_item AS item ON item.position = result.position"
+    names = dict(
+        site.query(
+            "SELECT s.id, name FROM submissions_submission s JOIN submissions_system y ON y.id = system_id"
+        )
     )
+    ids = dict(site.query("SELECT position, name FROM benchmarks_item"))
+    verdicts = [
+        (names[number], ids[position], result.is_correct) for number, position, result in site.results()
+    ]
     with (folder / "expected.csv").open() as file:
         assert sorted(verdicts) == sorted((*row[:2], int(row[2])) for row in list(csv.reader(file))[1:])
     assert [(row["rank"], row["correct"]) for row in site.get(f"/benchmarks/{slug}/board")["ranked"]] == [

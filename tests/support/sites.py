@@ -15,6 +15,8 @@ import psycopg
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
+from paribus.scoring.results import Result
+from paribus.zstd import zstd
 from tests.support.processes import PARIBUS, descendants, is_running, run_paribus, wait_for
 
 
@@ -88,6 +90,19 @@ class Site:
         connection = psycopg.connect(url) if url else sqlite3.connect(self.home / "site.sqlite", timeout=60)
         with closing(connection):
             return connection.execute(sql).fetchall()
+
+    def results(self):
+        """Return every stored result in order, each with its submission's id and its item's position."""
+        blocks = self.query(
+            "SELECT submission_id, data FROM submissions_resultblock AS block "
+            "JOIN submissions_evaluation AS evaluation ON evaluation.id = evaluation_id ORDER BY block.id"
+        )
+        results = []
+        for submission, data in blocks:
+            positions, *lines = zstd.decompress(data).splitlines()
+            for position, line in zip(json.loads(positions), lines, strict=True):
+                results.append((submission, position, Result.from_json(json.loads(line))))
+        return sorted(results, key=lambda stored: stored[:2])
 
     def close(self):
         """Stop the site's processes, and check that none is left behind."""

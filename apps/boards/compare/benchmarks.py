@@ -12,7 +12,7 @@ from apps.benchmarks.queries import find_benchmark, find_revision
 from apps.boards.params import SideBySideParams
 from apps.boards.queries.snapshots import Snapshot, current_snapshot
 from apps.boards.rules.ranking import Row
-from apps.submissions.evaluating.results import results_for_metrics
+from apps.submissions.evaluating.results import results_of
 from apps.web.pagination import page_of, replace_rows
 from paribus.benchmark.dataset import Item
 from paribus.errors import Refusal
@@ -138,7 +138,7 @@ def _snapshot_with_ids(viewer: Viewer, slug: str, label: str | None) -> Snapshot
 def _measure(side: Snapshot, row: Row, items: Sequence[Item], units: Units) -> Measurement:
     """Measure the share of correct items, which means the same on two benchmarks of any kinds."""
     assert row.entry.scored
-    scored = ScoredItems(items, results_for_metrics(row.entry.scored.evaluation), side.protocol.rules)
+    scored = ScoredItems(items, results_of(row.entry.scored.evaluation), side.protocol.rules)
     metric = ShareCorrect("correct", side.protocol.rules)
     return Measurement.of(metric, scored.statistics(metric), units)
 

@@ -15,7 +15,7 @@ from apps.boards.queries.snapshots import Snapshot, find_snapshot, protocol_at, 
 from apps.boards.rules.ranking import Row
 from apps.submissions.answers import ShownAnswer, shown_answers_at
 from apps.submissions.corrections import as_declared_at
-from apps.submissions.evaluating.results import results_for_metrics, results_of
+from apps.submissions.evaluating.results import results_of
 from apps.submissions.models import Submission
 from apps.submissions.queries import find_submission, positions_unchanged_since
 from apps.web.pagination import page_of, replace_rows
@@ -270,7 +270,7 @@ def _with_score_on(side: ComparedSide, scored: ScoredItems) -> ComparedSide:
 
 def _scored_items(side: ComparedSide) -> ScoredItems:
     items = dataset_of(side.snapshot.revision).items
-    return ScoredItems(items, results_for_metrics(_evaluation_id(side)), side.snapshot.protocol.rules)
+    return ScoredItems(items, results_of(_evaluation_id(side)), side.snapshot.protocol.rules)
 
 
 def _both_scored(sides: Sides) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from django.core.paginator import Page
-from django.db.models import Q
 
 from apps.benchmarks.execution import positions_of
 from apps.benchmarks.models import GoldResult, Pairing, StoredItem
@@ -15,10 +14,9 @@ from apps.boards.queries.snapshots import Snapshot
 from apps.boards.rules.item_search import search
 from apps.boards.rules.ranking import Row
 from apps.defects.models import Defect
-from apps.submissions.answers import ShownAnswer, shown_answer
+from apps.submissions.answers import ShownAnswer, shown_answers_to_item
 from apps.submissions.evaluating.outcomes import ItemOutcomeCounts, outcome_of
 from apps.submissions.evaluating.results import results_on_item
-from apps.submissions.models import Answer, Submission
 from apps.submissions.queries import find_evaluation
 from apps.web.errors import NotFound
 from apps.web.pagination import page_of, replace_rows
@@ -189,20 +187,15 @@ def _rows_to_list(snapshot: Snapshot, first_evaluation: int | None) -> list[Row]
 def _system_answers(snapshot: Snapshot, position: int, rows: list[Row]) -> list[SystemAnswer]:
     """Return each row's answer to one item."""
     # An answer is stored at the item's position in the revision that its submission was made for.
-    on_this_item = Q(submission__revision=snapshot.revision, position=position)
+    positions = {snapshot.revision.pk: position}
     revisions_with_same_prompt = {snapshot.revision.label}
     for pairing in Pairing.objects.filter(target=snapshot.revision).select_related("source"):
         if (source_position := dict(pairing.positions).get(position)) is not None:
-            on_this_item |= Q(submission__revision=pairing.source, position=source_position)
+            positions[pairing.source_id] = source_position
         if position in pairing.unchanged:
             revisions_with_same_prompt.add(pairing.source.label)
     evaluations = {row.entry.submission: row.entry.scored.evaluation for row in rows if row.entry.scored}
-    stored = Answer.objects.filter(on_this_item, submission__in=evaluations)
-    rules = dict(Submission.objects.filter(pk__in=evaluations).values_list("pk", "extract"))
-    answers = {
-        answer.submission_id: shown_answer(answer, rules[answer.submission_id], snapshot.protocol)
-        for answer in stored
-    }
+    answers = shown_answers_to_item(evaluations, positions, snapshot.protocol)
     results = results_on_item(evaluations.values(), position)
     return [
         SystemAnswer(

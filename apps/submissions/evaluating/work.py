@@ -60,7 +60,7 @@ class EvaluationWork(Work[Result]):
             host_share.items += len(results)
         host_share.peak_load = max(host_share.peak_load, os.getloadavg()[0])
         host_share.save()
-        save_results(self._evaluation, results, replacing=self._is_retry)
+        save_results(self._evaluation, results)
 
     def conclude(self) -> Sequence[int]:
         """Return the positions that need a retry or, if none does, store the evaluation's figures."""

@@ -1,8 +1,8 @@
 """The database models of systems, submissions and evaluations."""
 
-from apps.submissions.models.evaluations import Evaluation, EvaluationInvalidation, HostShare, ItemResult
+from apps.submissions.models.blocks import AnswerBlock, ResultBlock
+from apps.submissions.models.evaluations import Evaluation, EvaluationInvalidation, HostShare
 from apps.submissions.models.submissions import (
-    Answer,
     Correction,
     Event,
     Exclusion,
@@ -13,16 +13,16 @@ from apps.submissions.models.submissions import (
 )
 
 __all__ = [
-    "Answer",
+    "AnswerBlock",
     "Correction",
     "Evaluation",
     "EvaluationInvalidation",
     "Event",
     "Exclusion",
     "HostShare",
-    "ItemResult",
     "JudgeAffiliation",
     "PendingDetails",
+    "ResultBlock",
     "Submission",
     "System",
 ]

@@ -1,4 +1,4 @@
-"""The models that store the scoring of a submission: its figures, each item's result, and where it ran."""
+"""The models that store the scoring of a submission: its figures, and where it ran."""
 
 from django.db import models
 
@@ -56,32 +56,6 @@ class EvaluationInvalidation(Invalidation):
     class Meta:
         db_table = "submissions_evaluationlapse"
         constraints = [one_in_force("one_open_evaluationlapse")]
-
-
-class ItemResult(models.Model):
-    """The result of one item. Only `apps.submissions.evaluating.results` reads and writes these rows."""
-
-    evaluation = models.ForeignKey(Evaluation, models.PROTECT, related_name="results", db_index=False)
-    position = models.PositiveIntegerField()
-    verdict = models.CharField(max_length=12)
-    score = models.FloatField()
-    detail = models.TextField(blank=True)
-    measures = ExactJSONField()
-    excerpts = ExactJSONField()
-    more = ExactJSONField(
-        default=dict,
-        help_text="The fields of its `Result` that have no column, such as its parts and its runs.",
-    )
-    signature = models.CharField(max_length=16, blank=True)
-    hint = models.TextField(blank=True)
-    cpu_seconds = models.FloatField()
-    wall_seconds = models.FloatField()
-    cached = models.BooleanField()
-    had_company = models.BooleanField()
-    retried_alone = models.BooleanField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["evaluation", "position"], name="one_item_result")]
 
 
 class HostShare(models.Model):

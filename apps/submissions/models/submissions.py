@@ -145,26 +145,6 @@ class PendingDetails(models.Model):
     details = ExactJSONField()
 
 
-class Answer(Immutable):
-    """A submission's answer to one item.
-
-    It is stored as it was read when the file was accepted, so a later change to a reader cannot alter it.
-    """
-
-    submission = models.ForeignKey(Submission, models.PROTECT, related_name="answers", db_index=False)
-    position = models.PositiveIntegerField(help_text="In the revision that the submission was made for.")
-    value = ExactJSONField()
-    output = ExactJSONField(
-        default=dict, help_text="What is needed to read it by another rule, if the value is not enough."
-    )
-    own_verdicts = ExactJSONField(
-        default=dict, help_text="What the file itself says of it. These never score."
-    )
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["submission", "position"], name="one_answer")]
-
-
 class Event(Immutable):
     """The publication or the withdrawal of a submission.
 

@@ -13,6 +13,9 @@ from apps.benchmarks.gold_access import public_dataset
 from apps.benchmarks.models import Revision
 from apps.benchmarks.queries import dataset_of
 from apps.benchmarks.validity import only_valid
+from apps.submissions.answers import pack_answers
+from apps.submissions.models import AnswerBlock
+from apps.submissions.uploading.allowance import check_answer_lengths
 from apps.submissions.uploads import UploadedFile
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.errors import ReadingWarning, Refusal, Remedy, RevisionMismatch, prefix_errors
@@ -70,6 +73,15 @@ class ParsedFile:
         return self.original
 
     @cached_property
+    def answer_blocks(self) -> list[AnswerBlock]:
+        return pack_answers(self.reading)
+
+    @property
+    def stored_size(self) -> int:
+        """The bytes that its file and its answers will take."""
+        return len(self.file_to_store.data) + sum(len(block.data) for block in self.answer_blocks)
+
+    @cached_property
     def warnings(self) -> list[ReadingWarning]:
         repairs = repairs_of(self.revision.protocol.rules)
         format_warnings = count_warnings(repairs, self.reading.answers)
@@ -117,6 +129,7 @@ def parse_file(
     with prefix_errors(file.plain_name):
         source = Source(file.data)
         reading = _read_for_declared(source, declared, options)
+        check_answer_lengths(reading, dataset_of(declared))
     is_doubtful = reading.may_be_shifted or reading.reworded
     if revision_confirmed or not is_doubtful:
         return ParsedFile(file, declared, reading)

@@ -10,7 +10,7 @@ it is stored with `revision` v1 and `sent_for` v2. For every other file, `sent_f
 """
 
 from apps.benchmarks.execution import positions_of
-from apps.submissions.answers import answers_at
+from apps.submissions.answers import answers_at, has_own_verdicts_of
 from apps.submissions.models import Event, Submission
 from apps.submissions.uploading.checked_upload import CheckedUpload
 from apps.submissions.uploading.reading import ParsedFile
@@ -102,8 +102,4 @@ def _has_same_answers(submission: Submission, parsed: ParsedFile) -> bool:
     reading = parsed.reading
     revision = parsed.revision
     stored_answers = answers_at(submission, revision, revision.protocol, positions_of(revision))
-    stored_verdicts = dict(
-        submission.answers.exclude(own_verdicts={}).values_list("position", "own_verdicts")
-    )
-    new_verdicts = {position: verdicts for position, verdicts in reading.own_verdicts.items() if verdicts}
-    return stored_answers == reading.answers and stored_verdicts == new_verdicts
+    return stored_answers == reading.answers and has_own_verdicts_of(submission, reading)

@@ -16,10 +16,12 @@ from apps.benchmarks.services import lock_benchmark
 from apps.benchmarks.storage import store
 from apps.benchmarks.validity import invalidation_of
 from apps.submissions.actions import is_on_boards, publish
+from apps.submissions.answers import store_answers
 from apps.submissions.evaluating.queueing import queue_submission
-from apps.submissions.models import Answer, Submission, System
+from apps.submissions.models import Submission, System
 from apps.submissions.pending_details import hold_details, release_details
 from apps.submissions.systems import correct_system
+from apps.submissions.uploading.allowance import SUBMISSION_BYTES, check_allowance
 from apps.submissions.uploading.attempts import check_attempts
 from apps.submissions.uploading.checked_upload import CheckedUpload, check_upload
 from apps.submissions.uploading.quota import quota_refusal
@@ -35,7 +37,6 @@ from apps.submissions.uploading.repeats import (
 from apps.submissions.uploading.similarity import similarity_fields
 from apps.submissions.uploads import Upload, clean_system_name
 from paribus.errors import Refusal, field_refusal, quoted
-from paribus.predictions.reading import Reading
 
 
 class AcceptedUpload(NamedTuple):
@@ -57,16 +58,15 @@ def accept(user: User, benchmark: Benchmark, upload: Upload) -> AcceptedUpload:
     checked = check_upload(user, benchmark, upload)
     file_fields: dict[str, Any] = {}
     if checked.parsed:
-        if benchmark.submissions_per_day is not None:
-            # This keeps a file past the quota out of storage. Only the check under the lock is exact.
-            _find_repeated_or_check_quota(benchmark, checked)
+        # This keeps a file past a limit out of storage. Only the check under the lock is exact.
+        _find_repeated_or_check_limits(user, checked, benchmark)
         store(io.BytesIO(checked.parsed.file_to_store.data))
         file_fields = _fields_from_file(checked.parsed, checked.upload, checked.owner)
 
     with transaction.atomic():
         benchmark = lock_benchmark(benchmark)
         _check_revision_takes_files(checked)
-        repeated = _find_repeated_or_check_quota(benchmark, checked)
+        repeated = _find_repeated_or_check_limits(user, checked, benchmark)
         private_copy = find_private_copy(checked, repeated)
         if private_copy and upload.from_form and upload.publish_confirmed_for != private_copy.pk:
             raise PublicationNotConfirmed(private_copy)
@@ -92,14 +92,18 @@ def _check_revision_takes_files(checked: CheckedUpload) -> None:
         raise Refusal(f"The revision {quoted(revision)} takes no uploads. {invalidation}")
 
 
-def _find_repeated_or_check_quota(benchmark: Benchmark, checked: CheckedUpload) -> Submission | None:
-    """Return the submission that an upload repeats. If there is none, refuse an upload past the quota."""
+def _find_repeated_or_check_limits(
+    user: User, checked: CheckedUpload, benchmark: Benchmark
+) -> Submission | None:
+    """Return the submission that an upload repeats. If there is none, refuse an upload past a limit."""
     costs_quota = checked.parsed is not None and find_sent_for_wrong_revision(checked) is None
     over_quota = quota_refusal(checked.owner, benchmark) if costs_quota else None
     # This is read after the quota, so that a duplicate that has just taken the last of it is seen.
     repeated = find_repeated(checked)
     if repeated is None and over_quota:
         raise over_quota
+    if repeated is None:
+        check_allowance(user, SUBMISSION_BYTES + (checked.parsed.stored_size if checked.parsed else 0))
     if repeated and checked.upload.private and not repeated.is_private:
         raise field_refusal(
             "private", f"This is public already, as submission {repeated.pk}, so it cannot be made private."
@@ -118,7 +122,7 @@ def _create_submission(
     fields = {**checked.identity_fields, **checked.declared_fields, **file_fields}
     submission = benchmark.submissions.create(system=system, uploaded_by=user, corrects=corrected, **fields)
     if parsed and not submission.awaits_revision:
-        _store_answers(submission, parsed.reading)
+        store_answers(submission, parsed.answer_blocks)
     return submission
 
 
@@ -144,20 +148,6 @@ def _fields_from_file(parsed: ParsedFile, upload: Upload, owner: User) -> dict[s
         "log_sha256": hashlib.sha256(parsed.original.data).hexdigest() if reading.is_log else "",
         **similarity_fields(reading, parsed.revision, owner.pk),
     }
-
-
-def _store_answers(submission: Submission, reading: Reading) -> None:
-    rows = (
-        Answer(
-            submission=submission,
-            position=position,
-            value=value,
-            output=reading.outputs.get(position, {}),
-            own_verdicts=reading.own_verdicts.get(position, {}),
-        )
-        for position, value in reading.answers.items()
-    )
-    Answer.objects.bulk_create(rows, batch_size=1000)
 
 
 def _publish_repeated(user: User, submission: Submission, checked: CheckedUpload) -> list[str]:

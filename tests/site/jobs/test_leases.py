@@ -18,14 +18,19 @@ from apps.jobs.chunk_worker import ChunkWorker
 from apps.jobs.models import Chunk, Job
 from apps.jobs.queries import next_chunk
 from apps.jobs.sweeper import sweep
+from apps.submissions.blocks import read_lines
 from apps.submissions.evaluating.work import EvaluationWork
-from apps.submissions.models import Evaluation, ItemResult
+from apps.submissions.models import Evaluation, ResultBlock
 from paribus.kinds.registry import offered_runtimes
 from paribus.runtime.host import Host
 from tests.support.benchmarks import answers, numbered
 from worker.tasks import TASKS
 
 ITEMS_THAT_READ_THE_DATABASE = [numbered(1)[0] | {"SQL": "SELECT count(*) FROM t"}]
+
+
+def stored_result_count():
+    return len(list(read_lines(ResultBlock.objects.all())))
 
 
 def expire_all_leases():
@@ -85,9 +90,9 @@ def test_a_slow_chunk_saves_what_it_has_and_requeues_the_rest(sixty_items, owner
     submission_id = owner.upload(answers(sixty_items, 50))
     monkeypatch.setattr(chunk_worker_module, "TURN_SECONDS", 0)
     chunk_worker.work_once()
-    assert owner.status(submission_id)["progress"]["done"] == ItemResult.objects.count() == 1
+    assert owner.status(submission_id)["progress"]["done"] == stored_result_count() == 1
     chunk_worker.drain()
-    assert (owner.status(submission_id)["evaluation"]["correct"], ItemResult.objects.count()) == (50, 60)
+    assert (owner.status(submission_id)["evaluation"]["correct"], stored_result_count()) == (50, 60)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +116,7 @@ def test_the_rest_of_a_large_slow_chunk_is_shared_out(sixty_items, owner, chunk_
         chunk_worker.work_once()
     assert [chunk.span for chunk in Chunk.objects.order_by("id")] == [(1, 25), (26, 50), (51, 59)]
     chunk_worker.drain()
-    assert (owner.status(submission_id)["evaluation"]["correct"], ItemResult.objects.count()) == (50, 60)
+    assert (owner.status(submission_id)["evaluation"]["correct"], stored_result_count()) == (50, 60)
 
 
 def test_the_end_of_a_gold_run_wakes_workers_for_what_waits(shop, owner, chunk_worker, monkeypatch):

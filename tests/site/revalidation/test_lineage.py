@@ -17,6 +17,7 @@ from apps.boards.rules.entries import BoardContext
 from apps.boards.rules.standing import is_stale
 from apps.revalidation.lineage import invalidate, restore
 from apps.revalidation.starting import Scope, revalidate
+from apps.submissions.evaluating.results import results_of
 from apps.submissions.models import Evaluation
 from paribus import Refusal
 from tests.support.benchmarks import answers, numbered
@@ -206,7 +207,7 @@ def test_what_follows_an_invalid_gold_run_uses_no_cached_result(shop, owner, set
     invalidate(None, GoldRun.objects.get(), "A bad disk.")
     settle()
     assert owner.status(waiting)["evaluation"]["correct"] == 7
-    assert not Evaluation.objects.last().results.get(position=7).cached
+    assert not results_of(Evaluation.objects.last().pk)[7].cost.cached
 
 
 def test_the_default_board_skips_an_invalid_revision(shop, add_revision, board):

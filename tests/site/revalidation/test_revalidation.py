@@ -12,8 +12,10 @@ from apps.revalidation import progress
 from apps.revalidation.lineage import invalidate
 from apps.revalidation.models import Revalidation
 from apps.revalidation.schedule import start_due_revalidations
-from apps.submissions.models import Evaluation, HostShare, ItemResult, Submission
+from apps.submissions.evaluating.results import results_of, save_results
+from apps.submissions.models import Evaluation, HostShare, Submission
 from paribus.kinds.sql import settings as sql
+from paribus.scoring.results import Result, Verdict
 from tests.site.forging import forge_figures
 from tests.support.benchmarks import answers, numbered
 
@@ -48,7 +50,7 @@ def test_the_report_has_the_changed_verdicts_scores_and_ranks(
     monkeypatch.setattr(progress, "MAX_QUEUED", 2)
     # As if a faulty host had lost two of a's answers.
     faulty = Evaluation.objects.get(submission=submission_ids[0])
-    ItemResult.objects.filter(evaluation=faulty, position__lt=2).update(verdict="timeout", score=0)
+    save_results(faulty, dict.fromkeys([0, 1], Result(Verdict.TIMEOUT)))
     summary = faulty.summary | {"correct": 5, "metrics": {"ex": 50.0, "soft_f1": 50.0}}
     forge_figures(faulty.submission, summary=summary, unchanged=summary)
 
@@ -75,7 +77,7 @@ def test_the_report_has_the_changed_verdicts_scores_and_ranks(
     page = maintainer.page(f"/revalidations/{number}")
     assert page.texts("#counts b") == ["3", "1", "0"]
     assert page.rows(".movements")[0][1:] == ["50.00 2nd", "70.00 1st", "+20.00"]
-    assert not Evaluation.objects.filter(submission=submission_ids[0]).last().results.get(position=7).cached
+    assert not results_of(Evaluation.objects.filter(submission=submission_ids[0]).last().pk)[7].cost.cached
 
 
 def test_each_scope_takes_what_it_names(submission_ids, maintainer, settle):
