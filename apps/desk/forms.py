@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from apps.benchmarks.access import ANONYMOUS
 from apps.benchmarks.models import Benchmark
@@ -117,12 +118,14 @@ class ArchiveForm(forms.Form):
 
 
 class ClaimsForm(forms.Form):
-    """Uploads a table of published scores."""
+    """Uploads a table of published scores. Once sent, the table is kept, and `kept` stands for it."""
 
     table = forms.FileField(
+        required=False,
         help_text="CSV, with a column of system names. Metric, date, revision, track, size, "
-        "affiliation and source are read too."
+        "affiliation and source are read too.",
     )
+    kept = forms.CharField(required=False, widget=forms.HiddenInput)
     column = forms.CharField(
         required=False, label="Column of the score", help_text="If several hold numbers."
     )
@@ -130,6 +133,29 @@ class ClaimsForm(forms.Form):
         required=False, help_text="If no column names it. By default, the heading of the score."
     )
     dry_run = forms.BooleanField(required=False, initial=True, label="Only show what would be imported")
+
+    def __init__(self, benchmark: Benchmark, data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.fields["revision"] = _choice_field(
+            "Revision, for rows that name none",
+            _revision_labels(benchmark),
+            blank="Unknown",
+            help_text="The version of the items that the scores were made on.",
+        )
+        self.fields["track"] = _choice_field(
+            "Track, for rows that name none",
+            [track.name for track in benchmark.tracks.all()],
+            blank="Unknown",
+        )
+        self.order_fields(["table", "column", "metric", "revision", "track"])
+
+    def clean(self) -> None:
+        if not self.cleaned_data.get("kept"):
+            self.add_error("table", "Choose a file.")
+
+    def previewed_fields(self) -> list[forms.BoundField]:
+        """Return the fields that, sent again, import what a preview shows."""
+        return [self[name] for name in ("kept", "column", "metric", "revision", "track")]
 
 
 class _MultipleFileInput(forms.FileInput):

@@ -1,4 +1,4 @@
-"""The form that adds a suite in the browser. It gives the same keys as a suite's file."""
+"""The forms that add a suite, with the same keys as a suite's file, and that edit its words."""
 
 from typing import Any
 
@@ -9,12 +9,36 @@ from django.utils import timezone
 
 from apps.benchmarks.models import Benchmark, Revision
 from apps.benchmarks.validity import only_valid
+from apps.suites.models import Suite
+from apps.web.editing import EditingForm
 from paribus.benchmark.front_page import MAX_DESCRIPTION_LENGTH
 from paribus.benchmark.manifest import SLUG_PATTERN
 from paribus.benchmark.suite_file import MAX_WEIGHT, SuiteDefinition, parse_suite
 from paribus.metrics.registry import ranking_metric
+from paribus.text import is_safe_text
 
 _SLUG_RULE = "Use letters, digits, dots, dashes and underscores, and start with a letter or a digit."
+
+
+def _check_one_line(text: str) -> None:
+    if not is_safe_text(text):
+        raise forms.ValidationError("This must be one line, with no tabs or other control characters.")
+
+
+class SuiteWordsForm(EditingForm):
+    """Edits a suite's title and description."""
+
+    title = forms.CharField(label="Title", max_length=200, validators=[_check_one_line])
+    description = forms.CharField(
+        label="Description",
+        help_text="One sentence. Optional.",
+        required=False,
+        max_length=MAX_DESCRIPTION_LENGTH,
+        validators=[_check_one_line],
+    )
+
+    def __init__(self, suite: Suite, data: QueryDict | None) -> None:
+        super().__init__(data, {"title": suite.title, "description": suite.description})
 
 
 class NewSuiteForm(forms.Form):

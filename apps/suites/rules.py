@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
+from apps.boards.formatting import dollars, duration
 from apps.boards.rules.entries import Entry, EntryScore
 from apps.boards.rules.ranking import Ranking, Row
 from apps.boards.rules.standing import Flag, Standing
@@ -161,6 +162,14 @@ class SuiteRow:
     @property
     def seconds(self) -> float | None:
         return self._total([row.entry.seconds for row in self.part_rows])
+
+    @property
+    def cost_text(self) -> str:
+        return "n/a" if self.cost_usd is None else dollars(self.cost_usd)
+
+    @property
+    def time_text(self) -> str:
+        return "n/a" if self.seconds is None else duration(self.seconds)
 
     def _total(self, declared: Sequence[float | None]) -> float | None:
         """Add up a declared figure. A total that left out a part would flatter the system, so it has none."""

@@ -1,4 +1,4 @@
-"""Adding a revision of a suite."""
+"""Adding a revision of a suite, and changing a suite's title and description."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from apps.benchmarks.validity import invalidation_of
 from apps.suites.compatibility import common_tracks, metric_conflict
 from apps.suites.models import Suite, SuitePart, SuiteRevision
 from paribus.benchmark.suite_file import SuiteDefinition
-from paribus.errors import Refusal, quoted_list
+from paribus.errors import Refusal, quoted, quoted_list
 from paribus.metrics.registry import ranking_metric
 
 _Weights = Mapping[Revision, float]
@@ -25,13 +25,19 @@ _Weights = Mapping[Revision, float]
 class AddedSuite(NamedTuple):
     revision: SuiteRevision
     is_new: bool
-    is_reworded: bool
-    """Whether a suite that was there already got another title or description."""
+    rewordings: list[str]
+    """A sentence for each change to the title or description of a suite that was there already."""
+    has_unused_words: bool
+    """Whether another title or description was given and not taken, since a later revision is there."""
+
+    @property
+    def is_reworded(self) -> bool:
+        return bool(self.rewordings)
 
 
 def require_site_maintainer(viewer: Viewer) -> User:
     if not (isinstance(viewer, User) and viewer.is_maintainer):
-        raise Forbidden("Only a maintainer of the whole site can add a suite.")
+        raise Forbidden("Only a maintainer of the whole site can add or change a suite.")
     return viewer
 
 
@@ -55,8 +61,35 @@ def add_suite(actor: Actor, definition: SuiteDefinition) -> AddedSuite:
         _check_parts(list(weights))
     revision = existing or _store_revision(actor, suite, definition, weights)
     # Adding an older revision's file again must not bring its words back.
-    is_reworded = revision == suite.revisions.last() and _reword(suite, definition)
-    return AddedSuite(revision, is_new=existing is None, is_reworded=is_reworded)
+    is_newest = revision == suite.revisions.last()
+    given = {"title": definition.title, "description": definition.description}
+    words = {name: text for name, text in given.items() if text and text != getattr(suite, name)}
+    return AddedSuite(
+        revision,
+        is_new=existing is None,
+        rewordings=reword_suite(actor, suite, words) if is_newest else [],
+        has_unused_words=bool(words) and not is_newest,
+    )
+
+
+def reword_suite(actor: Actor, suite: Suite, words: Mapping[str, str]) -> list[str]:
+    """Set a suite's "title", its "description" or both. Return a sentence for each that changed."""
+    if actor:
+        require_site_maintainer(actor)
+    sentences = []
+    for name, text in words.items():
+        former = getattr(suite, name)
+        if text == former:
+            continue
+        setattr(suite, name, text)
+        if not text:
+            sentences.append(f"Its {name} was removed.")
+        elif not former:
+            sentences.append(f"Its {name} is now {quoted(text, 200)}.")
+        else:
+            sentences.append(f"Its {name} changed from {quoted(former, 200)} to {quoted(text, 200)}.")
+    suite.save(update_fields=list(words))
+    return sentences
 
 
 def _check_unchanged(existing: SuiteRevision, definition: SuiteDefinition, weights: _Weights) -> None:
@@ -106,15 +139,6 @@ def _store_revision(
         summary = f"Made {revision} a part of the suite {suite.slug} {stored}, with the weight {weight:g}."
         record_action(actor, revision.benchmark.slug, "add suite", summary, link=link)
     return stored
-
-
-def _reword(suite: Suite, definition: SuiteDefinition) -> bool:
-    """Take the title and the description that a definition gives, and return whether either is new."""
-    before = (suite.title, suite.description)
-    suite.title = definition.title or suite.title
-    suite.description = definition.description or suite.description
-    suite.save()
-    return before != (suite.title, suite.description)
 
 
 def suite_url(revision: SuiteRevision) -> str:

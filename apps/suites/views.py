@@ -1,4 +1,4 @@
-"""A suite's page, and the page on which a site's maintainer adds one."""
+"""A suite's page, and the pages on which a site's maintainer adds and edits one."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -16,10 +16,10 @@ from apps.boards.params import parse_params
 from apps.boards.views.query_forms import shows_refusals
 from apps.suites.board import PartBoard, SuiteBoard
 from apps.suites.charts import parts_chart
-from apps.suites.forms import NewSuiteForm
+from apps.suites.forms import NewSuiteForm, SuiteWordsForm
 from apps.suites.params import SuiteParams
-from apps.suites.queries import find_suite_board, page_of_rows
-from apps.suites.services import add_suite, require_site_maintainer, suite_url
+from apps.suites.queries import find_suite, find_suite_board, page_of_rows
+from apps.suites.services import AddedSuite, add_suite, require_site_maintainer, reword_suite, suite_url
 from apps.web.forms import post_data, submit_form
 
 
@@ -47,6 +47,8 @@ def suite_page(request: HttpRequest, slug: str) -> TemplateResponse:
         "unranked": [row for row in page if not row.rank],
         "titles": {part.slug: part.benchmark.title for part in board.parts},
         "part_links": [(part, _board_url(part, board.track)) for part in board.parts],
+        "has_costs": any(row.cost_usd is not None for row in board.ranked),
+        "has_times": any(row.seconds is not None for row in board.ranked),
         "axis": _bar_axis(board),
         "is_future_time": bool(board.at and board.at > timezone.now()),
         "chart": parts_chart(board),
@@ -72,6 +74,30 @@ def new_suite(request: HttpRequest) -> HttpResponse:
     maintainer = require_site_maintainer(request.user)
     form = NewSuiteForm(post_data(request))
     if added := submit_form(form, lambda _: add_suite(maintainer, form.definition())):
-        messages.info(request, "The suite was added." if added.is_new else "This revision was here already.")
+        messages.info(request, _describe_added(added))
         return redirect(suite_url(added.revision))
     return render(request, "suites/new_suite.html", {"form": form})
+
+
+def _describe_added(added: AddedSuite) -> str:
+    sentences = ["The suite was added." if added.is_new else "This revision was here already."]
+    sentences += added.rewordings
+    if added.has_unused_words:
+        sentences.append(
+            "The suite has a later revision, so its title and description were left as they are. "
+            "You can edit them from the desk."
+        )
+    return " ".join(sentences)
+
+
+@login_required
+def edit_suite(request: HttpRequest, slug: str) -> HttpResponse:
+    maintainer = require_site_maintainer(request.user)
+    suite = find_suite(slug)
+    form = SuiteWordsForm(suite, post_data(request))
+    rewordings = submit_form(form, lambda edits: reword_suite(maintainer, suite, edits))
+    if rewordings is not None:
+        messages.info(request, " ".join(rewordings) or "Nothing was changed.")
+        return redirect("suite", slug)
+    context = {"suite": suite, "form": form}
+    return render(request, "suites/edit_suite.html", context, status=400 if form.errors else 200)

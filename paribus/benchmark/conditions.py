@@ -5,6 +5,8 @@ from typing import NamedTuple
 TUNED = "tuned_on_benchmark"
 COST = "cost_usd"
 SECONDS = "seconds"
+PUBLISHED_IN = "published_in"
+DATE_AS_PUBLISHED = "date_as_published"
 
 
 class Condition(NamedTuple):
@@ -35,6 +37,9 @@ SYSTEM_DETAILS = {
 }
 DECLARABLE = CONDITIONS | SYSTEM_DETAILS
 
+# An import of published scores records these. No form asks for them.
+_IMPORTED_LABELS = {PUBLISHED_IN: "Published in", DATE_AS_PUBLISHED: "Date, as published"}
+
 
 def condition_label(name: str) -> str:
-    return DECLARABLE[name].label if name in DECLARABLE else name
+    return DECLARABLE[name].label if name in DECLARABLE else _IMPORTED_LABELS.get(name, name)

@@ -57,9 +57,11 @@ def _repeated_items(items: Sequence[Item]) -> list[tuple[Item, str]]:
         same_prompt = first_with_prompt.setdefault(item.prompt_hash, item)
         same_id = first_with_id.setdefault(item.id, item)
         if same_prompt is not item:
-            gold = "the same" if same_prompt.gold_hash == item.gold_hash else "other"
-            place = f"{quoted(same_prompt.id)} at position {same_prompt.position}"
-            repeated.append((item, f"It has the prompt of {place}, and {gold} gold."))
+            gold = "with the same" if same_prompt.gold_hash == item.gold_hash else "but has different"
+            earlier = "an earlier item with this id"
+            if same_prompt.id != item.id:
+                earlier = f"item {quoted(same_prompt.id)}"
+            repeated.append((item, f"It asks the same question as {earlier}, {gold} gold."))
         elif same_id is not item:
-            repeated.append((item, f"Another question has this id, at position {same_id.position}."))
+            repeated.append((item, "An earlier item has this id too, and asks another question."))
     return repeated

@@ -17,6 +17,7 @@ from paribus.formats.cells import as_key, parse_cell
 from paribus.formats.names import normalize_name, words_of
 from paribus.formats.tables.rows import KEY
 from paribus.kinds.choice import scaffold as choice
+from paribus.kinds.choice.answer_rules import CHOICE_ANSWER_RULES
 from paribus.kinds.choice.scaffold import GoldReading, gold_readings, nearest_gold_form
 from paribus.kinds.text.scaffold import ANSWER_RULES, GOLD_RULES, bleu_protocol, guess_text, is_reference_name
 from paribus.text import is_safe_text
@@ -25,6 +26,7 @@ from paribus.values import as_number, is_blank, to_text
 # Some of these come from single kinds, which the site may reach only through this module.
 __all__ = [
     "ANSWER_RULES",
+    "CHOICE_ANSWER_RULES",
     "GOLD_RULES",
     "JUDGE_LABELS",
     "JUDGE_PROMPT",

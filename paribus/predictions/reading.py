@@ -37,7 +37,7 @@ from paribus.predictions.runs import (
     with_run_numbers,
 )
 from paribus.predictions.table_import import import_table
-from paribus.scoring.extraction import NOT_FOUND, Extractor
+from paribus.scoring.extraction import NEEDS_EXTRACTION_RULE, NOT_FOUND, Extractor
 from paribus.scoring.runs import each_run, unwrap_runs, wrap_runs
 from paribus.values import is_blank, to_text
 
@@ -294,8 +294,8 @@ def _check_readable(
     first = f"The first, in {unreadable[0].place}, is {quoted(first_text, 100)}."
     if isinstance(unreadable[0].answer, list) and not reader.protocol.runs:
         first += " A list is read as several runs only if the protocol sets runs."
-    elif not extractor and len(first_text) > _LONG_OUTPUT_CHARACTERS:
-        first += " To find answers in whole outputs, the benchmark's protocol needs an extract rule."
+    elif not extractor and _looks_like_reasoning(first_text):
+        first += f" {NEEDS_EXTRACTION_RULE}"
     if len(unreadable) < len(filled):
         summary = f"{len(unreadable):,} of the {len(filled):,} answers{in_column} cannot be read."
         return [ReadingWarning(f"{summary} {first} {expected}")]
@@ -327,3 +327,7 @@ def _outputs_by_position(
         return {}
     by_position = _answers_by_position(runs, pairs, outputs)
     return {position: output for position, output in by_position.items() if any(each_run(output))}
+
+
+def _looks_like_reasoning(text: str) -> bool:
+    return len(text) > _LONG_OUTPUT_CHARACTERS or "answer is" in text.lower() or "answer:" in text.lower()

@@ -19,6 +19,11 @@ ExtractionRule = str | Mapping[str, str]
 # This is stored in place of the answer of an output in which no rule finds one.
 NOT_FOUND = {"(no answer found)": True}
 
+NEEDS_EXTRACTION_RULE = (
+    "To find answers in whole outputs, the benchmark's protocol needs an extract rule. "
+    "A maintainer can set one on the desk, under “Change the scoring rules”."
+)
+
 # Patterns share a budget of CPU time, which each output tops up. An ordinary pattern uses under 1% of it.
 _PATTERN_SECONDS = 2.0
 _PATTERN_SECONDS_AN_OUTPUT = 0.001

@@ -14,8 +14,10 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from apps.benchmarks.models import StoredItem, StoredProtocol
+from apps.boards.compare.options import compare_options, option_rows
 from apps.boards.compare.protocols import DisputedAnswer, ProtocolComparison
 from apps.boards.compare.revisions import ChangedItem
+from apps.boards.compare.submissions import ComparedItem
 from apps.boards.queries.items import proposed_correction
 from apps.defects.models import Defect
 from apps.submissions.answer_blocks import blocks_of_runs, is_plain_text, run_blocks
@@ -109,6 +111,31 @@ def show_answer(item: AnyItem, protocol: AnyProtocol, answer: ShownAnswer, resul
         "correct_count": sum(run.result.is_correct for run in runs),
         "scored_count": sum(run.result.verdict is Verdict.SCORED for run in runs),
     }
+
+
+@register.inclusion_tag("items/_compared_answers.html")
+def show_compared_answers(compared: ComparedItem, protocol: AnyProtocol, names: Sequence[str]) -> TagContext:
+    """Show an item's gold and two systems' answers. Options are listed once, with who chose each."""
+    kind_display = display(protocol)
+    item = compared.item
+    sides = []
+    runs_by_system = []
+    for name, (answer, result) in zip(names, compared.answers, strict=True):
+        runs = blocks_of_runs(kind_display, item, answer, result)
+        runs_by_system.append((name, runs))
+        rows = option_rows(runs[0]) if len(runs) == 1 else []
+        sides.append(
+            {
+                "name": name,
+                "answer": answer,
+                "result": result,
+                "marked_run": runs[0] if any(row.is_chosen for row in rows) else None,
+                "has_numbers": any(row.probability or row.number for row in rows),
+            }
+        )
+    gold = [] if item.gold is None else kind_display.gold(item)
+    options = compare_options(gold, runs_by_system)
+    return {"item": item, "protocol": protocol, "sides": sides, "compared": options}
 
 
 @register.inclusion_tag("items/_dispute.html")

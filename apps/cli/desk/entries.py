@@ -50,8 +50,18 @@ def lift(slug: str, number: int, reason: str) -> None:
 @click.argument("table", type=PATH)
 @click.option("--column", metavar="NAME", help="The score's column, if several hold numbers.")
 @click.option("--metric", help="The metric, if no column names it. By default, the score's heading.")
+@click.option("--revision", metavar="LABEL", help="The revision of the rows that name none.")
+@click.option("--track", metavar="NAME", help="The track of the rows that name none.")
 @click.option("--dry-run", is_flag=True)
-def import_claims(slug: str, table: Path, column: str | None, metric: str | None, dry_run: bool) -> None:
+def import_claims(
+    slug: str,
+    table: Path,
+    column: str | None,
+    metric: str | None,
+    revision: str | None,
+    track: str | None,
+    dry_run: bool,
+) -> None:
     """Add a table of published scores, as claims."""
     from apps.benchmarks.queries import find_benchmark
     from apps.desk.claims.services import import_claims as import_table
@@ -59,8 +69,10 @@ def import_claims(slug: str, table: Path, column: str | None, metric: str | None
 
     benchmark = find_benchmark(slug)
     upload = UploadedFile(table.name, read_file(table))
-    result = import_table(None, benchmark, upload, column, metric, dry_run=dry_run)
-    echo_sanitized("\n".join([result.summary, *result.notes]))
+    result = import_table(
+        None, benchmark, upload, column, metric, revision=revision, track=track, dry_run=dry_run
+    )
+    echo_sanitized("\n".join([result.summary, *result.notes, *result.warnings]))
 
 
 @click.command("set")

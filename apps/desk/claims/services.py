@@ -16,7 +16,7 @@ from apps.accounts.access import Actor
 from apps.accounts.models import User
 from apps.audit.services import record_action
 from apps.benchmarks.models import Benchmark
-from apps.benchmarks.queries import claim_scale, claimable_metrics
+from apps.benchmarks.queries import claim_scale, claimable_metrics, find_revision, find_track
 from apps.benchmarks.services import lock_benchmark
 from apps.desk.claims.imported_details import (
     Details,
@@ -34,7 +34,7 @@ from apps.submissions.models import Submission
 from apps.submissions.systems import placeholder_owner
 from apps.submissions.uploading.services import accept
 from apps.submissions.uploads import UploadedFile, check_declarations, clean_line
-from paribus.errors import counted, prefix_errors, quoted
+from paribus.errors import counted, prefix_errors, quoted, quoted_list
 
 # Two claims of one system are the same claim if they agree in these fields.
 _IDENTIFYING_FIELDS = (
@@ -69,6 +69,8 @@ class ClaimsImportResult:
     summary: str
     notes: list[str]
     rows: list[ImportedRow]
+    warnings: list[str]
+    """What the rows leave unsaid, and how the boards list them for it."""
 
 
 @transaction.atomic
@@ -79,16 +81,23 @@ def import_claims(
     column: str | None,
     metric: str | None = None,
     *,
+    revision: str | None = None,
+    track: str | None = None,
     dry_run: bool,
 ) -> ClaimsImportResult:
     """Import every row of the table, or none if one is refused. A dry run is rolled back at the end.
 
     The boards then show the table's scores, except for claims that have been withdrawn or corrected since
-    an earlier import.
+    an earlier import. `revision` and `track` are for the rows that name none.
     """
     lock_benchmark(benchmark)
+    # A mistyped name is refused as such, and not as the fault of some row.
+    if revision:
+        find_revision(benchmark, revision)
+    if track:
+        find_track(benchmark, track)
     with prefix_errors(file.plain_name):
-        table = read_claims(file.data, column, metric)
+        table = read_claims(file.data, column, metric, revision=revision, track=track)
         rows, details = _import_rows(benchmark, table.claims)
     rows = _show_again_where_replaced(rows)
     added = [row.claim for row in rows if row.outcome in (RowOutcome.NEW, RowOutcome.RETURNED)]
@@ -112,8 +121,9 @@ def import_claims(
     if shown_again_count:
         summary += f" {shown_again_count:,} of those take the place of a later score."
     notes = [*_metric_notes(benchmark, rows), *table.notes, *_fraction_notes(benchmark, rows)]
+    warnings = _unnamed_warnings(benchmark, rows)
     transaction.set_rollback(dry_run)
-    return ClaimsImportResult(summary=summary + details_note, notes=notes, rows=rows)
+    return ClaimsImportResult(summary=summary + details_note, notes=notes, rows=rows, warnings=warnings)
 
 
 def imports_in_force(benchmark: Benchmark) -> QuerySet[ClaimsImport]:
@@ -245,6 +255,25 @@ def _metric_notes(benchmark: Benchmark, rows: list[ImportedRow]) -> list[str]:
         title = metrics[name].heading if name in metrics else f"{quoted(name)}, which is not scored here"
         notes.append(f"{counted(count, 'row')}: in {title}.")
     return notes
+
+
+def _unnamed_warnings(benchmark: Benchmark, rows: list[ImportedRow]) -> list[str]:
+    """Warn of the rows with no revision, and where there are several tracks, of those with no track."""
+    claims = _claims_on_boards(rows)
+    warnings = []
+    if count := sum(claim.revision_id is None for claim in claims):
+        labels = quoted_list(list(benchmark.revisions.values_list("label", flat=True)), 10)
+        warnings.append(
+            f"{counted(count, 'row')}: no revision is named, so the boards say “Unknown revision”. "
+            f"If you know it, give a revision for the rows that name none. This benchmark has {labels}."
+        )
+    count = sum(claim.track_id is None for claim in claims)
+    if count and benchmark.tracks.count() > 1:
+        warnings.append(
+            f"{counted(count, 'row')}: no track is named. "
+            "If you know it, give a track for the rows that name none."
+        )
+    return warnings
 
 
 def _fraction_notes(benchmark: Benchmark, rows: list[ImportedRow]) -> list[str]:

@@ -9,6 +9,7 @@ from datetime import date, datetime
 from typing import Any
 
 from apps.submissions.uploads import Upload
+from paribus.benchmark.conditions import DATE_AS_PUBLISHED, PUBLISHED_IN
 from paribus.errors import Refusal, Remedy, counted, prefix_errors, quoted, quoted_list
 from paribus.formats.cells import as_key
 from paribus.formats.names import normalize_name
@@ -45,6 +46,7 @@ _DATE_FORMATS = (
     "%d.%m.%Y",
 )
 _SCORE = re.compile(r"([-−]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)\s*%?")
+_SCORE_WITH_MARGIN = re.compile(rf"{_SCORE.pattern}\s*\(?(?:±|\+/?[-−])\s*\d*[.,]?\d+\s*%?\)?\s*%?")
 _SIZE = re.compile(r"(\d+(?:[.,]\d+)?)\s*([MBT])", re.IGNORECASE)
 _BILLIONS_PER_UNIT = {"M": 0.001, "B": 1, "T": 1000}
 
@@ -72,10 +74,18 @@ class ClaimsTable:
         return [f"{counted(count, 'row')}: {warning}" for warning, count in self.warnings.items()]
 
 
-def read_claims(data: bytes, column: str | None, metric: str | None = None) -> ClaimsTable:
+def read_claims(
+    data: bytes,
+    column: str | None,
+    metric: str | None = None,
+    *,
+    revision: str | None = None,
+    track: str | None = None,
+) -> ClaimsTable:
     """Parse a table, taking the scores from `column`, or if that is None, from the only likely column.
 
     A row that names no metric is in `metric`, or else in the one that the heading of the scores names.
+    `revision` and `track` are likewise for the rows that name none.
     """
     known_headings = {heading for headings in _HEADINGS_BY_ROLE.values() for heading in headings}
     known_headings |= {"score", normalize_name(column or "score")}
@@ -95,11 +105,11 @@ def read_claims(data: bytes, column: str | None, metric: str | None = None) -> C
 
     for row, place in file.filled_rows:
         cells = {role: _cell(row, heading) for role, heading in column_by_role.items()}
-        if metric and not cells["metric"]:
-            cells["metric"] = metric
+        for role, default in (("metric", metric), ("revision", revision), ("track", track)):
+            cells[role] = cells[role] or default or ""
         with prefix_errors(f"{place}, {quoted(cells['system'])}"):
             if score_text := _cell(row, table.column):
-                upload = _as_upload(cells, _parse_score(score_text), table.warnings)
+                upload = _as_upload(cells, _parse_score(score_text, table.warnings), table.warnings)
                 table.claims.append(Claim(place=place, upload=upload, affiliation=cells["affiliation"]))
             else:
                 table.warnings[f"left out, with no score under {quoted(table.column)}."] += 1
@@ -156,8 +166,12 @@ def _has_numbers(rows: list[Mapping[str, Any]], column: str) -> bool:
     return any(_SCORE.match(_cell(row, column)) for row in rows)
 
 
-def _parse_score(text: str) -> float:
-    match = _SCORE.fullmatch(text)
+def _parse_score(text: str, warnings: Counter[str]) -> float:
+    """Return the number in a cell. Of one with a margin, such as "81.6 ± 2.4", that is the first."""
+    if match := _SCORE_WITH_MARGIN.fullmatch(text):
+        warnings["the number before ± is taken as the score, and the margin after it is left out."] += 1
+    else:
+        match = _SCORE.fullmatch(text)
     if match is None:
         raise Refusal(f"the score {quoted(text)} is not a number.")
     return float(match[1].replace(",", ".").replace("−", "-"))
@@ -169,10 +183,10 @@ def _as_upload(cells: dict[str, str], score: float, warnings: Counter[str]) -> U
     source = cells["source"]
     source_is_url = source.startswith(("http://", "https://"))
     if source and not source_is_url:
-        conditions["published_in"] = source
+        conditions[PUBLISHED_IN] = source
     day = _parse_date(cells["date"], warnings)
     if cells["date"] and day is None:
-        conditions["date_as_published"] = cells["date"]
+        conditions[DATE_AS_PUBLISHED] = cells["date"]
     return Upload(
         system=cells["system"],
         revision=cells["revision"] or None,

@@ -4,16 +4,22 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import tomli_w
 from django import forms
 from django.http import QueryDict
 
 from apps.benchmarks.models import StoredProtocol
+from apps.desk.answer_rules import ANSWER_RULE_LABEL, WHOLE_OUTPUT, answer_rule_choices, answer_rules
 from apps.desk.forms import REASON_HELP, ReasonForm
 from apps.desk.judges.services import judge_of
 from apps.submissions.evaluating.judged_answers import JudgedAnswer
 from apps.web.editing import EditingForm
 from apps.web.forms import show_refusal, textarea_field
+from paribus.benchmark.protocol import Protocol
 from paribus.errors import Refusal, quoted
+from paribus.loading.protocol import protocol_table
+
+_NO_ANSWER_RULE = "whole"
 
 
 def _label_field(judge: Mapping[str, Any], heading: str, *, skippable: bool) -> forms.ChoiceField:
@@ -24,12 +30,16 @@ def _label_field(judge: Mapping[str, Any], heading: str, *, skippable: bool) -> 
 
 
 class ProtocolForm(EditingForm, ReasonForm):
-    """Edits a revision's protocol as TOML, with or without its [protocol] heading."""
+    """Edits a revision's protocol as TOML, with or without its [protocol] heading.
+
+    For a kind that has ready-made values of `extract`, a list offers those too.
+    """
 
     settings = textarea_field(
         "Scoring rules",
         'One setting on a line, as under [protocol] in a benchmark.toml, such as metrics = ["accuracy"]. '
-        "A setting that is left out takes its default.",
+        "A setting that is left out takes its default. The setting extract says where the answer is in an "
+        """output, as in extract = [{ pattern = 'Final: (.+)' }, "whole"].""",
         rows=12,
     )
     beside = forms.BooleanField(
@@ -37,7 +47,32 @@ class ProtocolForm(EditingForm, ReasonForm):
         label="Do not switch",
         help_text="Use these rules only as a second opinion, and show how far the two agree.",
     )
-    field_order = ["settings", "beside"]
+
+    def __init__(self, current: Protocol, data: QueryDict | None) -> None:
+        self._stored_settings = protocol_table(current)
+        self._answer_rules = answer_rules(current.kind)
+        super().__init__(data, {"settings": tomli_w.dumps(self._stored_settings)})
+        if self._answer_rules:
+            choices = {"": "As the scoring rules below say", _NO_ANSWER_RULE: WHOLE_OUTPUT}
+            self.fields["answer_rule"] = forms.ChoiceField(
+                label=ANSWER_RULE_LABEL,
+                choices=list((choices | answer_rule_choices(current.kind)).items()),
+                required=False,
+                help_text="For systems that reason before they answer. "
+                "A choice here takes the place of the setting extract below.",
+            )
+        self.order_fields(["answer_rule", "settings", "beside"])
+
+    def chosen_settings(self) -> dict[str, Any]:
+        """Return the [protocol] table that the box and the list give together."""
+        # The cleaned data has the box only if it was edited.
+        settings = dict(self.cleaned_data.get("settings", self._stored_settings))
+        rule_name = self.cleaned_data.get("answer_rule")
+        if rule_name == _NO_ANSWER_RULE:
+            settings.pop("extract", None)
+        elif rule_name:
+            settings["extract"] = self._answer_rules[rule_name]
+        return settings
 
     def clean_settings(self) -> Any:
         try:

@@ -8,6 +8,7 @@ from django.core.validators import RegexValidator
 from django.http import QueryDict
 
 from apps.benchmarks.models import Revision
+from apps.desk.answer_rules import ANSWER_RULE_LABEL, WHOLE_OUTPUT, answer_rule_choices
 from apps.desk.spreadsheets.columns import heading_of, headings_of
 from apps.desk.spreadsheets.wording import GOLD_FORMS
 from apps.web.forms import textarea_field
@@ -46,13 +47,6 @@ _MATCHES = _PLAIN_MATCHES | {
     "squad": "Ignoring case, punctuation, and a, an and the",
     "number": "As numbers: $1,000 equals 1000",
     "math": "As mathematics: 1/2 equals 0.5",
-}
-_ANSWER_RULES = {
-    "": "The whole output is the answer",
-    "boxed-or-whole": "In the last \\boxed{}, or else the whole output",
-    "boxed": "In the last \\boxed{}",
-    "hashes": "After ####",
-    "last-number": "The number after ####, or else the last number",
 }
 _GOLD_RULES = {"": "The whole cell is the answer", "boxed": "In the last \\boxed{}", "hashes": "After ####"}
 _UNKNOWN_COLUMN = {"invalid_choice": "The file has no column %(value)s. Choose another."}
@@ -99,6 +93,11 @@ def _gold_form_field(*, may_be_worked_out: bool) -> forms.ChoiceField:
     if may_be_worked_out:
         choices = {"": "Work it out from the file"} | choices
     return _select_field("How gold names an option", choices)
+
+
+def _answer_rule_field(kind: str) -> forms.ChoiceField:
+    choices = {"": WHOLE_OUTPUT} | answer_rule_choices(kind)
+    return _select_field(ANSWER_RULE_LABEL, choices, "For systems that reason before they answer.")
 
 
 class ItemsFileForm(forms.Form):
@@ -160,23 +159,21 @@ class NewBenchmarkForm(forms.Form):
 
     options = _columns_field("Options", "A column for each option, or one column that lists them all.")
     shared_options = textarea_field(
-        "Or the options that every item has", "One to a line, such as positive and negative."
+        "Options that every item has",
+        "If no column holds the options, list them here, one to a line, such as positive and negative.",
     )
     gold_form = _gold_form_field(may_be_worked_out=True)
     select_all = forms.BooleanField(
         label="Select all that apply", required=False, help_text="An answer must name every right option."
     )
+    choice_answer_rule = _answer_rule_field("choice")
     choice_metric = _select_field(
         "Rank systems by", _CHOICE_METRICS, "All but accuracy need the same options for every item."
     )
 
     text_metric = _select_field("Rank systems by", _TEXT_METRICS)
     match = _select_field("How an answer is matched with gold", _MATCHES, "BLEU and chrF do not use this.")
-    answer_rule = _select_field(
-        "Where the answer is in a system's output",
-        _ANSWER_RULES,
-        "For systems that reason before they answer.",
-    )
+    answer_rule = _answer_rule_field("text")
     gold_rule = _select_field(
         "Where the answer is in gold", _GOLD_RULES, "For gold that is a whole worked solution."
     )

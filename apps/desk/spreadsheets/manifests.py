@@ -14,6 +14,7 @@ from paribus.errors import field_refusal, quoted
 from paribus.formats.labels import labelled_columns
 from paribus.loading.scaffold import (
     ANSWER_RULES,
+    CHOICE_ANSWER_RULES,
     GOLD_RULES,
     JUDGE_LABELS,
     Scaffold,
@@ -54,6 +55,7 @@ class BenchmarkChoices:
     shared_options: Sequence[str]
     gold_form: str
     select_all: bool
+    choice_answer_rule: str
     choice_metric: str
     match: str
     text_metric: str
@@ -150,6 +152,8 @@ def _choice_scoring(choices: BenchmarkChoices, file: ItemsFile) -> Scaffold:
         scoring.columns["gold_as"] = gold_form
     if choices.select_all:
         scoring.protocol["multiple"] = True
+    if choices.choice_answer_rule:
+        scoring.protocol["extract"] = CHOICE_ANSWER_RULES[choices.choice_answer_rule]
     if choices.choice_metric != "accuracy":
         scoring.protocol["metrics"] = [choices.choice_metric, "accuracy"]
     elif not (choices.options or choices.select_all):

@@ -29,6 +29,7 @@ from apps.desk.publishing import PublishedRevision
 from apps.desk.spreadsheets.uploads import unfinished_uploads
 from apps.desk.views.pages import form_page, live_page
 from apps.jobs.queue_position import progress_of
+from apps.suites.models import Suite
 from apps.web.forms import post_data, submit_form
 from apps.web.htmx import is_htmx
 from apps.web.pagination import page_of
@@ -58,6 +59,7 @@ def desk_index(request: HttpRequest) -> HttpResponse:
         None,
         form,
         benchmarks=benchmarks.order_by("title"),
+        suites=Suite.objects.order_by("title") if user.is_maintainer else [],
         uploads=unfinished_uploads(user),
     )
 

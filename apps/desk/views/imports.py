@@ -8,26 +8,36 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from apps.benchmarks.access import maintainer_and_benchmark
+from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import find_revision
 from apps.defects.records import import_records
+from apps.desk.claims.kept_tables import find_table, keep_table, name_of_table
 from apps.desk.claims.services import ClaimsImportResult, import_claims, imports_in_force
 from apps.desk.claims.taking_back import find_import, plan_take_back, take_back
 from apps.desk.forms import ClaimsForm, DefectRecordsForm, ReasonForm
 from apps.desk.views.pages import form_page
 from apps.submissions.uploads import UploadedFile
 from apps.web.forms import post_data, submit_form
+from paribus.errors import Refusal
+from paribus.files import check_size
 
 
 @login_required
 def import_claims_page(request: HttpRequest, slug: str) -> HttpResponse:
     user, benchmark = maintainer_and_benchmark(request.user, slug)
-    form = ClaimsForm(post_data(request), request.FILES or None)
+    form = _claims_form(request, benchmark)
 
     def import_table(fields: dict[str, Any]) -> ClaimsImportResult:
-        file = UploadedFile(fields["table"].name, fields["table"].read())
-        column = fields["column"] or None
-        metric = fields["metric"] or None
-        return import_claims(user, benchmark, file, column, metric, dry_run=fields["dry_run"])
+        return import_claims(
+            user,
+            benchmark,
+            find_table(benchmark, fields["kept"]),
+            fields["column"] or None,
+            fields["metric"] or None,
+            revision=fields["revision"] or None,
+            track=fields["track"] or None,
+            dry_run=fields["dry_run"],
+        )
 
     outcome = submit_form(form, import_table)
     lead = (
@@ -41,11 +51,28 @@ def import_claims_page(request: HttpRequest, slug: str) -> HttpResponse:
         benchmark,
         form,
         title="Import published scores",
-        button="Import",
         lead=lead,
         outcome=outcome,
+        kept_name=name_of_table(benchmark, form["kept"].value() or ""),
         imports=imports_in_force(benchmark).order_by("-imported_at"),
     )
+
+
+def _claims_form(request: HttpRequest, benchmark: Benchmark) -> ClaimsForm:
+    """Return the form for a request. A file that came with it is kept, in place of any earlier one."""
+    file = request.FILES.get("table")
+    if file is None:
+        return ClaimsForm(benchmark, post_data(request))
+    data = request.POST.copy()
+    try:
+        check_size(file.size or 0)
+        data["kept"] = keep_table(benchmark, UploadedFile(file.name or "table", file.read()))
+    except Refusal as refusal:
+        data["kept"] = ""
+        form = ClaimsForm(benchmark, data)
+        form.errors["table"] = form.error_class([refusal.cause])
+        return form
+    return ClaimsForm(benchmark, data)
 
 
 @login_required

@@ -5,7 +5,6 @@ They start one under the same scoring rules or under new ones (a new *protocol*)
 
 from typing import Any
 
-import tomli_w
 from django.contrib.auth.decorators import login_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -18,6 +17,7 @@ from apps.boards.queries.snapshots import protocol_at
 from apps.desk.forms import RevalidationForm
 from apps.desk.judges.forms import ProtocolForm
 from apps.desk.judges.services import waiting_labels
+from apps.desk.rank_losses import RankLosses, find_rank_losses
 from apps.desk.views.pages import form_page, live_page
 from apps.revalidation import progress, reports, starting
 from apps.revalidation.models import Revalidation
@@ -25,7 +25,7 @@ from apps.web.forms import post_data, submit_form
 from apps.web.htmx import is_htmx
 from apps.web.pagination import page_of
 from paribus.errors import in_field
-from paribus.loading.protocol import protocol_table
+from paribus.loading.protocol import changed_protocol
 
 
 @login_required
@@ -49,24 +49,29 @@ def start_revalidation(request: HttpRequest, slug: str) -> HttpResponse:
 
 @login_required
 def change_protocol(request: HttpRequest, slug: str) -> HttpResponse:
-    """Show the form that edits a revision's protocol, and start scoring under the edited one."""
+    """Show the form that edits a revision's protocol, and start scoring under the edited one.
+
+    A switch that would cost entries their ranks starts only once that has been confirmed.
+    """
     user, benchmark = maintainer_and_benchmark(request.user, slug)
     revision = find_revision(benchmark, request.GET.get("revision"))
-    settings = protocol_table(revision.protocol.rules)
-    form = ProtocolForm(post_data(request), {"settings": tomli_w.dumps(settings)})
+    form = ProtocolForm(revision.protocol.rules, post_data(request))
 
-    @transaction.atomic
-    def save(edits: dict[str, Any]) -> Revalidation:
+    def save(fields: dict[str, Any]) -> Revalidation | RankLosses:
+        settings = form.chosen_settings()
+        switch = not fields["beside"]
         with in_field("settings"):
-            # The form gives only the fields that were edited.
-            protocol = starting.protocol_from(revision, edits.get("settings", settings))
-            keep_current_protocol = edits["beside"]
-            return starting.start_protocol_move(
-                user, revision, protocol, edits["reason"], switch=not keep_current_protocol
-            )
+            rules = changed_protocol(revision.protocol.rules, settings)
+            losses = find_rank_losses(revision, rules) if switch else None
+            if losses and request.POST.get("confirmed") != losses.digest:
+                return losses
+            with transaction.atomic():
+                protocol = starting.protocol_from(revision, settings)
+                return starting.start_protocol_move(user, revision, protocol, fields["reason"], switch=switch)
 
-    if started := submit_form(form, save):
-        return redirect(started)
+    outcome = submit_form(form, save)
+    if isinstance(outcome, Revalidation):
+        return redirect(outcome)
     lead = (
         "The scoring rules, or protocol, say how an answer is checked and which metric ranks. "
         "Every upload is scored under the new rules first. Unless you keep the current ones, "
@@ -74,11 +79,11 @@ def change_protocol(request: HttpRequest, slug: str) -> HttpResponse:
     )
     return form_page(
         request,
-        "form",
+        "protocol",
         benchmark,
         form,
         title=f"Change the scoring rules of {revision}",
-        button="Score under these rules",
+        losses=outcome,
         lead=lead,
     )
 

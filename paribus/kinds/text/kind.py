@@ -20,7 +20,7 @@ from paribus.kinds.text.settings import MATH, MATH_LIBRARY, TRANSLATION_LIBRARY,
 from paribus.kinds.text.translation import TranslationScorer, lists_matching_metric
 from paribus.scoring.child_executor import ChildExecutor
 from paribus.scoring.executor import Executor, InlineExecutor, ScoringContext
-from paribus.scoring.extraction import Extractor, output_text
+from paribus.scoring.extraction import NEEDS_EXTRACTION_RULE, Extractor, output_text
 from paribus.values import to_text
 
 # Two good systems give the same short answers, but seldom the same sentences.
@@ -61,8 +61,7 @@ class TextReader(AnswerReader):
         if not self._lacks_extraction_rule(pairs):
             return interpretation
         warning = ReadingWarning(
-            "The answers are far longer than gold, and are matched whole. "
-            "To find answers in whole outputs, the benchmark's protocol needs an extract rule."
+            f"The answers are far longer than gold, and are matched whole. {NEEDS_EXTRACTION_RULE}"
         )
         return replace(interpretation, warnings=[warning])
 

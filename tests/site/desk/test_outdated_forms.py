@@ -13,6 +13,8 @@ from apps.desk.judges.forms import ProtocolForm
 from apps.desk.settings.forms import BenchmarkSettingsForm, FrontPageForm, SiteProfileForm, TrackForm
 from apps.submissions.forms import DeclarationsForm, SystemForm
 from apps.submissions.models import System
+from apps.suites.forms import SuiteWordsForm
+from apps.suites.models import Suite
 from apps.web.editing import EditingForm
 
 POLICIES = "/benchmarks/shop/desk/policies"
@@ -57,6 +59,7 @@ CASES = {
         {"temperature": "0.5"},
         {"claimed_score": "7.0"},
     ),
+    SuiteWordsForm: Case({"title": "Theirs"}, {"description": "Two parts."}, {"title": "Mine"}),
     ReviewForm: Case(
         {
             "confirmation": "confirmed",
@@ -103,6 +106,10 @@ def paths(shop, maintainer, outsider):
     system = System.objects.get()
     system.co_owners.add(outsider.user)
     defect = report(None, Revision.objects.get(), title="Wrong", summary="One.\nTwo.", names=["101", "102"])
+    suite = Suite.objects.create(slug="both", title="Both")
+    revision = Revision.objects.get()
+    suite_revision = suite.revisions.create(label="r1", released=revision.released)
+    suite_revision.parts.create(revision=revision, weight=1, first_protocol=revision.protocol)
     return {
         BenchmarkSettingsForm: POLICIES,
         FrontPageForm: "/benchmarks/shop/desk/front-page",
@@ -110,6 +117,7 @@ def paths(shop, maintainer, outsider):
         SiteProfileForm: "/desk/site",
         DeclarationsForm: f"/submissions/{claim}/correct",
         SystemForm: f"/systems/{system.pk}",
+        SuiteWordsForm: "/desk/suites/both",
         ReviewForm: defect.get_absolute_url(),
     }
 

@@ -91,3 +91,53 @@ def test_answers_that_name_no_option_or_several(shown):
     assert shown({"(names no option)": "birch"}).text == "birch"
     several = shown({"(names several options)": ["oak", "elm"]})
     assert [row.text for row in several.rows if row.is_chosen] == ["oak", "elm"]
+
+
+@pytest.fixture
+def compare(owner, settle, read):
+    """A function that compares the systems Ash and Birch, given their answers to the only item."""
+
+    def upload_and_read(first, second):
+        a = owner.upload([{"id": "q0", "prediction": first}], system="Ash")
+        b = owner.upload([{"id": "q0", "prediction": second}], system="Birch")
+        settle()
+        return read("/compare", a=a, b=b)
+
+    return upload_and_read
+
+
+def test_a_comparison_lists_the_options_once_with_who_chose_each(add_plain, compare):
+    add_plain("choice", items_with_gold("cork", options=OPTIONS))
+    page = compare("B", "A")
+    assert page.texts(".answer li") == ["A. oak chosen by Birch", "B. cork gold chosen by Ash", "C. elm"]
+    assert page.texts(".answer h4") == ["Ash correct", "Birch wrong"]
+
+
+def test_a_comparison_folds_probabilities_and_keeps_an_unreadable_answer(add_plain, compare):
+    add_plain("choice", items_with_gold("cork", options=OPTIONS))
+    page = compare([0.2, 0.8, 0], "No idea")
+    assert page.texts(".compared .chosen") == ["B. cork gold chosen by Ash"]
+    assert page.texts(".answer details .number") == ["20.0%", "80.0%", "0.0%"]
+    assert "No idea" in page.text(".answer")
+
+
+def test_a_comparison_unfolds_a_chosen_class(add_plain, compare):
+    classes = [f"class {number}" for number in range(40)]
+    add_plain("choice", items_with_gold("class 3"), protocol={"options": classes})
+    assert compare("class 3", "class 30").texts(".compared .lines") == ["class 3", "class 30"]
+
+
+def test_a_comparison_counts_the_runs_that_chose_an_option(add_plain, compare):
+    add_plain("choice", items_with_gold("cork", options=OPTIONS), protocol={"runs": 2})
+    assert compare(["B", "B"], ["A", "B"]).texts(".compared .choice bdi") == [
+        "Birch, in 1 of 2 runs",
+        "Ash, in 2 of 2 runs",
+        "Birch, in 1 of 2 runs",
+    ]
+
+
+def test_a_few_systems_that_agree_cast_no_doubt_on_gold(add_plain, item_page, read):
+    add_plain("choice", items_with_gold("cork", options=OPTIONS))
+    note = "2 of 3 chose the same wrong option. Among so few systems, that is often chance."
+    assert note in item_page("A", "oak", "B").text()
+    assert note in read("/benchmarks/shop/items", show="agreed").text("#items-table")

@@ -102,3 +102,17 @@ def test_a_model_can_be_named_as_the_judge(maintainer, settle):
     publish(maintainer, draft, settle)
     judge = Revision.objects.get().protocol.rules.judge
     assert (judge["model"], judge["prompt"]) == ("some/model", "Be fair.")
+
+
+def test_a_doubt_names_its_field_as_a_field(maintainer):
+    doubts = start(maintainer, CLASSES).text("#doubts")
+    assert doubts.endswith("Look most closely at the field “Options that every item has”.")
+
+
+def test_a_repeated_question_names_the_earlier_item(maintainer, settle):
+    draft = choose(maintainer, start(maintainer, QUIZ + "q5,sums,One and one?,two,three,four,B\n"))
+    settle()
+    assert (
+        "It asks the same question as item 'q1', but has different gold."
+        in maintainer.page(draft.path).text()
+    )
