@@ -3,14 +3,16 @@
 Nothing is scored here. The stored outputs are only read by the new rule, as scoring would read them.
 """
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from apps.benchmarks.gold_access import public_dataset
 from apps.benchmarks.models import Revision
 from apps.boards.queries.snapshots import current_snapshot
-from apps.submissions.models import Submission
+from apps.submissions.answers import StoredAnswer
+from apps.submissions.blocks import read_lines
+from apps.submissions.models import AnswerBlock, Submission
 from paribus.benchmark.hashing import short_digest
 from paribus.benchmark.protocol import Protocol
 from paribus.errors import Refusal, ScorerFailure, counted
@@ -83,11 +85,13 @@ def _why_outputs_fail(submission_id: int, protocol: Protocol) -> str | None:
     assert submission.revision
     reader = answer_reader_of(public_dataset(submission.revision), protocol)
     option_form = submission.option_form if submission.option_form_declared else None
-    rows = submission.answers.order_by("position").values_list("position", "value", "output")
+    blocks = AnswerBlock.objects.filter(submission=submission)
     refusal_cause = None
-    for some_rows in (rows[:_FIRST_OUTPUTS], rows):
+    for positions in (range(_FIRST_OUTPUTS), None):
+        lines = read_lines(blocks, positions)
+        stored = {position: StoredAnswer(*json.loads(line)) for position, line in lines}
         try:
-            if _has_readable_answer(list(some_rows), reader, option_form):
+            if _has_readable_answer(stored, reader, option_form):
                 return None
             refusal_cause = None
         except ScorerFailure:
@@ -102,10 +106,10 @@ def _why_outputs_fail(submission_id: int, protocol: Protocol) -> str | None:
 
 
 def _has_readable_answer(
-    rows: Sequence[tuple[int, Any, Any]], reader: AnswerReader, option_form: str | None
+    stored: Mapping[int, StoredAnswer], reader: AnswerReader, option_form: str | None
 ) -> bool:
-    stored_answers = {position: value for position, value, _ in rows}
-    outputs = {position: output for position, _, output in rows if output}
+    stored_answers = {position: answer.value for position, answer in stored.items()}
+    outputs = {position: answer.output for position, answer in stored.items() if answer.output}
     answers = read_again(stored_answers, outputs, reader, option_form)
     return any(
         not is_blank(answer) and answer != NOT_FOUND and reader.can_score(item, answer)

@@ -101,7 +101,7 @@ def compare(owner, settle, read):
         a = owner.upload([{"id": "q0", "prediction": first}], system="Ash")
         b = owner.upload([{"id": "q0", "prediction": second}], system="Birch")
         settle()
-        return read("/compare", a=a, b=b)
+        return read("/comparison", a=a, b=b)
 
     return upload_and_read
 
@@ -109,14 +109,18 @@ def compare(owner, settle, read):
 def test_a_comparison_lists_the_options_once_with_who_chose_each(add_plain, compare):
     add_plain("choice", items_with_gold("cork", options=OPTIONS))
     page = compare("B", "A")
-    assert page.texts(".answer li") == ["A. oak chosen by Birch", "B. cork gold chosen by Ash", "C. elm"]
-    assert page.texts(".answer h4") == ["Ash correct", "Birch wrong"]
+    assert page.texts(".answer li") == [
+        "A. oak chosen by Birch (owner)",
+        "B. cork gold chosen by Ash (owner)",
+        "C. elm",
+    ]
+    assert page.texts(".answer h4") == ["Ash (owner) correct", "Birch (owner) wrong"]
 
 
 def test_a_comparison_folds_probabilities_and_keeps_an_unreadable_answer(add_plain, compare):
     add_plain("choice", items_with_gold("cork", options=OPTIONS))
     page = compare([0.2, 0.8, 0], "No idea")
-    assert page.texts(".compared .chosen") == ["B. cork gold chosen by Ash"]
+    assert page.texts(".compared .chosen") == ["B. cork gold chosen by Ash (owner)"]
     assert page.texts(".answer details .number") == ["20.0%", "80.0%", "0.0%"]
     assert "No idea" in page.text(".answer")
 
@@ -130,9 +134,9 @@ def test_a_comparison_unfolds_a_chosen_class(add_plain, compare):
 def test_a_comparison_counts_the_runs_that_chose_an_option(add_plain, compare):
     add_plain("choice", items_with_gold("cork", options=OPTIONS), protocol={"runs": 2})
     assert compare(["B", "B"], ["A", "B"]).texts(".compared .choice bdi") == [
-        "Birch, in 1 of 2 runs",
-        "Ash, in 2 of 2 runs",
-        "Birch, in 1 of 2 runs",
+        "Birch (owner), in 1 of 2 runs",
+        "Ash (owner), in 2 of 2 runs",
+        "Birch (owner), in 1 of 2 runs",
     ]
 
 
