@@ -16,6 +16,8 @@ class Display:
     This base class shows text as text, a list as a list, and an object as named values.
     """
 
+    wrong_answers_often_agree = False
+    """Whether there are so few possible answers that systems give the same wrong one by chance."""
     gold_meaning: ClassVar[str] = "the benchmark's own answer, which systems' answers are checked against"
     """Words that complete "Gold is"."""
     legend: ClassVar[str] = ""

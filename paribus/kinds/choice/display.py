@@ -24,6 +24,7 @@ _LIKELIEST_SHOWN = 5
 
 class ChoiceDisplay(Display):
     gold_meaning = "the option, or the options, that the benchmark counts as right"
+    wrong_answers_often_agree = True
 
     def prompt(self, item: Item, *, beside_gold: bool) -> dict[str, Block]:
         parts = super().prompt(item, beside_gold=beside_gold)
