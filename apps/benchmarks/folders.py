@@ -14,7 +14,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from apps.benchmarks.models import Revision, StoredFile, StoredProtocol
-from apps.benchmarks.storage import local_copy, open_stored
+from apps.benchmarks.storage import check_available, local_copy, open_stored
 from paribus.benchmark.hashing import digest
 from paribus.loading.protocol import protocol_files, protocol_table
 
@@ -120,6 +120,10 @@ def write_files(contents: FolderContents, root: Path) -> None:
 
 def zip_response(contents: FolderContents, name: str) -> StreamingHttpResponse:
     """Return a response that streams the files as a ZIP."""
+    # Once the response has begun, it is too late to say that a file is missing.
+    for content in contents.values():
+        if isinstance(content, StoredFile):
+            check_available(content)
     headers = {"Content-Disposition": content_disposition_header(True, f"{slugify(name)}.zip")}
     return StreamingHttpResponse(_stream_zip(contents), content_type="application/zip", headers=headers)
 

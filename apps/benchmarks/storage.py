@@ -2,51 +2,142 @@
 
 Shared storage, which is a folder or an S3 bucket, holds each file under its SHA-256 hash.
 A worker host also keeps a local copy of each database that it has used.
+
+A file is stored before the row that refers to it is written. In between, a *hold* in the site's shared
+cache keeps it from being collected as unused.
 """
 
 import fcntl
 import hashlib
 import io
 import logging
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
 from django.conf import settings
+from django.core.cache import cache
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Exists, ManyToOneRel, OuterRef
+from django.utils.module_loading import import_string
 
 from apps.benchmarks.models import StoredFile
+from apps.web.disk_space import FULL_DISK, is_full_disk
 from paribus.benchmark.dataset import DataFile
 from paribus.errors import HostFailure, ServiceUnavailable
 from paribus.files import file_signature
 
+HOLD_SECONDS = 6 * 3600
 logger = logging.getLogger(__name__)
 _verified_copies: dict[Path, DataFile] = {}
+_new_files: ContextVar[dict[str, str]] = ContextVar("new_files")
 
 
 def store(file: io.BufferedReader | io.BytesIO) -> StoredFile:
     """Store a file and return its row. Storing a file again replaces a copy that is lost or damaged."""
     sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    existing = StoredFile.objects.filter(sha256=sha256).first()
+    hold = secrets.token_hex(8)
+    cache.set(_hold_key(sha256), hold, HOLD_SECONDS)
+    with transaction.atomic():
+        # The lock waits for a deletion that began before the hold was taken.
+        existing = StoredFile.objects.select_for_update().filter(sha256=sha256).first()
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     with _storage_errors("The file could not be stored"):
         if existing and _is_intact(existing):
             return existing
+    if not existing:
+        _new_files.get({})[sha256] = hold
     location = write_to_storage(file, sha256)
-    if existing:
-        StoredFile.objects.filter(sha256=sha256).update(location=location)
-    stored, _ = StoredFile.objects.get_or_create(sha256=sha256, defaults={"size": size, "location": location})
+    stored, _ = StoredFile.objects.update_or_create(
+        sha256=sha256, defaults={"size": size, "location": location}
+    )
     return stored
+
+
+def keep_stored(content: bytes) -> None:
+    """Lock a file that was just stored until the transaction ends, and store it again if it has gone.
+
+    `delete_if_unused` does not wait for holds, so it can erase the same bytes as an upload is about to use.
+    """
+    sha256 = hashlib.sha256(content).hexdigest()
+    stored = StoredFile.objects.select_for_update().filter(sha256=sha256).first()
+    with _storage_errors("The file could not be stored"):
+        is_present = stored is not None and default_storage.exists(stored.location)
+    if not is_present:
+        store(io.BytesIO(content))
+
+
+def delete_if_unused(sha256: str, *, unless_held: bool = False) -> bool:
+    """Erase a file at once unless something refers to it, and return whether it was erased.
+
+    A rollback cannot bring the bytes back, so call this after the transaction that drops the reference, or
+    as its last step. If storage is down it raises `ServiceUnavailable`, and the file is collected later.
+    """
+    with transaction.atomic():
+        stored = StoredFile.objects.select_for_update().filter(sha256=sha256).first()
+        if stored is None or not unused_hashes(only=sha256):
+            return False
+        if unless_held and cache.has_key(_hold_key(sha256)):
+            return False
+        # The bytes go first. That makes room for the database's write, and a failure leaves a row to retry.
+        with _storage_errors("The file could not be deleted"):
+            for location in {stored.location, _location_of(sha256)}:
+                default_storage.delete(location)
+            _local_path(sha256).unlink(missing_ok=True)
+        stored.delete()
+    return True
+
+
+def unused_hashes(only: str | None = None) -> set[str]:
+    """Return the files that no foreign key refers to, and no function in `FILE_REFERENCES` names."""
+    files = StoredFile.objects.all() if only is None else StoredFile.objects.filter(sha256=only)
+    for relation in StoredFile._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel):
+            rows = relation.field.model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
+            files = files.exclude(Exists(rows))
+    unused = set(files.values_list("sha256", flat=True))
+    for function_name in settings.FILE_REFERENCES:
+        if unused:
+            unused -= import_string(function_name)()
+    return unused
+
+
+@contextmanager
+def tracking_new_files() -> Iterator[dict[str, str]]:
+    """Yield a dictionary that gains the hash and the hold of each file that is first stored in the block."""
+    new_files: dict[str, str] = {}
+    token = _new_files.set(new_files)
+    try:
+        yield new_files
+    finally:
+        _new_files.reset(token)
+
+
+def discard_new_files(new_files: dict[str, str]) -> None:
+    """Erase the unused files that a failed request stored, except those that another has stored since."""
+    for sha256, hold in new_files.items():
+        with transaction.atomic():
+            has_row = StoredFile.objects.select_for_update().filter(sha256=sha256).first() is not None
+            if cache.get(_hold_key(sha256), hold) != hold:
+                continue
+            if has_row:
+                delete_if_unused(sha256)
+            else:
+                with _storage_errors("The file could not be deleted"):
+                    default_storage.delete(_location_of(sha256))
 
 
 def write_to_storage(file: IO[bytes], sha256: str) -> str:
     """Write a file's bytes to shared storage, and return their location. No row is created."""
     with _storage_errors("The file could not be stored"):
-        return default_storage.save(f"{sha256[:2]}/{sha256}", File(file))
+        return default_storage.save(_location_of(sha256), File(file))
 
 
 def store_path(path: Path) -> StoredFile:
@@ -55,8 +146,19 @@ def store_path(path: Path) -> StoredFile:
 
 
 def open_stored(stored: StoredFile) -> "File[bytes]":
-    with _storage_errors(f"The file {stored.sha256[:12]} could not be read from PARIBUS_FILES"):
-        return default_storage.open(stored.location)
+    with _storage_errors(_cannot_read(stored)):
+        file = default_storage.open(stored.location)
+        # A bucket's object is fetched on first use, which is made to happen here, where errors are handled.
+        file.seek(0)
+        return file
+
+
+def check_available(stored: StoredFile) -> None:
+    """Raise `ServiceUnavailable` if storage is down, or has lost the file or a part of it."""
+    with _storage_errors(_cannot_read(stored)):
+        size = default_storage.size(stored.location)
+    if size != stored.size:
+        raise ServiceUnavailable(f"{_cannot_read(stored)} (it is damaged).")
 
 
 def local_copy(stored: StoredFile) -> DataFile:
@@ -64,7 +166,7 @@ def local_copy(stored: StoredFile) -> DataFile:
 
     Each process checks the copy's hash once, and again whenever the file has been modified.
     """
-    path = Path(settings.HOME) / "databases" / stored.sha256
+    path = _local_path(stored.sha256)
     path.parent.mkdir(exist_ok=True)
     with path.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -73,6 +175,22 @@ def local_copy(stored: StoredFile) -> DataFile:
             copy = _fetch(stored, path)
         _verified_copies[path] = copy
     return copy
+
+
+def _location_of(sha256: str) -> str:
+    return f"{sha256[:2]}/{sha256}"
+
+
+def _local_path(sha256: str) -> Path:
+    return Path(settings.HOME) / "databases" / sha256
+
+
+def _hold_key(sha256: str) -> str:
+    return f"stored-file:{sha256}"
+
+
+def _cannot_read(stored: StoredFile) -> str:
+    return f"The file {stored.sha256[:12]} could not be read from PARIBUS_FILES"
 
 
 def _existing_copy(path: Path) -> DataFile | None:
@@ -98,13 +216,17 @@ def _is_intact(stored: StoredFile) -> bool:
 def _fetch(stored: StoredFile, path: Path) -> DataFile:
     # The partial file always has the same name, so the next fetch overwrites what a killed one left.
     partial_path = path.with_suffix(".part")
-    with (
-        open_stored(stored) as source,
-        partial_path.open("wb") as target,
-        _storage_errors("A file could not be fetched"),
-    ):
-        shutil.copyfileobj(source, target)
-    copy = DataFile.read(partial_path.replace(path))
+    try:
+        with (
+            open_stored(stored) as source,
+            _storage_errors("A file could not be fetched"),
+            partial_path.open("wb") as target,
+        ):
+            shutil.copyfileobj(source, target)
+        partial_path.replace(path)
+    finally:
+        partial_path.unlink(missing_ok=True)
+    copy = DataFile.read(path)
     if copy.sha256 != stored.sha256:
         raise HostFailure(f"The stored file {stored.sha256[:12]} no longer matches its hash.")
     return copy
@@ -120,4 +242,6 @@ def _storage_errors(message: str) -> Iterator[None]:
         yield
     except Exception as error:
         logger.warning("%s: %s", message, error)
+        if is_full_disk(error):
+            raise ServiceUnavailable(f"{message}. {FULL_DISK}.") from error
         raise ServiceUnavailable(f"{message} ({type(error).__name__}).") from error

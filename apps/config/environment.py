@@ -54,10 +54,11 @@ def storage(home: Path) -> dict[str, Any]:
     ):
         if not find_spec("storages"):
             raise Refusal("PARIBUS_FILES names a bucket, which needs the extra s3: pip install '.[s3]'.")
-        options = {"bucket_name": url.netloc, "location": url.path.strip("/")}
+        # Without a limit, an object is read whole into memory. Past it, a temporary file is used.
+        options = {"bucket_name": url.netloc, "location": url.path.strip("/"), "max_memory_size": 8 * 2**20}
         return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
     folder = ensure_private_folder(Path(location or home / "files"), "PARIBUS_FILES")
-    return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": folder}}
+    return {"BACKEND": "apps.benchmarks.folder_storage.FolderStorage", "OPTIONS": {"location": folder}}
 
 
 def secret_key(home: Path) -> str:

@@ -13,10 +13,15 @@ HOME = home_folder()
 
 SECRET_KEY = environment.secret_key(HOME)
 DATABASES = {"default": environment.database(HOME) | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
+_storage = environment.storage(HOME)
 STORAGES = {
-    "default": environment.storage(HOME),
+    "default": _storage,
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+# The folder of stored files, or None if they are in a bucket.
+FILES_FOLDER: Path | None = None if "bucket_name" in _storage["OPTIONS"] else _storage["OPTIONS"]["location"]
+# Each of these functions returns the hashes of stored files that are in use without a foreign key.
+FILE_REFERENCES = ["apps.desk.drafts.needed_files.hashes_needed_by_drafts"]
 _redis_url = environment.url_setting("REDIS_URL", ("redis", "rediss"), example="redis://host:6379/0")
 REDIS_URL = _redis_url.geturl() if _redis_url else None
 # A worker that is silent for this long loses its work to another.
