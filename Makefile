@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # The tests start hundreds of processes, which would each compile the code again if bytecode were not written.
-PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+PYTEST = env -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-all lint pins
+.PHONY: demo test test-all test-lowest lint pins
 
 demo: .venv/installed
 	$(BIN)/paribus demo $(ARGS)
@@ -15,6 +15,11 @@ test: .venv/installed-dev
 test-all: test
 	$(PYTEST) -m "extended and not slow" $(ARGS)
 	$(PYTEST) -m "not extended and not slow" tests/site --postgresql $(ARGS)
+
+# The quick tests again, on the lowest version of each dependency that pyproject.toml allows. Needs Python 3.11.
+test-lowest: BIN := .venv/lowest/bin
+test-lowest: .venv/lowest/installed
+	$(PYTEST) -m "not extended and not slow" $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -28,6 +33,10 @@ pins:
 		pyproject.toml -o requirements.txt
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --all-extras --group dev -c requirements.txt -o requirements-dev.txt
+	uv pip compile --quiet --python-version 3.11 --no-header --no-annotate --only-binary :all: \
+		--resolution lowest-direct pyproject.toml --all-extras \
+	| uv pip compile --quiet --python-version 3.11 --no-header --no-annotate \
+		- --group dev -o requirements-lowest.txt
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Paribus needs Python 3.11 or later: run make PYTHON=python3.11")'
@@ -36,6 +45,13 @@ pins:
 	$(INSTALL) -r requirements.txt
 	PIP_CONSTRAINT=requirements-dev.txt $(INSTALL) --no-deps --editable .
 	$(BIN)/python -m compileall -q paribus apps worker
+	@touch $@
+
+.venv/lowest/installed: BIN := .venv/lowest/bin
+.venv/lowest/installed: requirements-lowest.txt pyproject.toml
+	$(PYTHON) -m venv .venv/lowest
+	$(INSTALL) -r requirements-lowest.txt
+	$(INSTALL) --no-deps --no-build-isolation --editable .
 	@touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt

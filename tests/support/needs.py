@@ -10,10 +10,14 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def need(resource, description):
-    """Return the resource if it is there. Otherwise skip the test, or in CI fail it."""
+    """Return the resource if it is there. Otherwise skip the test, or in CI fail it.
+
+    CI_MAY_LACK lists, with commas, the beginnings of the descriptions of what a CI machine does not have.
+    """
     if resource:
         return resource
-    if os.environ.get("CI") == "true":
+    may_lack = tuple(filter(None, os.environ.get("CI_MAY_LACK", "").split(",")))
+    if os.environ.get("CI") == "true" and not description.startswith(may_lack):
         pytest.fail(f"needs {description}")
     pytest.skip(f"needs {description}")
 
