@@ -1,3 +1,7 @@
+# Without a name, Compose would use the folder's, and share its volumes with any other project in a "docker".
+# A site that was started with 0.1.0 keeps its volumes with COMPOSE_PROJECT_NAME=docker: see docs/operating.md.
+name: paribus
+
 x-paribus: &paribus
   build:
     context: ..
@@ -34,6 +38,9 @@ x-paribus: &paribus
     AWS_ACCESS_KEY_ID:
     AWS_SECRET_ACCESS_KEY:
     AWS_ENDPOINT_URL:
+    AWS_DEFAULT_REGION:
+    AWS_REQUEST_CHECKSUM_CALCULATION:
+    AWS_RESPONSE_CHECKSUM_VALIDATION:
   volumes:
     - home:/data/home
     - files:/data/files

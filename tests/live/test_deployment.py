@@ -28,8 +28,11 @@ COMPOSE_ENV = {
 
 
 def compose_config(env):
-    command = [program("docker-compose"), "--file", COMPOSE, "config"]
-    return subprocess.run(command, env={"PATH": os.environ["PATH"]} | env, capture_output=True, text=True)
+    # Debian has version 1 of Compose, which knows everything in the file except the project's name.
+    text = re.sub(r"(?m)^name: .+", "", COMPOSE.read_text())
+    command = [program("docker-compose"), "--project-directory", COMPOSE.parent, "--file", "-", "config"]
+    env = {"PATH": os.environ["PATH"]} | env
+    return subprocess.run(command, input=text, env=env, capture_output=True, text=True)
 
 
 @pytest.fixture
@@ -44,6 +47,15 @@ def test_compose_has_no_secret_of_its_own():
         process = compose_config(COMPOSE_ENV | {name: ""})
         assert process.returncode != 0
         assert "openssl rand" in process.stderr
+
+
+def test_the_project_has_a_name_and_passes_on_the_checksum_settings():
+    assert yaml.safe_load(COMPOSE.read_text())["name"] == "paribus"
+    checksums = dict.fromkeys(
+        ("AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"), "when_required"
+    )
+    services = yaml.safe_load(compose_config(COMPOSE_ENV | checksums).stdout)["services"]
+    assert services["worker"]["environment"].items() >= checksums.items()
 
 
 def test_the_image_gets_all_that_the_wheel_needs_and_is_not_root():
@@ -136,6 +148,7 @@ def test_the_services_run_as_plain_processes(services, postgresql, redis, tmp_pa
         ("PARIBUS_URL", "https://example.org/leaderboard"),
         ("PARIBUS_WEB_PROCESSES", "0"),
         ("PARIBUS_LOG_FORMAT", "xml"),
+        ("PARIBUS_EMAIL_FROM", "nobody"),
         ("PARIBUS_MYSQL_URL", "root:hunter2@localhost"),
     ],
 )
