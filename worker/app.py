@@ -12,6 +12,7 @@ from paribus.runtime.host import Host
 from worker.tasks import TASKS
 
 app = celery_app("worker")
+app.conf.worker_consumer = "worker.consumer:PatientConsumer"
 host = Host()
 chunk_worker = ChunkWorker(TASKS, host, worker_name(os.getpid()))
 logger = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""Adapters that make django-allauth require an invitation on a site whose sign-up is not open."""
+"""Adapters that give django-allauth the site's rules for sign-up, and the site's name for its email."""
 
 from typing import Any
 
@@ -9,7 +9,10 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.shortcuts import render
 
+from apps.accounts.confirmation import require_confirmation
 from apps.accounts.services import open_invitations
+from apps.mail.sender import site_subject
+from apps.site_profile.models import SiteProfile
 
 INVITATION_SESSION_KEY = "invitation"
 
@@ -25,7 +28,9 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def save_user(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         self.use_invitation(request)
-        return super().save_user(request, *args, **kwargs)
+        user = super().save_user(request, *args, **kwargs)
+        require_confirmation(user)
+        return user
 
     def use_invitation(self, request: HttpRequest) -> None:
         """Mark the session's invitation as used, or stop a sign-up that needs one and has none."""
@@ -37,14 +42,20 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             raise ImmediateHttpResponse(render(request, "account/signup_closed.html", status=403))
 
     def format_email_subject(self, subject: str) -> str:
-        return f"[Paribus] {subject}"
+        return site_subject(subject)
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        site = {"name": SiteProfile.current().name, "domain": self.request.get_host()}
+        super().send_mail(template_prefix, email, context | {"current_site": site})
 
 
 class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
-    """Makes a sign-up through GitHub use up its invitation too."""
+    """Makes a sign-up through GitHub use up its invitation, and need a confirmed address, too."""
 
     def save_user(self, request: HttpRequest, sociallogin: Any, form: Any = None) -> Any:
         # With a form, the account adapter saves the user, and uses the invitation itself.
         if form is None:
             AccountAdapter(request).use_invitation(request)
-        return super().save_user(request, sociallogin, form)
+        user = super().save_user(request, sociallogin, form)
+        require_confirmation(user)
+        return user

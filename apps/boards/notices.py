@@ -1,12 +1,12 @@
 """Emails the users who have asked for it when a submission is scored or its standing changes.
 
 No event triggers an email. The supervisor calls `send_notices`, which compares each submission's state with
-the one that was last emailed. So no change is missed, whatever caused it, and an email that could not be sent
-is sent later.
+the one that was last emailed. So no change is missed, whatever caused it.
 """
 
 from django.conf import settings
 from django.core.mail import send_mail
+from django.db import transaction
 from django.db.models import Count, Max
 
 from apps.accounts.models import User
@@ -18,6 +18,7 @@ from apps.boards.models import Notice
 from apps.boards.queries.own_submissions import rows_on
 from apps.boards.rules.ranking import Row
 from apps.jobs.models import Job
+from apps.mail.sender import site_subject
 from apps.submissions.models import Event, Submission
 from apps.submissions.systems import systems_of
 
@@ -56,8 +57,9 @@ def _state(row: Row) -> str:
     return f"{row.standing} {row.score}"
 
 
+@transaction.atomic
 def _send_notice(user: User, address: str, revision: Revision, row: Row) -> None:
-    """Record a row's new state, and email it unless it is no news to the user."""
+    """Record a row's new state, and queue an email about it unless it is no news to the user."""
     notice, _ = Notice.objects.get_or_create(user=user, submission_id=row.entry.submission, revision=revision)
     stored_notice = Notice.objects.filter(pk=notice.pk)
     # Several hosts may get here at once. Only the one whose update changes the row sends the email.
@@ -69,12 +71,10 @@ def _send_notice(user: User, address: str, revision: Revision, row: Row) -> None
     is_new_claim = row.entry.is_claim and row.entry.made_for == revision.label
     if is_first_notice and (predates_subscription or is_new_claim):
         return
-    subject = f"[Paribus] {row.entry.system} on {revision.benchmark.slug} {revision}: {row.standing_label}"
-    try:
-        send_mail(subject, _email_body(row), None, [address])
-    except OSError:
-        stored_notice.update(state=notice.state)
-        raise
+    subject = site_subject(
+        f"{row.entry.system} on {revision.benchmark.slug} {revision}: {row.standing_label}"
+    )
+    send_mail(subject, _email_body(row), None, [address])
 
 
 def _email_body(row: Row) -> str:

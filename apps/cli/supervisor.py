@@ -17,17 +17,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 
+from apps.benchmarks.unused_files import collect_unused_files
 from apps.boards import notices
 from apps.boards.cache_version import prune_changes
 from apps.jobs import broker, sweeper
 from apps.jobs.chunk_worker import worker_name
 from apps.jobs.wakeups import producer
+from apps.mail.delivery import send_queued_email
 from apps.revalidation import progress, schedule, upgrades
 from paribus.runtime.garbage_collection import restore_garbage_collection
 
 _MIN_SECONDS_BETWEEN_STARTS = 2
+_SECONDS_BETWEEN_COLLECTIONS = 3600
 logger = logging.getLogger(__name__)
 
 
@@ -94,6 +97,8 @@ def supervise(children: Sequence[SupervisedProcess], announce: Callable[[], bool
         child.start()
     if settings.SENDS_EMAIL:
         threading.Thread(target=_send_notices_forever, daemon=True).start()
+        threading.Thread(target=_send_email_forever, daemon=True).start()
+    threading.Thread(target=_collect_files_forever, daemon=True).start()
     restore_garbage_collection()
     announced = False
     last_sweep = time.monotonic()
@@ -128,8 +133,23 @@ def _run_periodic_tasks() -> None:
         _call_and_log_errors(task)
 
 
+def _collect_files_forever() -> None:
+    """Delete unused files. This has its own thread, so slow storage cannot delay the sweeper."""
+    while True:
+        _call_and_log_errors(collect_unused_files)
+        connection.close()
+        time.sleep(_SECONDS_BETWEEN_COLLECTIONS)
+
+
+def _send_email_forever() -> None:
+    """Send queued email. This has its own thread, so a slow mail server cannot delay the sweeper."""
+    while True:
+        _call_and_log_errors(send_queued_email)
+        time.sleep(1)
+
+
 def _send_notices_forever() -> None:
-    """Email owners about changes. This has its own thread, so a slow mail server cannot delay the sweeper."""
+    """Queue email to owners about changes. This reads whole boards, so it has its own thread."""
     last_handled_change = None
 
     def send_if_changed() -> object:

@@ -8,6 +8,8 @@ from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest
 
+from apps.mail.models import QueuedEmail
+
 _SECRET_FIELDS = ("password",)
 _SHORT_FIELD_TYPES = ("CharField", "DateTimeField", "DateField", "BooleanField", "ForeignKey")
 
@@ -48,3 +50,5 @@ site.site_title = site.site_header
 # The admin's own sign-in form would bypass the limit on failed sign-ins.
 site.login = secure_admin_login(site.login)  # type: ignore[method-assign]
 site.register([model for model in apps.get_models() if model.__module__.startswith("apps.")], ReadOnlyAdmin)
+# A message that waits may hold a link that resets someone's password.
+site.unregister(QueuedEmail)

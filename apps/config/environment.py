@@ -4,10 +4,11 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from email.utils import parseaddr
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 import environ
 
@@ -46,6 +47,18 @@ def database(home: Path) -> dict[str, Any]:
     return config | {"OPTIONS": timeouts | config.get("OPTIONS", {})}
 
 
+def redis_url() -> str | None:
+    """Return REDIS_URL. With TLS, the server's certificate is verified unless the URL says otherwise."""
+    url = url_setting("REDIS_URL", ("redis", "rediss"), example="redis://host:6379/0")
+    if url is None or url.scheme == "redis":
+        return url.geturl() if url else None
+    # Left to itself, kombu accepts any certificate.
+    options = {"ssl_cert_reqs": "required"} | dict(parse_qsl(url.query))
+    if options["ssl_cert_reqs"].lower() not in ("none", "cert_none"):
+        options.setdefault("ssl_check_hostname", "true")
+    return url._replace(query=urlencode(options)).geturl()
+
+
 def storage(home: Path) -> dict[str, Any]:
     """Return Django's file storage settings: the bucket or folder in PARIBUS_FILES, or one in the home."""
     location = os.environ.get("PARIBUS_FILES", "")
@@ -54,8 +67,16 @@ def storage(home: Path) -> dict[str, Any]:
     ):
         if not find_spec("storages"):
             raise Refusal("PARIBUS_FILES names a bucket, which needs the extra s3: pip install '.[s3]'.")
-        # Without a limit, an object is read whole into memory. Past it, a temporary file is used.
-        options = {"bucket_name": url.netloc, "location": url.path.strip("/"), "max_memory_size": 8 * 2**20}
+        from boto3.s3.transfer import TransferConfig
+
+        options = {
+            "bucket_name": url.netloc,
+            "location": url.path.strip("/"),
+            # Without a limit, an object is read whole into memory. Past it, a temporary file is used.
+            "max_memory_size": 8 * 2**20,
+            # With its ten threads and their queue, boto3 by itself can take nearly 100 MB.
+            "transfer_config": TransferConfig(max_concurrency=2, max_io_queue=8),
+        }
         return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
     folder = ensure_private_folder(Path(location or home / "files"), "PARIBUS_FILES")
     return {"BACKEND": "apps.benchmarks.folder_storage.FolderStorage", "OPTIONS": {"location": folder}}
@@ -106,6 +127,17 @@ def email() -> dict[str, Any]:
     if not url_setting("EMAIL_URL", ("smtp", "smtp+tls", "smtp+ssl"), "smtp+tls://user:password@host:587"):
         return {}
     return dict(environ.Env.email_url_config(os.environ["EMAIL_URL"]))
+
+
+def email_sender(domain: str) -> str:
+    """Return PARIBUS_EMAIL_FROM, or an address at the site's domain."""
+    sender = os.environ.get("PARIBUS_EMAIL_FROM")
+    if not sender:
+        return f"paribus@{domain}"
+    address = parseaddr(sender)[1]
+    if not (sender.isprintable() and address.isascii() and "@" in address.strip("@")):
+        raise Refusal("PARIBUS_EMAIL_FROM is not an address of the form board@example.org.")
+    return sender
 
 
 def github() -> dict[str, Any]:

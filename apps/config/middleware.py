@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from allauth.socialaccount.models import SocialApp
 from django.contrib import messages
+from django.db import connection
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
@@ -13,7 +15,9 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from apps.accounts.access import Forbidden
+from apps.benchmarks.storage import discard_new_files, tracking_new_files
 from apps.jobs.chunk_worker import DATABASE_ERRORS
+from apps.web.disk_space import FULL_DISK, is_full_disk
 from paribus.errors import Refusal, ServiceUnavailable
 from paribus.files import check_size
 
@@ -47,6 +51,20 @@ def log_requests(view: View) -> View:
     return middleware
 
 
+def answer_probes_on_any_host(view: View) -> View:
+    """Let a monitor reach the site by a container's name or an IP address, for the two routes that it reads.
+
+    The name that it used is replaced, and so cannot get into a link.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path in ("/healthz", "/metrics"):
+            request.META["HTTP_HOST"] = "localhost"
+        return view(request)
+
+    return middleware
+
+
 def common_headers(view: View) -> View:
     """Add the Vary and Content-Security-Policy headers to every response."""
 
@@ -76,6 +94,60 @@ def refuse_impossible_requests(view: View) -> View:
     return middleware
 
 
+class CleanUpFailedRequests:
+    """Gives back the disk space that a refused or failed request took."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        with tracking_new_files() as new_files:
+            response = self._view(request)
+        if new_files and response.status_code >= 400:
+            try:
+                discard_new_files(new_files)
+            except (ServiceUnavailable, *DATABASE_ERRORS) as error:
+                logger.warning("A failed request's file is left to be collected: %s", error)
+        if response.status_code == 503 and request.method == "POST":
+            _discard_body(request)
+            _shrink_write_ahead_log()
+        return response
+
+    def process_view(self, request: HttpRequest, *view_and_arguments: object) -> HttpResponse | None:
+        """Receive a form's files now. In the CSRF check, a full temporary folder would give status 500."""
+        if request.content_type != "multipart/form-data" or request.path.startswith("/api/"):
+            return None
+        try:
+            request.POST.keys()
+        except OSError as error:
+            if is_full_disk(error):
+                return _unavailable(request, error, f"{FULL_DISK}.")
+            raise
+        return None
+
+
+def _discard_body(request: HttpRequest) -> None:
+    """Delete a half-received file and read past the rest, since a client that is cut off sees no reply."""
+    for handler in request.upload_handlers:
+        with suppress(OSError):
+            handler.upload_interrupted()
+    with suppress(OSError):
+        while request.read(2**20):
+            pass
+
+
+def _shrink_write_ahead_log() -> None:
+    """Free the space that SQLite's log keeps after a transaction that ran out of room."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return
+    with suppress(*DATABASE_ERRORS), connection.cursor() as cursor:
+        # Writers wait while this does, so it waits only briefly.
+        cursor.execute("PRAGMA busy_timeout=2000")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    # The next connection has the usual timeout again.
+    connection.close()
+
+
 class ShowRefusals(MiddlewareMixin):
     """Turns refusals and outages into an error page, or into a JSON error for the API."""
 
@@ -99,13 +171,21 @@ class ShowRefusals(MiddlewareMixin):
             return _error_response(request, error.cause, 400)
         if isinstance(error, SocialApp.DoesNotExist):
             return _error_response(request, "This site has no GitHub sign-in.", 404)
-        if isinstance(error, (ServiceUnavailable, *DATABASE_ERRORS)):
-            logger.warning("%s %s: %s", request.method, request.path, error)
-            cause = str(error) if isinstance(error, ServiceUnavailable) else "The database cannot be reached."
-            return _error_response(
-                request, f"{cause} Try again shortly: an upload that is sent twice counts once.", 503
-            )
+        if isinstance(error, ServiceUnavailable):
+            return _unavailable(request, error, str(error))
+        if is_full_disk(error):
+            return _unavailable(request, error, f"{FULL_DISK}.")
+        if isinstance(error, DATABASE_ERRORS):
+            return _unavailable(request, error, "The database cannot be reached.")
         return None
+
+
+def _unavailable(request: HttpRequest, error: Exception, cause: str) -> HttpResponse:
+    route = request.resolver_match.route if request.resolver_match else None
+    logger.warning("%s %s: %s", request.method, route, error)
+    return _error_response(
+        request, f"{cause} Try again shortly: an upload that is sent twice counts once.", 503
+    )
 
 
 def _referring_page(request: HttpRequest) -> str | None:

@@ -22,8 +22,7 @@ STORAGES = {
 FILES_FOLDER: Path | None = None if "bucket_name" in _storage["OPTIONS"] else _storage["OPTIONS"]["location"]
 # Each of these functions returns the hashes of stored files that are in use without a foreign key.
 FILE_REFERENCES = ["apps.desk.drafts.needed_files.hashes_needed_by_drafts"]
-_redis_url = environment.url_setting("REDIS_URL", ("redis", "rediss"), example="redis://host:6379/0")
-REDIS_URL = _redis_url.geturl() if _redis_url else None
+REDIS_URL = environment.redis_url()
 # A worker that is silent for this long loses its work to another.
 LEASE_SECONDS = positive_int_setting("PARIBUS_LEASE_SECONDS", 30)
 WEB_PROCESSES = positive_int_setting("PARIBUS_WEB_PROCESSES", 2)
@@ -56,11 +55,14 @@ SENDS_EMAIL = bool(_email_settings)
 if SENDS_EMAIL:
     # These are EMAIL_BACKEND, EMAIL_HOST, EMAIL_PORT and the like.
     globals().update(_email_settings)
+    EMAIL_BACKEND = "apps.mail.backend.QueueBackend"
+    ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 else:
     EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+# The supervisor sends what is queued with this.
+EMAIL_DELIVERY_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 EMAIL_TIMEOUT = 10
-_email_domain = _public_url.hostname if _public_url else "localhost"
-DEFAULT_FROM_EMAIL = os.environ.get("PARIBUS_EMAIL_FROM") or f"paribus@{_email_domain}"
+DEFAULT_FROM_EMAIL = environment.email_sender(str(_public_url.hostname) if _public_url else "localhost")
 
 SIGNUP_IS_OPEN = environment.choice_or_default("PARIBUS_SIGNUP", "open", "invitation") == "open"
 SOCIALACCOUNT_PROVIDERS = environment.github()
@@ -75,6 +77,7 @@ CACHES = {
 
 INSTALLED_APPS = [
     "apps.site_profile",
+    "apps.mail",
     "apps.accounts",
     "apps.audit",
     "apps.jobs",
@@ -101,10 +104,13 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "apps.config.middleware.log_requests",
+    "apps.config.middleware.answer_probes_on_any_host",
     "django.middleware.security.SecurityMiddleware",
     "apps.config.middleware.common_headers",
     "apps.config.middleware.refuse_impossible_requests",
+    "apps.config.static_files.compress_static_files",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "apps.config.middleware.CleanUpFailedRequests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -153,6 +159,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ACCOUNT_ADAPTER = "apps.accounts.adapters.AccountAdapter"
 SOCIALACCOUNT_ADAPTER = "apps.accounts.adapters.SocialAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "optional" if SENDS_EMAIL else "none"
+ACCOUNT_FORMS = {"reset_password_from_key": "apps.accounts.password_reset.NewPasswordForm"}
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_SESSION_REMEMBER = True
 LOGIN_URL = "account_login"
@@ -174,9 +181,11 @@ LOGGING = {
             "timestamp": "time",
         },
     },
+    "filters": {"repeats": {"()": "apps.config.repeated_warnings.RepeatedWarnings"}},
     "handlers": {
         "console": {
             "class": "logging.StreamHandler",
+            "filters": ["repeats"],
             "formatter": environment.choice_or_default("PARIBUS_LOG_FORMAT", "text", "json"),
         }
     },

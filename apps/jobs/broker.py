@@ -16,6 +16,8 @@ def celery_app(name: str) -> Any:
         task_ignore_result=True,
         # A lost or doubled message changes nothing, so messages are acknowledged early.
         task_acks_late=False,
+        # No task is acknowledged late, so this only stops a warning at each lost connection.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,

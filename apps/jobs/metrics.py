@@ -1,6 +1,6 @@
 """Prometheus metrics of the queue and the workers, which `/metrics` serves.
 
-They are read from the database, so every web process reports the same values.
+All but free space are read from the database, so every web process reports the same values.
 """
 
 from collections import Counter
@@ -39,8 +39,18 @@ def _gauges() -> Iterator[Metric]:
         ("slots", "Slots of the live workers.", status.slots),
         ("slots_in_use", "Slots in which a query runs.", status.slots_in_use),
         ("broker_up", "1 if the broker can be reached.", status.broker_is_up),
+        ("emails_delayed", "Messages that have waited over a minute to be sent.", status.delayed_emails),
     ]:
         yield GaugeMetricFamily(f"paribus_{name}", description, float(value))
+    free = GaugeMetricFamily("paribus_disk_free_bytes", "Free space on the web host.", labels=["folder"])
+    size = GaugeMetricFamily(
+        "paribus_disk_size_bytes", "The size of a disk on the web host.", labels=["folder"]
+    )
+    for disk in status.disks:
+        free.add_metric([disk.name], disk.free_bytes)
+        size.add_metric([disk.name], disk.total_bytes)
+    yield free
+    yield size
 
 
 def _counters() -> Iterator[Metric]:

@@ -3,15 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db.models import Count, F, Q, Sum
+from django.utils import timezone
 
 from apps.jobs.models import Chunk, Job, Worker
 from apps.jobs.queries import jobs_in_queue_order, live_workers
 from apps.jobs.queue_position import waiting_order
 from apps.jobs.wakeups import broker_is_up
+from apps.mail.models import QueuedEmail
+from apps.web.disk_space import Disk, disks
 
 MAX_LISTED_JOBS = 15
+_EMAIL_IS_LATE_AFTER = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,9 @@ class QueueStatus:
     """The runtimes that unfinished jobs need and no live worker has."""
     next_jobs: Sequence[Job]
     failures: Sequence[Job]
+    disks: Sequence[Disk]
+    """Those of the host that serves this request."""
+    delayed_emails: int
 
 
 def queue_status() -> QueueStatus:
@@ -64,6 +72,10 @@ def queue_status() -> QueueStatus:
         broker_is_up=broker_is_up(),
         next_jobs=_front_of_queue(),
         failures=list(failed[:MAX_LISTED_JOBS]),
+        disks=disks(),
+        delayed_emails=QueuedEmail.objects.filter(
+            created_at__lt=timezone.now() - _EMAIL_IS_LATE_AFTER
+        ).count(),
         **totals,
     )
 

@@ -7,7 +7,6 @@ Later versions must be able to restore it, so this layout and the keys of `backu
 import hashlib
 import json
 import os
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -23,10 +22,12 @@ from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark, StoredFile
 from apps.benchmarks.storage import open_stored, write_to_storage
 from apps.cli.backup import tables
+from apps.cli.backup.work_folder import work_folder
 from apps.submissions.models import Submission
 from paribus.errors import HostFailure, Refusal, ServiceUnavailable
 
 FORMAT_VERSION = 1
+_MAX_ATTEMPTS = 3
 _METADATA_NAME = "backup.json"
 
 
@@ -41,11 +42,18 @@ def write_backup(path: Path) -> BackupSummary:
     """Write the whole site to a new file, which appears at `path` only once it is complete."""
     if path.exists():
         raise Refusal("it exists already, and a backup replaces nothing.")
-    with _explain_disk_errors(), tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
-        partial_path = Path(folder, "partial.zip")
+    with _explain_disk_errors(), work_folder(path.parent) as folder:
+        partial_path = folder / "partial.zip"
         partial_path.touch(0o600)
-        with zipfile.ZipFile(partial_path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            summary = _fill_archive(archive, Path(folder))
+        for _ in range(_MAX_ATTEMPTS):
+            with zipfile.ZipFile(partial_path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                summary = _fill_archive(archive, folder)
+            # A file that the site erased meanwhile is not lost. A later instant no longer refers to it.
+            if StoredFile.objects.filter(pk__in=summary.missing_hashes).count() == len(
+                summary.missing_hashes
+            ):
+                break
+            (folder / tables.DATABASE_FILE_NAME).unlink()
         with partial_path.open("rb") as written:
             os.fsync(written.fileno())
         partial_path.rename(path)
@@ -74,7 +82,7 @@ def restore_backup(path: Path) -> BackupSummary:
         _explain_disk_errors(),
         _refuse_damaged_backup(),
         zipfile.ZipFile(path) as archive,
-        tempfile.TemporaryDirectory(dir=settings.HOME) as folder,
+        work_folder(settings.HOME) as folder,
     ):
         metadata = json.loads(archive.read(_METADATA_NAME))
         if metadata["format"] > FORMAT_VERSION:

@@ -19,16 +19,18 @@ from django.db.models.functions import Cast
 from apps.benchmarks.fields import ExactJSONField
 from apps.boards.cache_version import prune_changes
 from apps.boards.models import BoardChange
+from apps.cli.backup.work_folder import using
 from apps.cli.startup import needs_migrating
 from apps.jobs.models import Chunk, Worker
+from apps.mail.models import QueuedEmail
 from paribus.errors import HostFailure
 
 # Django's aliases for the two database connections.
 SITE_ALIAS = "default"
 BACKUP_ALIAS = "backup"
 DATABASE_FILE_NAME = "site.sqlite"
-# These tables describe running processes and signed-in browsers, not the site's content.
-_SKIPPED_MODELS = (Session, Worker, BoardChange)
+# These tables describe running processes, signed-in browsers and unsent email, not the site's content.
+_SKIPPED_MODELS = (Session, Worker, BoardChange, QueuedEmail)
 _BATCH_SIZE = 200
 
 
@@ -58,7 +60,8 @@ def _migrate(folder: Path) -> None:
     env = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "PARIBUS_FILES")}
     env["PARIBUS_HOME"] = str(folder.absolute())
     command = [sys.executable, "-P", "-m", "paribus", "manage", "migrate", "--no-input", "--skip-checks"]
-    result = subprocess.run(command, env=env, capture_output=True, text=True)
+    with using(folder) as descriptor:
+        result = subprocess.run(command, env=env, capture_output=True, text=True, pass_fds=[descriptor])
     if result.returncode:
         last_line = result.stderr.strip().rpartition("\n")[2] or f"exit status {result.returncode}."
         raise HostFailure(f"The backup's database could not be migrated: {last_line}")

@@ -10,6 +10,8 @@ from allauth.socialaccount.providers.github.views import GitHubOAuth2Adapter
 from django.test import Client
 from django.urls import reverse
 
+from apps.accounts.access import Forbidden
+from apps.accounts.confirmation import check_may_upload
 from apps.accounts.models import User
 from apps.accounts.services import invite
 from tests.support.site.documents import Document
@@ -27,7 +29,10 @@ class FakeGitHub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         name = self.headers["Authorization"].removeprefix("token ")
-        self.reply({"id": int.from_bytes(name.encode()), "login": name} if self.path == "/user" else [])
+        if self.path == "/user":
+            self.reply({"id": int.from_bytes(name.encode()), "login": name})
+        else:
+            self.reply([{"email": f"{name}@example.org", "primary": True, "verified": name == "sure"}])
 
     def reply(self, content):
         self.send_response(200)
@@ -76,6 +81,16 @@ def test_the_first_sign_in_makes_the_account_and_the_next_finds_it():
 def test_a_github_user_with_the_same_name_does_not_get_a_local_account(owner):
     assert signed_in_as(sign_in_with_github("owner", Client())) != "owner"
     assert not owner.user.socialaccount_set.exists()
+
+
+def test_an_address_that_github_has_verified_needs_no_confirmation(settings):
+    settings.SENDS_EMAIL = True
+    settings.ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
+    for name in ("sure", "unsure"):
+        sign_in_with_github(name, Client())
+    check_may_upload(User.objects.get(username="sure"))
+    with pytest.raises(Forbidden):
+        check_may_upload(User.objects.get(username="unsure"))
 
 
 def test_a_wrong_secret_signs_nobody_in(settings):
