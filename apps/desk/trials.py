@@ -152,7 +152,8 @@ class TrialWork(Work[_GoldCheck | TrialResult]):
         self._executor = executor_for(trial.item.revision, trial.protocol, host, chunk.job)
         self._item = replace(trial.item.content(), gold=trial.gold)
         self._steps: list[Callable[[], _GoldCheck | TrialResult]] = [self._check_gold]
-        self._steps += [partial(self._score_answer, evaluation_id) for evaluation_id in trial.evaluation_ids]
+        for step, evaluation_id in enumerate(trial.evaluation_ids, start=1):
+            self._steps.append(partial(self._score_answer, step, evaluation_id))
 
     def do_batch(self, positions: Sequence[int]) -> Iterator[_GoldCheck | TrialResult]:
         return (self._steps[position]() for position in positions)
@@ -174,13 +175,14 @@ class TrialWork(Work[_GoldCheck | TrialResult]):
     def _check_gold(self) -> _GoldCheck:
         return _GoldCheck(self._executor.check_gold(self._item), self._executor.gold_excerpts(self._gold))
 
-    def _score_answer(self, evaluation_id: int) -> TrialResult:
+    def _score_answer(self, step: int, evaluation_id: int) -> TrialResult:
         position = self._item.position
         evaluation = Evaluation.objects.select_related("submission").get(pk=evaluation_id)
         trial = self._trial
         answers = answers_at(evaluation.submission, trial.item.revision, trial.protocol, [position])
         before = results_of(evaluation_id, [position])[position]
-        after = self._executor.explain(ScoringTask(self._item, answers.get(position), self._gold))
+        task = ScoringTask(self._item, answers.get(position), self._gold, self.checkpoints.at(step))
+        after = self._executor.explain(task)
         return TrialResult(
             trial=trial,
             evaluation=evaluation,

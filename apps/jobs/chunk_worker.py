@@ -17,6 +17,7 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 from django.db.models.functions import Now
 
 from apps.jobs import leases
+from apps.jobs.allowances.services import charge
 from apps.jobs.models import Chunk, Worker
 from apps.jobs.queries import next_chunk
 from apps.jobs.wakeups import wake_workers
@@ -25,6 +26,8 @@ from paribus.errors import HostFailure, MissingJudgment, ScorerFailure, ServiceU
 from paribus.kinds.registry import offered_runtimes
 from paribus.runtime.host import Host
 from paribus.runtime.retries import backoff_seconds
+from paribus.runtime.supervision import Interrupted, Supervision, stop_if_interrupted, supervised
+from paribus.scoring.checkpoints import Checkpoints, Paused
 from paribus.text import sanitize
 
 # After this long, the rest of a chunk goes back into the queue and other owners get their turn.
@@ -32,6 +35,8 @@ TURN_SECONDS = 2.0
 _MAX_BATCH_SIZE = 50
 _MAX_BACKOFF_FACTOR = 64
 _FORGET_FAILURES_AFTER_SECONDS = 86_400
+# A service's request to wait is cut to this, so that a wrong one cannot hold a job for ever.
+_MAX_RETRY_AFTER_SECONDS = 86_400
 DATABASE_ERRORS = (InterfaceError, OperationalError)
 logger = logging.getLogger(__name__)
 
@@ -48,6 +53,34 @@ class _SkippedJob(NamedTuple):
     cause: str
 
 
+class _HeldChunk(NamedTuple):
+    """A chunk that one of this worker's threads is processing, and the means to stop that thread."""
+
+    chunk: Chunk
+    supervision: Supervision
+
+
+class _TurnClock:
+    """Times a turn. It stops while the thread waits for a slot, so that no owner is charged for that."""
+
+    def __init__(self, host: Host) -> None:
+        self._slots = host.slots
+        self._turn_start = self._now()
+        self._batch_start = self._turn_start
+
+    def start_batch(self) -> None:
+        self._batch_start = self._now()
+
+    def turn_seconds(self) -> float:
+        return self._now() - self._turn_start
+
+    def is_batch_slow(self) -> bool:
+        return self._now() - self._batch_start > TURN_SECONDS
+
+    def _now(self) -> float:
+        return time.monotonic() - self._slots.seconds_waited()
+
+
 class ChunkWorker:
     """Claims chunks from the queue and processes them. `tasks` gives the `Work` class of each task name."""
 
@@ -56,7 +89,7 @@ class ChunkWorker:
         self._tasks = tasks
         self._host = host
         # Several threads change the next two, so loops go over a copy.
-        self._held_chunks: list[Chunk] = []
+        self._held_chunks: list[_HeldChunk] = []
         self._skipped_jobs: dict[int, _SkippedJob] = {}
         self._put_back_counts: Counter[int] = Counter()  # By job id.
         self._claim_lock = threading.Lock()
@@ -69,13 +102,13 @@ class ChunkWorker:
 
     def work_once(self) -> bool:
         """Claim and process one chunk. Return False if there is none for this thread."""
-        chunk = self._claim_next_chunk()
-        if chunk is None:
+        held = self._claim_next_chunk()
+        if held is None:
             return False
         try:
-            self._process_or_record_failure(chunk)
+            self._process_or_record_failure(held.chunk, held.supervision)
         finally:
-            self._held_chunks.remove(chunk)
+            self._held_chunks.remove(held)
         return True
 
     def heartbeat_forever(self) -> None:
@@ -83,12 +116,17 @@ class ChunkWorker:
         while True:
             try:
                 close_old_connections()
-                for chunk in list(self._held_chunks):
-                    leases.renew(chunk)
+                self.renew_leases()
                 self.report()
             except Exception as error:
                 logger.warning("Could not renew the leases: %s", error)
             time.sleep(min(3, settings.LEASE_SECONDS / 5))
+
+    def renew_leases(self) -> None:
+        """Renew each held chunk's lease, and interrupt the work on any that is gone, as a cancelled one is."""
+        for chunk, supervision in list(self._held_chunks):
+            if not leases.renew(chunk):
+                supervision.interrupt()
 
     def report(self) -> None:
         """Write this worker's status to its `Worker` row. The first report also wakes it for waiting work."""
@@ -113,11 +151,11 @@ class ChunkWorker:
         """Stop claiming and release all held chunks, so that others need not wait for the leases to end."""
         with self._claim_lock:
             self._stopping = True
-        for chunk in list(self._held_chunks):
+        for chunk, _ in list(self._held_chunks):
             leases.release(chunk)
         Worker.objects.filter(name=self.name).delete()
 
-    def _claim_next_chunk(self) -> Chunk | None:
+    def _claim_next_chunk(self) -> _HeldChunk | None:
         """Take a lease on the next chunk in the queue, or return None if this thread may not have one.
 
         A chunk that has failed before may be what crashes workers, so it has the process to itself.
@@ -131,16 +169,19 @@ class ChunkWorker:
                 if chunk.failed_attempts and self._held_chunks:
                     return None
                 if leases.claim(chunk, self.name):
-                    self._held_chunks.append(chunk)
-                    return chunk
+                    held = _HeldChunk(chunk, Supervision())
+                    self._held_chunks.append(held)
+                    return held
         return None
 
     def _holds_previously_failed_chunk(self) -> bool:
-        return any(chunk.failed_attempts for chunk in list(self._held_chunks))
+        return any(chunk.failed_attempts for chunk, _ in list(self._held_chunks))
 
-    def _process_or_record_failure(self, chunk: Chunk) -> None:
+    def _process_or_record_failure(self, chunk: Chunk, supervision: Supervision) -> None:
         try:
-            self._process(chunk)
+            self._process(chunk, supervision)
+        except Interrupted:
+            logger.info("%s: it was cancelled or its lease was lost, so its work stops.", chunk.job.title)
         except DATABASE_ERRORS:
             # The failure cannot be recorded. The lease expires by itself.
             raise
@@ -161,7 +202,7 @@ class ChunkWorker:
         self._skip_job(chunk, cause, error, earlier_failures)
         if not awaits_labels:
             cause = self._with_worker_name(cause)
-        leases.put_back(chunk, cause, awaits_labels=awaits_labels)
+        leases.put_back(chunk, cause, awaits_labels=awaits_labels, wait_seconds=_requested_wait(error))
 
     def _record_failure(self, chunk: Chunk, error: Exception) -> None:
         cause = str(error) if isinstance(error, HostFailure) else f"An unexpected {type(error).__name__}."
@@ -198,13 +239,21 @@ class ChunkWorker:
         self._skipped_jobs.pop(job_id, None)
         self._put_back_counts.pop(job_id, None)
 
-    def _process(self, chunk: Chunk) -> None:
+    def _process(self, chunk: Chunk, supervision: Supervision) -> None:
         """Work on a chunk for one turn, and save the results if the lease is still held."""
-        work_class = self._tasks[chunk.job.task]
-        work = work_class(chunk, self._host)
-        results = self._run_one_turn(work, chunk)
+        try:
+            with supervised(supervision):
+                work = self._tasks[chunk.job.task](chunk, self._host)
+                results = self._run_one_turn(work, chunk)
+        finally:
+            # This comes before the chunk is requeued, so that the next claim sees what has been used.
+            charge(chunk.job, supervision.cpu_seconds)
         saved = leases.save_progress(
-            chunk, len(results), save=lambda: work.save(results), conclude=work.conclude
+            chunk,
+            len(results),
+            save=lambda: work.save(results),
+            conclude=work.conclude,
+            steps=work.checkpoints.to_save(chunk.positions[len(results) :]),
         )
         if not saved:
             logger.warning("%s: the lease was lost, so this worker's results are dropped.", chunk.job.title)
@@ -213,22 +262,34 @@ class ChunkWorker:
     def _run_one_turn(self, work: Work[Any], chunk: Chunk) -> dict[int, Any]:
         """Work on a chunk until it is done or its turn is over, and return the results by position."""
         results: dict[int, Any] = {}
-        turn_start = self._working_time()
-        while batch_positions := chunk.positions[len(results) : len(results) + _MAX_BATCH_SIZE]:
-            batch_results = work.do_batch(batch_positions)
-            batch_start = self._working_time()
-            for position, result in zip(batch_positions, batch_results, strict=False):
-                results[position] = result
-                # The results come lazily. They are read to the end, unless that is slow too.
-                if self._working_time() - batch_start > TURN_SECONDS:
+        clock = _TurnClock(self._host)
+        # A quiet retry holds every slot of the host, so each of its steps is a whole turn.
+        work.checkpoints = Checkpoints(
+            chunk.saved_steps(), is_pause_due=lambda: chunk.is_quiet_retry or clock.is_batch_slow()
+        )
+        try:
+            while batch_positions := chunk.positions[len(results) : len(results) + _MAX_BATCH_SIZE]:
+                batch_results = work.do_batch(batch_positions)
+                clock.start_batch()
+                for position, result in zip(batch_positions, batch_results, strict=False):
+                    stop_if_interrupted()
+                    results[position] = result
+                    # The results come lazily. They are read to the end, unless that is slow too.
+                    if clock.is_batch_slow():
+                        break
+                if chunk.is_quiet_retry or clock.turn_seconds() > TURN_SECONDS:
+                    leases.end_turn(chunk, clock.turn_seconds())
                     break
-            turn_seconds = self._working_time() - turn_start
-            # A quiet retry holds every slot of the host, so each one is a whole turn.
-            if chunk.is_quiet_retry or turn_seconds > TURN_SECONDS:
-                leases.end_turn(chunk, turn_seconds)
-                break
+        except (Paused, Interrupted):
+            # An owner who cancels has had a turn too. The next check passes an interruption on.
+            leases.end_turn(chunk, clock.turn_seconds())
+            stop_if_interrupted()
         return results
 
-    def _working_time(self) -> float:
-        """Read a clock that stops while this thread waits for a slot, so that no owner is charged for it."""
-        return time.monotonic() - self._host.slots.seconds_waited()
+
+def _requested_wait(error: Exception) -> float:
+    """Return the seconds for which a service asked to be left alone, or 0 if it did not say."""
+    seconds = getattr(error, "retry_after", None)
+    if seconds is not None and seconds > 0:
+        return float(min(seconds, _MAX_RETRY_AFTER_SECONDS))
+    return 0

@@ -5,7 +5,8 @@ that has lost its lease cannot save results, and no item is saved twice.
 """
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -37,15 +38,16 @@ def claim(chunk: Chunk, worker: str) -> bool:
         return False
     chunk.lease = lease
     chunk.positions = current.positions
+    chunk.checkpoints = current.checkpoints
     Job.objects.filter(pk=chunk.job_id, state=Job.State.QUEUED).update(state=Job.State.RUNNING)
     if chunk.is_quiet_retry or not Chunk.objects.filter(job=chunk.job_id, lease=None).exists():
         end_turn(chunk)
     return True
 
 
-def renew(chunk: Chunk) -> None:
-    """Extend the lease on a chunk, unless it has expired."""
-    _if_still_leased(chunk).update(lease_until=database_now_plus(settings.LEASE_SECONDS))
+def renew(chunk: Chunk) -> bool:
+    """Extend the lease on a chunk. Return False if it has expired, or if the chunk's job has ended."""
+    return _if_still_leased(chunk).update(lease_until=database_now_plus(settings.LEASE_SECONDS)) > 0
 
 
 def release(chunk: Chunk) -> None:
@@ -55,9 +57,13 @@ def release(chunk: Chunk) -> None:
 
 @transaction.atomic
 def save_progress(
-    chunk: Chunk, done_count: int, save: Callable[[], None], conclude: Callable[[], Sequence[int]]
+    chunk: Chunk,
+    done_count: int,
+    save: Callable[[], None],
+    conclude: Callable[[], Sequence[int]],
+    steps: Mapping[int, Any] | None = None,
 ) -> bool:
-    """Save the results of a chunk's first `done_count` items, and requeue the rest of it.
+    """Save the results of a chunk's first `done_count` items, and requeue the rest with their `steps`.
 
     Return False, and save nothing, if the lease is lost. After the job's last chunk, `conclude` returns
     the positions that must be retried alone. If there are none, the job is complete.
@@ -67,11 +73,11 @@ def save_progress(
     split_index = done_count + services.MIN_CHUNK_SIZE
     kept_positions = chunk.positions[done_count:split_index]
     shared_positions = chunk.positions[split_index:]
-    if not _shrink_or_delete(chunk, kept_positions):
+    if not _shrink_or_delete(chunk, kept_positions, steps or {}):
         return False
     save()
     if shared_positions:
-        services.add_chunks(job, shared_positions)
+        services.add_chunks(job, shared_positions, steps=steps)
         services.wake_on_commit()
     # A quiet retry repeats an item that has been counted already.
     if not chunk.is_quiet_retry:
@@ -86,10 +92,15 @@ def save_progress(
     return True
 
 
-def _shrink_or_delete(chunk: Chunk, positions: Sequence[int]) -> bool:
+def _shrink_or_delete(chunk: Chunk, positions: Sequence[int], steps: Mapping[int, Any]) -> bool:
     """Requeue a chunk with only these positions, or delete it if none. Return False if the lease is lost."""
     if positions:
-        row_count = _if_still_leased(chunk).update(positions=positions, failed_attempts=0, **_NO_LEASE)
+        row_count = _if_still_leased(chunk).update(
+            positions=positions,
+            checkpoints=Chunk.encode_steps(steps, positions),
+            failed_attempts=0,
+            **_NO_LEASE,
+        )
     else:
         row_count, _ = _if_still_leased(chunk).delete()
     return row_count > 0
@@ -105,13 +116,19 @@ def end_turn(chunk: Chunk, seconds: float = 0) -> None:
 
 
 @transaction.atomic
-def put_back(chunk: Chunk, cause: str, *, awaits_labels: bool = False) -> None:
-    """Requeue a chunk because its worker lacks something. This never counts as a failed attempt."""
+def put_back(chunk: Chunk, cause: str, *, awaits_labels: bool = False, wait_seconds: float = 0) -> None:
+    """Requeue a chunk because its worker lacks something. This never counts as a failed attempt.
+
+    No worker claims any chunk of the job for the next `wait_seconds`.
+    """
     job = services.lock_job(chunk.job_id)
     if _if_still_leased(chunk).update(**_NO_LEASE):
         has_started = job.done > 0 or job.chunks.filter(lease__isnull=False).exists()
         state = job.state if has_started else Job.State.QUEUED
         Job.objects.filter(pk=job.pk).update(cause=cause, awaits_labels=awaits_labels, state=state)
+        if wait_seconds:
+            not_before = database_now_plus(wait_seconds)
+            Job.objects.filter(pk=job.pk).exclude(not_before__gt=not_before).update(not_before=not_before)
 
 
 @transaction.atomic

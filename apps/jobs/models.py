@@ -1,4 +1,8 @@
-"""The queue's tables: jobs, their chunks, the order in which owners take turns, and the workers."""
+"""The queue's tables: jobs, their chunks, owners' turns and allowances, and the workers."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -40,6 +44,10 @@ class Job(models.Model):
     awaits_labels = models.BooleanField(
         default=False, help_text="Its last attempt found an answer that a judge's table has no label for."
     )
+    not_before = models.DateTimeField(null=True, help_text="A service asked not to be called before this.")
+    uses_allowance = models.BooleanField(
+        default=False, help_text="It counts against its owner's allowance of CPU time, and waits past it."
+    )
     total = models.PositiveIntegerField()
     done = models.PositiveIntegerField(default=0)
     ignore_cache_before = models.DateTimeField(
@@ -67,6 +75,8 @@ class Chunk(models.Model):
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="chunks")
     positions = models.JSONField()
+    # This is text because PostgreSQL's JSON type reorders keys, and refuses NUL and NaN.
+    checkpoints = models.TextField(blank=True, default="", help_text="The finished steps of paused items.")
     is_quiet_retry = models.BooleanField(
         db_column="alone", default=False, help_text="Its timeouts are run again, with all slots held."
     )
@@ -91,12 +101,42 @@ class Chunk(models.Model):
         """The first and last position. A chunk's items are adjacent, and a range query is the cheapest."""
         return min(self.positions), max(self.positions)
 
+    def saved_steps(self) -> dict[int, Any]:
+        """Return the finished steps of each item that was paused, by position."""
+        return dict(json.loads(self.checkpoints or "[]"))
+
+    @staticmethod
+    def encode_steps(steps: Mapping[int, Any], positions: Sequence[int]) -> str:
+        """Return the value of `checkpoints` for a chunk with these positions."""
+        pairs = [(position, steps[position]) for position in positions if position in steps]
+        return json.dumps(pairs) if pairs else ""
+
 
 class Turn(models.Model):
     """An owner's place in the queue. Among owners with work waiting, the earliest `due` goes next."""
 
     owner = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True)
     due = models.DateTimeField(null=True)
+
+
+class CpuAllowance(models.Model):
+    """An account's daily allowance of CPU time, and what its uploads have used of it."""
+
+    owner = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
+    minutes = models.PositiveIntegerField(null=True, help_text="Without this, it has the site's allowance.")
+    used_seconds = models.FloatField(default=0)
+    resets_at = models.DateTimeField(
+        null=True, help_text="The end of the UTC day that `used_seconds` is for."
+    )
+
+
+class SiteCpuAllowance(models.Model):
+    """The daily allowance that a maintainer has set for the whole site. There is at most one row."""
+
+    minutes = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="one_site_cpu_allowance")]
 
 
 class Worker(models.Model):

@@ -10,6 +10,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.expressions import CombinedExpression
 from django.db.models.functions import Now
 
+from apps.jobs.allowances.queries import waits_for_allowance
 from apps.jobs.models import Chunk, Job, Worker
 
 
@@ -40,6 +41,8 @@ def ready_chunks() -> QuerySet[Chunk]:
     owner_must_wait = Q(job__owner__turn__due__gt=Now()) & Exists(running.exclude(job__owner=owner))
     return Chunk.objects.filter(
         Q(job__after=None) | Q(job__after__state=Job.State.DONE),
+        Q(job__not_before=None) | Q(job__not_before__lte=Now()),
+        ~waits_for_allowance("job__"),
         Q(is_quiet_retry=False) | (~owner_is_retrying & ~owner_must_wait),
         lease=None,
     )

@@ -3,6 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from django.utils import timezone
+
+from apps.jobs.allowances.queries import waiting_note, waits_for_allowance
 from apps.jobs.models import Job
 from apps.jobs.queries import jobs_in_queue_order, live_workers
 from apps.jobs.wakeups import broker_is_up
@@ -22,12 +25,14 @@ def waiting_order() -> list[int]:
     """Return the ids of the jobs that have not started, in the order in which they are expected to.
 
     Within a priority the order is round-robin: every owner's first job, then every owner's second.
+    Jobs that wait for tomorrow's allowance of CPU time come last.
     """
     queued = jobs_in_queue_order().filter(state=Job.State.QUEUED)
+    held_back_ids = set(queued.filter(waits_for_allowance()).values_list("id", flat=True))
     jobs_seen: Counter[tuple[int, int | None]] = Counter()
     sort_keys = {}
     for job_id, owner_id, priority in queued.values_list("id", "owner", "priority"):
-        sort_keys[job_id] = (priority, jobs_seen[priority, owner_id])
+        sort_keys[job_id] = (job_id in held_back_ids, priority, jobs_seen[priority, owner_id])
         jobs_seen[priority, owner_id] += 1
     return sorted(sort_keys, key=lambda job_id: sort_keys[job_id])
 
@@ -39,6 +44,8 @@ def progress_of(job: Job) -> JobProgress:
 
 
 def _reason_for_waiting(job: Job) -> str:
+    if note := waiting_note(job):
+        return note
     runtimes = list(live_workers().values_list("runtimes", flat=True))
     if not runtimes:
         return "No worker is running. It will be scored when one starts."
@@ -50,6 +57,8 @@ def _reason_for_waiting(job: Job) -> str:
         return "The broker that wakes the workers is down. It will be scored when that is back."
     if job.after and job.after.state != Job.State.DONE:
         return f"It waits for the gold run ({job.after.done} of {job.after.total} items). {job.after.cause}"
+    if job.not_before and job.not_before > timezone.now():
+        return f"It will be tried again after {job.not_before:%Y-%m-%d %H:%M:%S} UTC. {job.cause}"
     if job.cause:
         return f"It will be tried again. {job.cause}"
     if job.done == job.total:

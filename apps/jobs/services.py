@@ -4,7 +4,7 @@ A transaction that changes a job or its chunks must first lock the job's row, wi
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from math import ceil
@@ -15,7 +15,8 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from apps.jobs.models import Chunk, Job, Turn
+from apps.jobs.allowances.queries import waits_for_allowance
+from apps.jobs.models import Chunk, CpuAllowance, Job, Turn
 from apps.jobs.queries import live_slots
 from apps.jobs.wakeups import wake_workers
 
@@ -42,6 +43,10 @@ def enqueue(
     """
     if owner_id:
         Turn.objects.get_or_create(owner_id=owner_id)
+    # Only an upload's evaluation is fresh work that waits for another job.
+    uses_allowance = bool(owner_id and after and priority == Job.Priority.FRESH)
+    if uses_allowance:
+        CpuAllowance.objects.get_or_create(owner_id=owner_id)
     if after and priority == Job.Priority.FRESH:
         # What an upload waits for is as urgent as the upload, and is done in its owner's turn.
         prerequisite = Job.objects.filter(pk=after.pk, priority=Job.Priority.BULK, state__in=Job.UNFINISHED)
@@ -55,6 +60,7 @@ def enqueue(
         priority=priority,
         after=after,
         ignore_cache_before=ignore_cache_before,
+        uses_allowance=uses_allowance,
         total=len(positions),
     )
     add_chunks(job, positions, size)
@@ -71,6 +77,7 @@ def _chunk_size(item_count: int, runtime: str) -> int:
         return MIN_CHUNK_SIZE
     # A job with a cause waits for something other than a slot, so it is not part of the backlog.
     backlog = Job.objects.filter(state__in=Job.UNFINISHED, runtime=runtime, cause="")
+    backlog = backlog.exclude(waits_for_allowance())
     backlog_fills_all_slots = backlog[slots - 1 : slots].exists()
     if backlog_fills_all_slots:
         return MAX_CHUNK_SIZE
@@ -79,13 +86,23 @@ def _chunk_size(item_count: int, runtime: str) -> int:
 
 
 def add_chunks(
-    job: Job, positions: Sequence[int], size: int = MIN_CHUNK_SIZE, *, is_quiet_retry: bool = False
+    job: Job,
+    positions: Sequence[int],
+    size: int = MIN_CHUNK_SIZE,
+    *,
+    is_quiet_retry: bool = False,
+    steps: Mapping[int, Any] | None = None,
 ) -> None:
-    """Add these positions to a job, in chunks of `size`."""
-    starts = range(0, len(positions), size)
+    """Add these positions to a job, in chunks of `size`. `steps` has the finished steps of paused items."""
+    parts = (positions[start : start + size] for start in range(0, len(positions), size))
     Chunk.objects.bulk_create(
-        Chunk(job=job, positions=positions[start : start + size], is_quiet_retry=is_quiet_retry)
-        for start in starts
+        Chunk(
+            job=job,
+            positions=part,
+            checkpoints=Chunk.encode_steps(steps or {}, part),
+            is_quiet_retry=is_quiet_retry,
+        )
+        for part in parts
     )
 
 

@@ -6,12 +6,16 @@ from typing import Generic, TypeVar
 
 from apps.jobs.models import Chunk
 from paribus.runtime.host import Host
+from paribus.scoring.checkpoints import Checkpoints
 
 ResultT = TypeVar("ResultT")
 
 
 class Work(ABC, Generic[ResultT]):
     """Processes one chunk of a job. A position names one step of the job, which is usually an item."""
+
+    checkpoints: Checkpoints
+    """Where a slow item keeps its finished steps between turns. The worker sets this before `do_batch`."""
 
     @abstractmethod
     def __init__(self, chunk: Chunk, host: Host) -> None: ...
@@ -20,7 +24,8 @@ class Work(ABC, Generic[ResultT]):
     def do_batch(self, positions: Sequence[int]) -> Iterator[ResultT]:
         """Return the results of the first positions, at least one, in order. It must write nothing.
 
-        The iterator is lazy, and the worker stops reading it when the chunk's turn is over.
+        The iterator is lazy, and the worker stops reading it when the chunk's turn is over. It may
+        raise `Paused` in place of any result, even the first, if it scores with `checkpoints`.
         """
 
     @abstractmethod

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from paribus.errors import HostFailure
+from paribus.runtime.supervision import CHECK_INTERVAL_SECONDS, stop_if_interrupted
 
 
 def _child_environment() -> dict[str, str]:
@@ -69,8 +70,10 @@ class ChildProcess:
         searched = 0
         while (end := self._unread.find(b"\n", searched)) < 0:
             searched = len(self._unread)
-            if not self._poll.poll(1000 * max(0, deadline - time.monotonic())):
-                raise HostFailure(f"A child process gave no reply in {timeout:g} s: the host is stalled.")
+            while not self._poll.poll(1000 * CHECK_INTERVAL_SECONDS):
+                stop_if_interrupted()
+                if time.monotonic() > deadline:
+                    raise HostFailure(f"A child process gave no reply in {timeout:g} s: the host is stalled.")
             chunk = os.read(self._reply_pipe, 2**16)
             if not chunk:
                 return None

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from paribus.runtime.supervision import stop_if_interrupted
+
 ResultT = TypeVar("ResultT")
 ErrorT = TypeVar("ErrorT", bound=Exception)
 
@@ -21,6 +23,7 @@ def retry(
     """
     remaining = iter(pauses)
     while True:
+        stop_if_interrupted()
         try:
             return call()
         except on as error:

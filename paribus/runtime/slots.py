@@ -14,6 +14,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from paribus.runtime.supervision import Interrupted, count_cpu_time, stop_if_interrupted
+
+_MAX_POLL_SECONDS = 0.01
+
 
 @dataclass
 class HeldSlot:
@@ -44,7 +48,8 @@ class Slots:
             os.pwrite(gate, counter.to_bytes(8), 0)
             fcntl.flock(gate, fcntl.LOCK_UN)
             self._thread_state.waited = self.seconds_waited() + time.monotonic() - wait_start
-            yield slot
+            with _counting_interrupted_work():
+                yield slot
             if _read_counter(gate) != counter:
                 slot.had_company = True
 
@@ -53,8 +58,12 @@ class Slots:
         """Wait for every slot and hold them all, for a quiet retry. The caller must not hold a slot."""
         with self._hold_gate(), ExitStack() as held_locks:
             for file in {*self._files, *self._existing_files()}:
-                fcntl.flock(held_locks.enter_context(self._open_lock_file(file)), fcntl.LOCK_EX)
-            yield HeldSlot()
+                descriptor = held_locks.enter_context(self._open_lock_file(file))
+                while not _try_lock(descriptor):
+                    stop_if_interrupted()
+                    time.sleep(_MAX_POLL_SECONDS)
+            with _counting_interrupted_work():
+                yield HeldSlot()
 
     def seconds_waited(self) -> float:
         """Return the total seconds that the calling thread has spent waiting for slots."""
@@ -82,13 +91,14 @@ class Slots:
         """Poll until a slot is free, lock it until `held_locks` closes, and return its file."""
         pause = 0.0002
         while True:
+            stop_if_interrupted()
             for file in self._files:
                 with ExitStack() as attempt:
                     if _try_lock(attempt.enter_context(self._open_lock_file(file))):
                         held_locks.push(attempt.pop_all())
                         return file
             time.sleep(pause)
-            pause = min(2 * pause, 0.01)
+            pause = min(2 * pause, _MAX_POLL_SECONDS)
 
     def _is_held(self, file: Path) -> bool:
         with self._open_lock_file(file) as descriptor:
@@ -104,6 +114,17 @@ class Slots:
             # Closing alone would leave the lock with a child that is between fork and exec.
             fcntl.flock(descriptor, fcntl.LOCK_UN)
             os.close(descriptor)
+
+
+@contextmanager
+def _counting_interrupted_work() -> Iterator[None]:
+    """Count the time in a slot as CPU time if the work is interrupted, since it then reports none."""
+    start = time.monotonic()
+    try:
+        yield
+    except Interrupted:
+        count_cpu_time(time.monotonic() - start)
+        raise
 
 
 def _try_lock(descriptor: int) -> bool:

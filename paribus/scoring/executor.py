@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 from paribus.benchmark.dataset import DataFile, Item
 from paribus.benchmark.gold_checks import GoldWarning
 from paribus.runtime.host import Host
+from paribus.scoring.checkpoints import Checkpoint, ResultSteps
 from paribus.scoring.judgments import JudgmentStore
 from paribus.scoring.results import Excerpt, GoldOutput, Result
-from paribus.scoring.runs import score_each_run
+from paribus.scoring.runs import score_each_run, unwrap_runs
 from paribus.scoring.scorer import Scorer
 
 
@@ -37,6 +38,8 @@ class ScoringTask(NamedTuple):
     item: Item
     answer: Any
     gold: GoldOutput
+    checkpoint: Checkpoint | None = None
+    """With this, scoring keeps its finished steps there, and may raise `Paused` between two of them."""
 
 
 class Executor(ABC):
@@ -77,15 +80,15 @@ class Executor(ABC):
         """Return the positions of the results that are not final yet, given all of a file's results."""
         return []
 
-    def retry(self, task: ScoringTask, *, explain: bool = False) -> Result:
-        """Score an answer again, because its first result was not final."""
+    def retry(self, task: ScoringTask, earlier: Result | None = None, *, explain: bool = False) -> Result:
+        """Score an answer again, because its first result was not final. Final runs of `earlier` are kept."""
         return self.score(task, explain=explain)
 
     def explain(self, task: ScoringTask) -> Result:
         """Return the final result of a single answer, with its explanation."""
         result = self.score(task, explain=True)
         if self.positions_to_retry({task.item.position: result}):
-            return self.retry(task, explain=True)
+            return self.retry(task, result, explain=True)
         return result
 
     def result_warnings(self, items: Sequence[Item], results: Mapping[int, Result]) -> list[str]:
@@ -100,7 +103,10 @@ class InlineExecutor(Executor):
         self._scorer = scorer
 
     def score(self, task: ScoringTask, *, explain: bool = False) -> Result:
-        return score_each_run(task.answer, partial(self._scorer.score, task.item))
+        score = partial(self._scorer.score, task.item)
+        # A single run has nowhere to pause.
+        steps = ResultSteps(task.checkpoint if unwrap_runs(task.answer) else None)
+        return score_each_run(task.answer, lambda answer: steps.take(answer, partial(score, answer)))
 
     def check_gold(self, item: Item) -> list[GoldWarning]:
         return self._scorer.gold_warnings(item)

@@ -45,6 +45,17 @@ def score_each_run(answer: Any, score: Callable[[Any], Result]) -> Result:
     return _combine([score_run(run) for run in runs]) if runs else score_run(answer)
 
 
+def retry_timed_out_runs(answer: Any, earlier: Result | None, score: Callable[[Any], Result]) -> Result:
+    """Score again each run that timed out beside other work, and keep the earlier results of the rest.
+
+    With no earlier result, every run is scored.
+    """
+    if earlier is None or not earlier.runs:
+        return score_each_run(answer, score)
+    pairs = zip(each_run(answer), earlier.runs, strict=True)
+    return _combine([score(run) if result.is_unconfirmed_timeout else result for run, result in pairs])
+
+
 def results_by_run(results: Sequence[Result]) -> list[list[Result]]:
     """Return each run's results. An item that no run answers is missing in them all."""
     run_count = max((len(result.runs) for result in results if result.runs), default=0)
@@ -72,6 +83,16 @@ def _combine(runs: Sequence[Result]) -> Result:
             name: math.fsum(run.measures.get(name, 0) for run in runs) / len(runs) for name in measure_names
         },
         counts={},
+        cost=replace(representative.cost, retried_alone=any(run.cost.retried_alone for run in runs)),
         flags=list(dict.fromkeys(flag for run in runs for flag in run.flags)),
-        runs=[replace(run, excerpts=(), hint="") for run in runs],
+        runs=_without_explanations(runs),
     )
+
+
+def _without_explanations(runs: Sequence[Result]) -> list[Result]:
+    """Drop the runs' excerpts and hints, except where a quiet retry may yet make a run the representative."""
+    may_represent = None
+    if any(run.is_unconfirmed_timeout and not run.cost.retried_alone for run in runs):
+        wrong_runs = (run for run in runs if run.verdict is Verdict.WRONG)
+        may_represent = max(wrong_runs, key=lambda run: run.cost.cpu_seconds, default=None)
+    return [run if run is may_represent else replace(run, excerpts=(), hint="") for run in runs]

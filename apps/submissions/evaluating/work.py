@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.utils import timezone
@@ -23,12 +23,12 @@ from paribus.kinds.registry import repairs_of
 from paribus.metrics.breakdown import breakdown_of
 from paribus.metrics.registry import ranking_metric
 from paribus.metrics.scored_items import ScoredItems
-from paribus.predictions.format_hints import cost_warnings, with_repair_gains
+from paribus.predictions.format_hints import cost_warnings, find_wrong_forms, with_repair_gains
 from paribus.predictions.log_check import LogDifference, compare_with_log
 from paribus.runtime.host import Host
 from paribus.scoring.executor import ScoringTask
 from paribus.scoring.results import GoldOutput, Result
-from paribus.scoring.runs import unwrap_runs
+from paribus.scoring.runs import each_run, unwrap_runs
 
 
 class EvaluationWork(Work[Result]):
@@ -46,11 +46,12 @@ class EvaluationWork(Work[Result]):
 
     def do_batch(self, positions: Sequence[int]) -> Iterator[Result]:
         """Score the answers at these positions, and yield their results in the same order."""
-        tasks = [self._tasks[position] for position in positions]
+        tasks = [
+            self._tasks[position]._replace(checkpoint=self.checkpoints.at(position)) for position in positions
+        ]
         if self._is_retry:
-            results: Iterator[Result] = (self._executor.retry(task, explain=True) for task in tasks)
-        else:
-            results = self._executor.score_batch(tasks, explain=True, single_batch=True)
+            return map(self._retry, tasks)
+        results = self._executor.score_batch(tasks, explain=True, single_batch=True)
         return map(self._with_repair_gains, tasks, results)
 
     def save(self, results: Mapping[int, Result]) -> None:
@@ -80,6 +81,32 @@ class EvaluationWork(Work[Result]):
         evaluation.scored_at = timezone.now()
         evaluation.save()
         return ()
+
+    def _retry(self, task: ScoringTask) -> Result:
+        """Run alone each of an answer's runs that timed out beside other work, and nothing else."""
+        position = task.item.position
+        earlier = results_of(self._evaluation.pk, [position])[position]
+        result = self._executor.retry(task, earlier, explain=True)
+        if result.is_correct:
+            return result
+        return replace(result, repair_gains=self._gains_after_retry(task, earlier, result))
+
+    def _gains_after_retry(self, task: ScoringTask, earlier: Result, result: Result) -> dict[str, float]:
+        """Return the earlier repair gains, less the share of each repaired run that needs no repair now."""
+        position = task.item.position
+        answers = each_run(task.answer)
+        run_pairs = zip(earlier.runs or [earlier], result.runs or [result], strict=True)
+        now_correct = [
+            index
+            for index, (before, after) in enumerate(run_pairs)
+            if after.is_correct and not before.is_correct
+        ]
+        gains = dict(earlier.repair_gains)
+        for repair, repaired in find_wrong_forms(self._repairs, {position: task.answer}):
+            repaired_answers = each_run(repaired[position])
+            count = sum(repaired_answers[index] != answers[index] for index in now_correct)
+            gains[repair.fault] = gains.get(repair.fault, 0) - count / len(answers)
+        return gains
 
     def _with_repair_gains(self, task: ScoringTask, result: Result) -> Result:
         """Add to a result what its answer would gain if a format error, such as a code fence, were fixed."""

@@ -25,9 +25,10 @@ from paribus.kinds.sql.running.runner import QueryRunner
 from paribus.kinds.sql.tokens import holds_no_sql
 from paribus.kinds.sql.volatility import clock_reads
 from paribus.kinds.sql.warnings import gold_query_warnings, repeatability_warnings
+from paribus.scoring.checkpoints import ResultSteps
 from paribus.scoring.executor import Executor, ScoringContext, ScoringTask, timeouts_to_retry
 from paribus.scoring.results import NO_ANSWER, READS_CLOCK, Cost, Excerpt, GoldOutput, Result, Verdict
-from paribus.scoring.runs import score_each_run
+from paribus.scoring.runs import retry_timed_out_runs, score_each_run
 from paribus.text import sanitize
 
 # The databases and queries that one item needs.
@@ -92,7 +93,8 @@ class SqlExecutor(Executor):
     # Answers.
 
     def score(self, task: ScoringTask, *, explain: bool = False) -> Result:
-        return score_each_run(task.answer, partial(self._score_run, task, alone=False, explain=explain))
+        score_run = partial(self._score_run, task, ResultSteps(task.checkpoint), alone=False, explain=explain)
+        return score_each_run(task.answer, score_run)
 
     def score_batch(
         self, tasks: Sequence[ScoringTask], *, explain: bool = False, single_batch: bool = False
@@ -104,13 +106,16 @@ class SqlExecutor(Executor):
     def positions_to_retry(self, results: Mapping[int, Result]) -> list[int]:
         return timeouts_to_retry(results, int(self._protocol.limits["quiet_retries"]))
 
-    def retry(self, task: ScoringTask, *, explain: bool = False) -> Result:
-        return score_each_run(task.answer, partial(self._score_run, task, alone=True, explain=explain))
+    def retry(self, task: ScoringTask, earlier: Result | None = None, *, explain: bool = False) -> Result:
+        score_run = partial(self._score_run, task, ResultSteps(task.checkpoint), alone=True, explain=explain)
+        return retry_timed_out_runs(task.answer, earlier, score_run)
 
     def result_warnings(self, items: Sequence[Item], results: Mapping[int, Result]) -> list[str]:
         return list(repeatability_warnings(items, results, self._protocol))
 
-    def _score_run(self, task: ScoringTask, answer: Any, *, alone: bool, explain: bool) -> Result:
+    def _score_run(
+        self, task: ScoringTask, steps: ResultSteps, answer: Any, *, alone: bool, explain: bool
+    ) -> Result:
         """Score the answer of one run. With `alone`, no other query runs on the host meanwhile."""
         if task.gold.error:
             return Result(Verdict.GOLD_ERROR, detail=task.gold.error)
@@ -120,33 +125,41 @@ class SqlExecutor(Executor):
             return Result(Verdict.FORMAT_ERROR, detail=f"An answer must be SQL text, not {quoted(answer)}.")
         if holds_no_sql(answer, self._dialect):
             return Result(Verdict.MISSING, detail="The answer holds no SQL.")
-        result = self._score_on_suite(task, answer, alone=alone, explain=explain)
+        result = self._score_on_suite(task, steps, answer, alone=alone, explain=explain)
         is_frozen = "clock" in self._protocol.options
         if any(clock_reads(sql, self._dialect, frozen=is_frozen) for sql in (task.item.gold, answer)):
             return replace(result, flags=[READS_CLOCK])
         return result
 
-    def _score_on_suite(self, task: ScoringTask, sql: str, *, alone: bool, explain: bool) -> Result:
+    def _score_on_suite(
+        self, task: ScoringTask, steps: ResultSteps, sql: str, *, alone: bool, explain: bool
+    ) -> Result:
         """Return the first result that is not correct, or else a correct one with the highest cost."""
         results = []
-        costs = []
         for name, gold_rows in zip(self._suite(task.item), task.gold.data.split(b"\n"), strict=True):
-            database = self._databases[name]
-            outcome, cost = self._runner.run(database, sql, self._time_limit, alone=alone)
-            if alone:
-                cost = replace(cost, retried_alone=True)
-            if outcome.status != "ok":
-                result = Result(Verdict(outcome.status), detail=outcome.detail)
-            elif explain:
-                run_query = self._make_run_query(database)
-                result = self._comparer.explain(outcome, gold_rows, task.item.gold, run_query)
-            else:
-                result = self._comparer.compare(outcome.data, gold_rows, task.item.gold)
+            score = partial(self._score_on, name, task.item, gold_rows, sql, alone=alone, explain=explain)
+            result = steps.take([name, sql, alone], score)
             if not result.is_correct:
-                return replace(result, detail=_database_prefix(name) + result.detail, cost=cost)
+                return replace(result, detail=_database_prefix(name) + result.detail)
             results.append(result)
-            costs.append(cost)
-        return Result(Verdict.CORRECT, 1.0, measures=results[0].measures, cost=_highest_cost(costs))
+        cost = _highest_cost([result.cost for result in results])
+        return Result(Verdict.CORRECT, 1.0, measures=results[0].measures, cost=cost)
+
+    def _score_on(
+        self, name: str, item: Item, gold_rows: bytes, sql: str, *, alone: bool, explain: bool
+    ) -> Result:
+        """Run an answer on the database with this name, and compare its rows with gold's."""
+        database = self._databases[name]
+        outcome, cost = self._runner.run(database, sql, self._time_limit, alone=alone)
+        if alone:
+            cost = replace(cost, retried_alone=True)
+        if outcome.status != "ok":
+            result = Result(Verdict(outcome.status), detail=outcome.detail)
+        elif explain:
+            result = self._comparer.explain(outcome, gold_rows, item.gold, self._make_run_query(database))
+        else:
+            result = self._comparer.compare(outcome.data, gold_rows, item.gold)
+        return replace(result, cost=cost)
 
     # Queries.
 
@@ -158,6 +171,9 @@ class SqlExecutor(Executor):
     def _query_to_prefetch(self, task: ScoringTask) -> _ItemQueries:
         """Return the answer with its main database, or nothing if it is not a single query to run."""
         if task.gold.error or not isinstance(task.answer, str) or holds_no_sql(task.answer, self._dialect):
+            return []
+        if task.checkpoint and task.checkpoint.steps:
+            # The item was paused, so this query, which is its first step, has been run.
             return []
         return [(self._databases[task.item.prompt["database"]], task.answer)]
 

@@ -25,6 +25,7 @@ from paribus.runtime.cache import CachedResult
 from paribus.runtime.host import Host
 from paribus.runtime.retries import retry
 from paribus.runtime.slots import HeldSlot
+from paribus.runtime.supervision import count_cpu_time
 from paribus.scoring.results import Cost
 
 # A query is tried this many times if the host fails, as it does when a child process is killed.
@@ -145,6 +146,7 @@ class QueryRunner:
         while pending and result_bytes < _MAX_PREFETCHED_BYTES:
             with self._host.slots.hold_one() as slot:
                 outcomes = self._engine.run_batch(list(pending.values()))
+            count_cpu_time(sum(outcome.cpu_seconds for outcome in outcomes))
             # The engine may have run only the first few.
             runs = {key: _with_cost(outcome, slot) for key, outcome in zip(pending, outcomes, strict=False)}
             for database in {queries_by_key[key][0] for key in runs}:
@@ -208,6 +210,7 @@ class QueryRunner:
             self._engine.prepare(query)
             with hold_slots() as slot:
                 outcome = self._engine.run(query)
+            count_cpu_time(outcome.cpu_seconds)
             return _with_cost(outcome, slot)
 
         return retry(attempt, on=HostFailure, pauses=[0] * (_ATTEMPTS - 1))

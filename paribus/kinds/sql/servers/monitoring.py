@@ -23,12 +23,13 @@ from paribus.kinds.sql.running.queries import (
     timeout_outcome,
 )
 from paribus.runtime.limits import wall_limit
+from paribus.runtime.supervision import Interrupted, Supervision, count_cpu_time, current_supervision
 
 _SAMPLE_INTERVAL_SECONDS = 0.05
 _ROWS_BETWEEN_TIME_CHECKS = 64
 _MB = 2**20
 
-_StopReason = Literal["time_limit", "memory_limit", "closing", "wall_budget"]
+_StopReason = Literal["time_limit", "memory_limit", "closing", "interrupted", "wall_budget"]
 
 
 class QueryRejected(Exception):
@@ -94,6 +95,7 @@ class _QueryMonitor:
     query: Query
     wall_budget: float
     started_at: float
+    supervision: Supervision
     server_cpu_seconds: float = 0
     sleep_seconds: float = 0
     reading_cpu_seconds: float = 0
@@ -142,6 +144,8 @@ class _QueryMonitor:
             return "memory_limit"
         if closing.is_set():
             return "closing"
+        if self.supervision.is_interrupted:
+            return "interrupted"
         if wall_seconds > self.wall_budget:
             return "wall_budget"
         return None
@@ -161,6 +165,8 @@ def run_monitored(session: ServerSession, query: Query, closing: threading.Event
         wall_budget = min(max_wall_budget, 1.1 * time_limit + GRACE_SECONDS)
     while True:
         outcome, stop_reason = _run_once(session, query, wall_budget, closing)
+        if stop_reason == "interrupted":
+            raise Interrupted
         if outcome.cpu_seconds > time_limit or stop_reason == "time_limit":
             return timeout_outcome(query, outcome.cpu_seconds, outcome.wall_seconds)
         if stop_reason == "memory_limit":
@@ -169,6 +175,8 @@ def run_monitored(session: ServerSession, query: Query, closing: threading.Event
             return outcome
         if stop_reason == "closing" or wall_budget >= max_wall_budget:
             raise HostFailure(f"A query was stopped after {outcome.wall_seconds:.0f} s, with CPU time left.")
+        # The caller sees only the last attempt's CPU time.
+        count_cpu_time(outcome.cpu_seconds)
         slowdown = time_limit / max(outcome.cpu_seconds, time_limit / 10)
         wall_budget = min(max_wall_budget, 1.5 * wall_budget * slowdown)
 
@@ -179,7 +187,9 @@ def _run_once(
     """Run a query with one budget of wall time. Return its outcome, and why it was killed if it was."""
     session.begin(query)
     session.column_names = ()
-    monitor = _QueryMonitor(session, query, wall_budget, started_at=time.monotonic())
+    monitor = _QueryMonitor(
+        session, query, wall_budget, started_at=time.monotonic(), supervision=current_supervision()
+    )
     query_done = threading.Event()
     monitor_thread = threading.Thread(target=monitor.watch, args=(query_done, closing), daemon=True)
     monitor_thread.start()
