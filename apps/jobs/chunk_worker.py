@@ -123,7 +123,7 @@ class ChunkWorker:
             time.sleep(min(3, settings.LEASE_SECONDS / 5))
 
     def renew_leases(self) -> None:
-        """Renew each held chunk's lease, and interrupt the work on any that is gone, as a cancelled one is."""
+        """Renew each held chunk's lease, and interrupt the work on any that is lost or cancelled."""
         for chunk, supervision in list(self._held_chunks):
             if not leases.renew(chunk):
                 supervision.interrupt()

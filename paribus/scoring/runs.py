@@ -72,6 +72,11 @@ def _combine(runs: Sequence[Result]) -> Result:
         failures or runs,
         key=lambda run: (run.is_unconfirmed_timeout, counts[run.verdict], run.cost.cpu_seconds),
     )
+    if any(run.cost.retried_alone for run in runs):
+        # The item's cost says that it was retried, and pages find the representative run by that cost.
+        retried = replace(representative, cost=replace(representative.cost, retried_alone=True))
+        runs = [retried if run is representative else run for run in runs]
+        representative = retried
     outcome = "Scored" if any(run.verdict is Verdict.SCORED for run in runs) else "Correct"
     run_count = f"{outcome} in {len(runs) - len(failures)} of {len(runs)} runs."
     measure_names = dict.fromkeys(name for run in runs for name in run.measures)
@@ -83,7 +88,6 @@ def _combine(runs: Sequence[Result]) -> Result:
             name: math.fsum(run.measures.get(name, 0) for run in runs) / len(runs) for name in measure_names
         },
         counts={},
-        cost=replace(representative.cost, retried_alone=any(run.cost.retried_alone for run in runs)),
         flags=list(dict.fromkeys(flag for run in runs for flag in run.flags)),
         runs=_without_explanations(runs),
     )
