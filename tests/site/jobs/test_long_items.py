@@ -14,7 +14,7 @@ from paribus.kinds.sql.engines.sqlite import SqliteEngine
 from paribus.kinds.sql.running.queries import QueryOutcome
 from paribus.runtime.functions import CallOutcome, FunctionPool
 from paribus.scoring.results import Cost
-from tests.support.benchmarks import items_with_gold, numbered
+from tests.support.benchmarks import SHOP, items_with_gold, numbered, write_benchmark
 from tests.support.runs import runs_file
 from tests.support.scorers import write_custom
 from worker.tasks import TASKS
@@ -158,3 +158,22 @@ def test_runs_that_are_scored_inline_pause_too(add_plain, owner, chunk_worker, h
     submission_id = owner.upload(runs_file({"q0": ["yes", "no", "yes", "yes"]}))
     assert count_turns(host) == 4
     assert first_result(submission_id).score == 0.75
+
+
+def test_a_turn_can_end_between_the_databases_of_a_suite(
+    add_manifest, tmp_path, owner, chunk_worker, host, queries, shortest_turns
+):
+    manifest = write_benchmark(
+        tmp_path,
+        numbered(1),
+        protocol={"match": "spider"},
+        databases={"shop": SHOP, "more": f"{SHOP} DELETE FROM t"},
+    )
+    (tmp_path / "databases/more/more.sqlite").rename(tmp_path / "databases/shop/more.sqlite")
+    add_manifest(manifest)
+    chunk_worker.drain()
+    queries.clear()
+    submission_id = owner.upload({"101": "SELECT 98 + count(*) FROM t"})
+    assert count_turns(host) == 2
+    assert queries["SELECT 98 + count(*) FROM t"] == 2
+    assert first_result(submission_id).detail.startswith("On shop/more.sqlite: ")
