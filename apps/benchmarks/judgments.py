@@ -8,13 +8,15 @@ from datetime import datetime
 from itertools import islice
 
 from apps.benchmarks.models import Benchmark, StoredJudgment
-from apps.benchmarks.models.judgments import JudgmentCorrection
+from apps.benchmarks.models.judgments import JudgmentCorrection, StoredJudgeFailure
 from paribus.errors import Refusal, counted
-from paribus.scoring.judgments import Judgment
+from paribus.scoring.judgments import JudgeFailure, Judgment
 
 
 class SiteJudgments:
     """The scoring library's `JudgmentStore`, kept in the site's database for one benchmark."""
+
+    has_queue = True
 
     def __init__(self, benchmark_id: int) -> None:
         self._benchmark_id = benchmark_id
@@ -32,7 +34,17 @@ class SiteJudgments:
         stored, _ = StoredJudgment.objects.get_or_create(
             benchmark_id=self._benchmark_id, key=key, defaults=fields
         )
+        StoredJudgeFailure.objects.filter(benchmark=self._benchmark_id, key=key).delete()
         return _latest_version(stored)
+
+    def get_failure(self, key: str) -> JudgeFailure | None:
+        stored = StoredJudgeFailure.objects.filter(benchmark=self._benchmark_id, key=key).first()
+        return stored.content() if stored else None
+
+    def put_failure(self, key: str, failure: JudgeFailure) -> None:
+        StoredJudgeFailure.objects.update_or_create(
+            benchmark_id=self._benchmark_id, key=key, defaults=vars(failure)
+        )
 
 
 def _latest_version(stored: StoredJudgment) -> Judgment:

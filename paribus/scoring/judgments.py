@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +29,50 @@ class Judgment:
     reasoning: str = ""
 
 
+class FailureKind(StrEnum):
+    """The ways in which a request to a judge's model can end without a judgment."""
+
+    UNAVAILABLE = "unavailable"
+    """The service is down or busy, which will pass."""
+    REJECTED = "rejected"
+    """The service would reject any such request, for its key, its model or its parameters."""
+    REFUSED = "refused"
+    """The model, or the service's content filter, refused this answer."""
+    UNUSABLE = "unusable"
+    """The prompt or the reply for this answer was cut, or the reply holds no label."""
+
+
+@dataclass(frozen=True)
+class JudgeFailure:
+    """Why a judge's model gave no judgment of an answer."""
+
+    kind: FailureKind
+    cause: str
+    """Our own words, such as "it refused to judge the answer". Anyone may read them."""
+    message: str = ""
+    """The service's words, without the key. They may quote gold, so they are for maintainers only."""
+
+    @property
+    def needs_label(self) -> bool:
+        """Whether the failure is particular to the answer, so that asking again would only cost money."""
+        return self.kind in (FailureKind.REFUSED, FailureKind.UNUSABLE)
+
+
 class JudgmentStore(typing.Protocol):
     """A store in which each judgment is saved once, under its `judgment_key`, and never changed."""
+
+    has_queue: bool
+    """Whether work can go back to a queue, and so need not sleep through a long rate limit."""
 
     def get(self, key: str) -> Judgment | None: ...
 
     def put(self, key: str, judgment: Judgment) -> Judgment:
         """Store a judgment and return it, or return the earlier one if its key is taken."""
+
+    def get_failure(self, key: str) -> JudgeFailure | None:
+        """Return the failure that is remembered for the last request with this key."""
+
+    def put_failure(self, key: str, failure: JudgeFailure) -> None: ...
 
 
 def judged_text(answer: Any) -> str:
@@ -54,6 +92,8 @@ def judgment_key(judge: Mapping[str, Any], item: Item, answer: Any) -> str:
 class LocalJudgmentStore:
     """Holds the judgments of a manifest's table, and saves those from endpoints in a SQLite file."""
 
+    has_queue = False
+
     def __init__(self, table: Mapping[str, Judgment], path: Path) -> None:
         self._table = table
         self._path = path
@@ -69,12 +109,27 @@ class LocalJudgmentStore:
         self._execute("INSERT OR IGNORE INTO judgments VALUES (?, ?)", key, json.dumps(vars(judgment)))
         return self.get(key) or judgment
 
+    def get_failure(self, key: str) -> JudgeFailure | None:
+        if not self._path.exists():
+            return None
+        stored = self._execute("SELECT cause, message FROM refusals WHERE key = ?", key)
+        return JudgeFailure(FailureKind.REFUSED, *stored) if stored else None
+
+    def put_failure(self, key: str, failure: JudgeFailure) -> None:
+        """Remember a refusal. After any other failure, the user may mend the server and run again."""
+        if failure.kind is FailureKind.REFUSED:
+            values = (key, failure.cause, failure.message)
+            self._execute("INSERT OR IGNORE INTO refusals VALUES (?, ?, ?)", *values)
+
     def _execute(self, sql: str, *values: str) -> Any:
         try:
             with self._lock, closing(apsw.Connection(str(self._path))) as db:
                 db.set_busy_timeout(10_000)
                 db.execute(
                     "CREATE TABLE IF NOT EXISTS judgments (key TEXT PRIMARY KEY, judgment TEXT NOT NULL)"
+                )
+                db.execute(
+                    "CREATE TABLE IF NOT EXISTS refusals (key TEXT PRIMARY KEY, cause TEXT, message TEXT)"
                 )
                 return db.execute(sql, values).get
         except apsw.Error as error:

@@ -6,7 +6,7 @@ from apps.accounts.models import User
 from apps.audit.immutable import Immutable
 from apps.benchmarks.fields import ExactJSONField
 from apps.benchmarks.models.revisions import Benchmark, Revision, StoredProtocol
-from paribus.scoring.judgments import Judgment
+from paribus.scoring.judgments import FailureKind, JudgeFailure, Judgment
 
 
 class StoredJudgment(Immutable):
@@ -39,6 +39,23 @@ class JudgmentCorrection(Immutable):
 
     def content(self) -> Judgment:
         return Judgment(self.labels, self.reasoning)
+
+
+class StoredJudgeFailure(models.Model):
+    """Why the last request to a judge's model about an answer gave no judgment. It is never a verdict."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="judge_failures", db_index=False)
+    key = models.CharField(max_length=64, help_text="The key that the judgment would have had.")
+    kind = models.CharField(max_length=12)
+    cause = models.TextField()
+    message = models.TextField(blank=True, help_text="The service's own words, for maintainers only.")
+    at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["benchmark", "key"], name="one_judge_failure")]
+
+    def content(self) -> JudgeFailure:
+        return JudgeFailure(FailureKind(self.kind), self.cause, self.message)
 
 
 class JudgmentAudit(Immutable):

@@ -19,6 +19,7 @@ from apps.benchmarks.services import lock_benchmark
 from apps.boards.compare.protocols import protocols_of
 from apps.boards.queries.snapshots import find_protocol
 from apps.boards.rules.item_search import search
+from apps.desk.judges.failures import failed_answers
 from apps.jobs.models import Job
 from apps.submissions.evaluating.judged_answers import JudgedAnswer, judged_answers
 from apps.submissions.evaluating.queueing import submissions_to_score
@@ -64,17 +65,24 @@ def answers_for(revision: Revision, protocol: StoredProtocol) -> dict[str, Judge
 
 
 def waiting_labels(benchmark: Benchmark) -> list[WaitingLabels]:
-    """Return each judge whose table lacks labels that an evaluation is waiting for."""
+    """Return each judge that lacks labels which an evaluation is waiting for, and no model will give."""
     unfinished = Evaluation.objects.filter(revision__benchmark=benchmark, job__state__in=Job.UNFINISHED)
     waiting = []
     for revision in benchmark.revisions.filter(pk__in=unfinished.values("revision")).reverse():
         for protocol in protocols_of(revision):
-            if not protocol.rules.judge or "model" in protocol.rules.judge:
+            if not protocol.rules.judge:
                 continue
             evaluations = unfinished.filter(revision=revision, protocol=protocol)
+            is_model = "model" in protocol.rules.judge
+            if is_model:
+                evaluations = evaluations.filter(job__awaits_labels=True)
             submissions = Submission.objects.filter(pk__in=evaluations.values("submission")).defer("digests")
             answers = judged_answers(revision, protocol, submissions.iterator())
-            if count := sum(answer.judgment is None for answer in answers.values()):
+            if is_model:
+                count = sum(answer.needs_label for answer in failed_answers(benchmark, answers))
+            else:
+                count = sum(answer.judgment is None for answer in answers.values())
+            if count:
                 waiting.append(WaitingLabels(revision, protocol, count))
     return waiting
 

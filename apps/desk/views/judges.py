@@ -15,6 +15,7 @@ from apps.accounts.models import User
 from apps.benchmarks.access import maintainer_and_benchmark
 from apps.benchmarks.models import JudgmentAudit, Revision, StoredProtocol
 from apps.boards.compare.protocols import audit_agreement, protocol_names
+from apps.desk.judges.failures import failed_answers
 from apps.desk.judges.forms import AnswerLabelsForm, FamilyForm, JudgmentsForm, NewJudgeForm
 from apps.desk.judges.labelling import store_labels
 from apps.desk.judges.services import (
@@ -26,6 +27,7 @@ from apps.desk.judges.services import (
     judge_of,
     store_audit,
 )
+from apps.desk.judges.testing import latest_judge_test
 from apps.desk.views.judge_params import chosen_judge, judge_query, judge_url
 from apps.desk.views.labels import start_preview
 from apps.desk.views.pages import form_page
@@ -55,7 +57,10 @@ def judge_page(request: HttpRequest, slug: str) -> HttpResponse:
 
     answers = answers_for(revision, protocol)
     waiting = [key for key, answer in answers.items() if answer.judgment is None]
-    labels_form = _labels_form(request, "labels", protocol, answers, waiting)
+    failed = failed_answers(benchmark, answers)
+    # The answers that the model will not label come first, since scoring waits for them.
+    held_back = [answer.key for answer in failed if answer.needs_label]
+    labels_form = _labels_form(request, "labels", protocol, answers, dict.fromkeys([*held_back, *waiting]))
     labelled = {key: answer for key, answer in answers.items() if answer.judgment}
     sample = audit_sample(revision, protocol, answers)
     audit_form = _labels_form(request, "audit", protocol, labelled, sample)
@@ -88,6 +93,10 @@ def judge_page(request: HttpRequest, slug: str) -> HttpResponse:
         "judge": protocol.rules.judge,
         "answer_count": len(answers),
         "unlabelled_count": len(waiting),
+        "latest_test": latest_judge_test(revision, protocol),
+        "failed": failed[:SAMPLE_SIZE],
+        "failed_count": len(failed),
+        "can_ask_again": bool(held_back),
         "audit_agreement": audit_agreement(revision, protocol),
         "disagreements": _audit_disagreements(revision, protocol, answers),
         "judge_affiliations": benchmark.judge_affiliations.filter(until=None).select_related("system__owner"),

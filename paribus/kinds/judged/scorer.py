@@ -12,6 +12,7 @@ from paribus.benchmark.hashing import short_digest
 from paribus.benchmark.protocol import Protocol
 from paribus.errors import MissingJudgment, quoted
 from paribus.kinds.judged import endpoint
+from paribus.kinds.judged.failures import NoJudgment, scoring_error
 from paribus.scoring.extraction import NOT_FOUND
 from paribus.scoring.judgments import Judgment, JudgmentStore, judged_text, judgment_key
 from paribus.scoring.results import NO_ANSWER, Result, Verdict
@@ -58,7 +59,20 @@ class JudgedScorer(Scorer):
                     f"The judge {quoted(self._judge['name'])} has not labelled the answer to item {item.id}. "
                     "A maintainer adds that to its table."
                 )
-            return self._judgments.put(key, endpoint.ask(self._judge, item, answer))
+            return self._request_judgment(self._judgments, key, item, answer)
+
+    def _request_judgment(self, store: JudgmentStore, key: str, item: Item, answer: Any) -> Judgment:
+        """Ask the model and store the outcome, unless it is known to give no judgment of this answer."""
+        failure = store.get_failure(key)
+        retry_after = None
+        if failure is None or not failure.needs_label:
+            try:
+                return store.put(key, endpoint.ask(self._judge, item, answer, has_queue=store.has_queue))
+            except NoJudgment as error:
+                failure = error.failure
+                retry_after = error.retry_after
+            store.put_failure(key, failure)
+        raise scoring_error(self._judge["name"], item, failure, retry_after, has_queue=store.has_queue)
 
 
 def needs_judgment(protocol: Protocol, answer: Any) -> bool:

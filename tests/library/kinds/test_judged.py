@@ -44,7 +44,7 @@ def test_a_fault_is_retried(manifest, judge, fault):
 
 @pytest.mark.parametrize(
     ("fault", "cause", "calls"),
-    [(429, "rate-limited", ATTEMPTS), (401, "status 401", 1), ("?", "none of the labels", ATTEMPTS)],
+    [(429, "rate-limited", ATTEMPTS), (503, "status 503", ATTEMPTS), ("?", "none of the labels", ATTEMPTS)],
 )
 def test_a_lasting_fault_raises_an_error_and_stores_no_verdict(manifest, judge, fault, cause, calls):
     judge.faults += [fault] * calls
