@@ -32,7 +32,7 @@ def failed_answers(benchmark: Benchmark, answers: Mapping[str, JudgedAnswer]) ->
     """Return those of the answers that have a failure and no label, with the newest failure first."""
     return [
         FailedAnswer(failure.key, answers[failure.key], failure)
-        for failure in benchmark.judge_failures.order_by("-at")
+        for failure in StoredJudgeFailure.objects.filter(benchmark=benchmark).order_by("-at")
         if failure.key in answers and answers[failure.key].judgment is None
     ]
 
