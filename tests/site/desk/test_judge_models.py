@@ -134,3 +134,12 @@ def test_a_refusal_ends_a_trial(revision, judge, owner, maintainer, drain):
     path = maintainer.fill(f"/defects/{defect.pk}/try", name="q0", revision="v1", gold="c").path
     drain()
     assert "refused to judge" in maintainer.page(path).text(".notice.fault")
+
+
+def test_a_trial_asks_the_judge_about_the_proposed_gold(revision, owner, maintainer, drain):
+    owner.upload(answering("c", "b"))
+    drain()
+    defect = report(None, revision, title="T", names=["q0"])
+    path = maintainer.fill(f"/defects/{defect.pk}/try", name="q0", revision="v1", gold="c").path
+    drain()
+    assert maintainer.page(path).texts("#tally b") == ["1", "1", "0"]
