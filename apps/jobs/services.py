@@ -35,16 +35,16 @@ def enqueue(
     priority: Job.Priority = Job.Priority.BULK,
     after: Job | None = None,
     ignore_cache_before: datetime | None = None,
+    uses_allowance: bool = False,
 ) -> Job:
     """Create a job over these positions, split into chunks, and return it.
 
     Call this in the transaction that creates what the job is for, and then call `wake_on_commit`.
     The job starts only once the job `after` is done, and uses no result cached before `ignore_cache_before`.
+    With `uses_allowance`, it counts against its owner's daily CPU time, and waits once that is used up.
     """
     if owner_id:
         Turn.objects.get_or_create(owner_id=owner_id)
-    # Only an upload's evaluation is fresh work that waits for another job.
-    uses_allowance = bool(owner_id and after and priority == Job.Priority.FRESH)
     if uses_allowance:
         CpuAllowance.objects.get_or_create(owner_id=owner_id)
     if after and priority == Job.Priority.FRESH:

@@ -134,7 +134,7 @@ class FileScorer:
         ]
         for done, (item, value, results) in enumerate(retries):
             self._progress("Retrying timeouts alone", done, len(retries))
-            results[item.position] = self._executor.retry(self._task(item, value))
+            results[item.position] = self._executor.retry(self._task(item, value), results[item.position])
 
     def _task(self, item: Item, answer: Any) -> ScoringTask:
         return ScoringTask(item, answer, self._gold[item.position])

@@ -2,7 +2,7 @@
 
 import click
 
-from apps.cli.desk import defects, entries, judges, scoring
+from apps.cli.desk import cpu_allowance, defects, entries, judges, scoring
 from apps.cli.startup import migrate
 
 
@@ -31,7 +31,7 @@ def command() -> None:
 
 
 # Every click command that these modules define is a subcommand.
-for module in (scoring, entries, defects, judges):
+for module in (scoring, entries, defects, judges, cpu_allowance):
     for member in vars(module).values():
         if isinstance(member, click.Command):
             command.add_command(member)

@@ -41,7 +41,10 @@ def queue_submission(submission: Submission) -> None:
         return
     for revision in only_valid(submission.revision.and_later()).select_related("protocol"):
         for protocol in revision.protocols:
-            _queue_missing(revision, protocol, Submission.objects.filter(pk=submission.pk))
+            # A maintainer's move to another protocol waits for its evaluations, so those are not the owner's.
+            uses_allowance = protocol == revision.protocol
+            only_this = Submission.objects.filter(pk=submission.pk)
+            _queue_missing(revision, protocol, only_this, uses_allowance=uses_allowance)
     wake_on_commit()
 
 
@@ -51,11 +54,16 @@ def queue_revision(revision: Revision) -> int:
     if not gold_runs.exclude(job__state__in=Job.ABANDONED).exists():
         current_gold_run(revision, revision.protocol, _last_invalidation_time())
     wake_on_commit()
-    return _queue_missing(revision, revision.protocol, submissions_to_score(revision))
+    return _queue_missing(revision, revision.protocol, submissions_to_score(revision), uses_allowance=False)
 
 
 def queue_evaluation(
-    submission: Submission, gold_run: GoldRun, priority: Job.Priority, ignore_cache_before: datetime | None
+    submission: Submission,
+    gold_run: GoldRun,
+    priority: Job.Priority,
+    ignore_cache_before: datetime | None,
+    *,
+    uses_allowance: bool = False,
 ) -> Evaluation:
     """Create an evaluation against a gold run, with a job that waits for that run to finish.
 
@@ -72,6 +80,7 @@ def queue_evaluation(
         priority=priority,
         after=gold_run.job,
         ignore_cache_before=ignore_cache_before,
+        uses_allowance=uses_allowance,
     )
     return Evaluation.objects.create(
         submission=submission, revision=revision, protocol=protocol, gold_run=gold_run, job=job
@@ -90,7 +99,9 @@ def _last_invalidation_time() -> datetime | None:
     return max(filter(None, times), default=None)
 
 
-def _queue_missing(revision: Revision, protocol: StoredProtocol, submissions: QuerySet[Submission]) -> int:
+def _queue_missing(
+    revision: Revision, protocol: StoredProtocol, submissions: QuerySet[Submission], *, uses_allowance: bool
+) -> int:
     """Queue an evaluation for each submission that has none here, and return how many were queued."""
     evaluations = revision.evaluations.filter(protocol=protocol).exclude(job__state__in=Job.ABANDONED)
     has_evaluation = Exists(evaluations.filter(submission=OuterRef("pk")))
@@ -102,5 +113,5 @@ def _queue_missing(revision: Revision, protocol: StoredProtocol, submissions: Qu
     gold_run = current_gold_run(revision, protocol, cache_cutoff)
     for submission in unevaluated.select_related("system").defer("digests").iterator():
         priority = Job.Priority.FRESH if submission.revision_id == revision.pk else Job.Priority.BULK
-        queue_evaluation(submission, gold_run, priority, cache_cutoff)
+        queue_evaluation(submission, gold_run, priority, cache_cutoff, uses_allowance=uses_allowance)
     return count

@@ -100,6 +100,26 @@ def test_work_that_a_maintainer_starts_neither_waits_nor_counts(owner, chunk_wor
     assert CpuAllowance.objects.get().used_seconds == used_seconds
 
 
+def test_an_upload_counts_on_later_revisions_too(owner, chunk_worker, add_revision):
+    add_revision(numbered(2), revision="v2", released="2026-02-01")
+    owner.upload(THREE_MINUTES)
+    chunk_worker.drain()
+    assert used_minutes(owner) == 2
+    assert Job.objects.filter(task="evaluation", state__in=Job.UNFINISHED).count() == 2
+
+
+def test_a_move_to_another_protocol_does_not_wait_for_an_owner(owner, add_revision, settle):
+    desk("--minutes", "3")
+    add_revision(ITEMS, protocol={"time_limit": 7})
+    owner.upload(THREE_MINUTES)
+    assert sorted(Job.objects.filter(task="evaluation").values_list("uses_allowance", flat=True)) == [
+        False,
+        True,
+    ]
+    settle()
+    assert used_minutes(owner) == 3
+
+
 def test_a_gold_run_does_not_wait_with_the_upload_that_needs_it(owner, chunk_worker, add_revision):
     owner.upload(THREE_MINUTES)
     chunk_worker.drain()
