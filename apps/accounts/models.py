@@ -9,6 +9,10 @@ from django.db.models.functions import Lower
 
 class User(AbstractUser):
     notices_since = models.DateTimeField(null=True, blank=True, help_text="When they asked for email.")
+    suspended_at = models.DateTimeField(null=True, blank=True)
+    deleted_at = models.DateTimeField(
+        null=True, blank=True, help_text="The row stays, with no personal details, for what refers to it."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(Lower("username"), name="one_user_for_a_name_in_any_case")]

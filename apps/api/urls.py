@@ -10,13 +10,14 @@ from ninja.errors import AuthenticationError, ValidationError
 
 import paribus
 from apps.accounts.access import Forbidden
-from apps.api import boards, changes, comparison, desk, items, provenance, submissions, suites
+from apps.api import boards, changes, comparison, desk, items, moderation, provenance, submissions, suites
 from apps.boards.params import describe_errors
+from apps.submissions.queries import Removed
 from apps.submissions.uploading.rate_limit import RateLimited
 from paribus.errors import Refusal
 
 api = NinjaAPI(title="Paribus", version=paribus.__version__, urls_namespace="api")
-for module in (changes, desk, provenance, submissions, boards, comparison, items, suites):
+for module in (changes, desk, moderation, provenance, submissions, boards, comparison, items, suites):
     api.add_router("", module.router)
 
 
@@ -26,7 +27,9 @@ def _error_response(request: HttpRequest, cause: str, status: int) -> HttpRespon
 
 @api.exception_handler(Refusal)
 def handle_refusal(request: HttpRequest, error: Refusal) -> HttpResponse:
-    if isinstance(error, Http404):
+    if isinstance(error, Removed):
+        status = 410
+    elif isinstance(error, Http404):
         status = 404
     elif isinstance(error, Forbidden):
         status = 403

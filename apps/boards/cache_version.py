@@ -31,7 +31,13 @@ WATCHED: dict[str, tuple[str, ...]] = {
 }
 
 # A process keeps the figures of an evaluation that it has read, so the database refuses to change them.
-_FINAL_COLUMNS = "summary, unchanged, slices, statistics, resampled, outcomes, verdicts, tallies"
+_FINAL_COLUMNS = "summary, unchanged, slices, statistics, resampled, verdicts"
+# These are final too, except that a removal empties them. No rank or test depends on them.
+_ERASABLE_COLUMNS = "outcomes, tallies"
+_IS_ERASURE = (
+    "length(NEW.outcomes) = 0 AND CAST(NEW.tallies AS text) = '{}' AND EXISTS ("
+    "SELECT 1 FROM submissions_submission WHERE id = OLD.submission_id AND removed_at IS NOT NULL)"
+)
 _FINAL_MESSAGE = "The figures of a scored evaluation are never changed."
 
 _PREFIX = "board_change_"
@@ -44,6 +50,13 @@ BEGIN
 END $$;
 CREATE OR REPLACE FUNCTION refuse_score_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+    RAISE integrity_constraint_violation USING MESSAGE = '{_FINAL_MESSAGE}';
+END $$;
+CREATE OR REPLACE FUNCTION refuse_unless_erasure() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF {_IS_ERASURE} THEN
+        RETURN NEW;
+    END IF;
     RAISE integrity_constraint_violation USING MESSAGE = '{_FINAL_MESSAGE}';
 END $$
 """
@@ -110,10 +123,14 @@ def _trigger_definitions(vendor: str) -> Iterator[str]:
         differs = "IS DISTINCT FROM"
         record_change = "EXECUTE FUNCTION board_change()"
         refuse = "EXECUTE FUNCTION refuse_score_change()"
+        refuse_unless_erasure = "EXECUTE FUNCTION refuse_unless_erasure()"
     else:
         differs = "IS NOT"
         record_change = "BEGIN INSERT INTO boards_boardchange (nonce) VALUES (random()); END"
         refuse = f"BEGIN SELECT RAISE(ABORT, '{_FINAL_MESSAGE}'); END"
+        refuse_unless_erasure = (
+            f"BEGIN SELECT RAISE(ABORT, '{_FINAL_MESSAGE}') WHERE NOT ({_IS_ERASURE}); END"
+        )
     for label, columns in WATCHED.items():
         table = apps.get_model(label)._meta.db_table
         changed = " OR ".join(f"OLD.{column} {differs} NEW.{column}" for column in columns)
@@ -121,7 +138,8 @@ def _trigger_definitions(vendor: str) -> Iterator[str]:
         events = ["UPDATE"] if columns else ["INSERT", "UPDATE", "DELETE"]
         for event in events:
             yield f"AFTER {event} ON {table} FOR EACH ROW {condition} {record_change}"
-    yield (
-        f"BEFORE UPDATE OF {_FINAL_COLUMNS} ON submissions_evaluation "
-        f"FOR EACH ROW WHEN (OLD.scored_at IS NOT NULL) {refuse}"
-    )
+    for guarded, action in ((_FINAL_COLUMNS, refuse), (_ERASABLE_COLUMNS, refuse_unless_erasure)):
+        yield (
+            f"BEFORE UPDATE OF {guarded} ON submissions_evaluation "
+            f"FOR EACH ROW WHEN (OLD.scored_at IS NOT NULL) {action}"
+        )

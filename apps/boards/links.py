@@ -21,6 +21,8 @@ PARAMS_KEPT_ACROSS_TABS = ("track", "slice", "sort")
 
 def row_url(row: Row, at: datetime | None = None) -> str:
     """Return the URL of the page that says where a row's score came from, as it was at the time `at`."""
+    if row.entry.removed:
+        return reverse("submission", args=[row.entry.submission])
     query = {}
     if row.entry.scored:
         path = reverse("evaluation", args=[row.entry.scored.evaluation])

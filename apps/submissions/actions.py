@@ -20,6 +20,7 @@ from apps.submissions.corrections import apply_correction
 from apps.submissions.evaluating.queueing import queue_submission
 from apps.submissions.models import Event, Submission
 from apps.submissions.pending_details import release_details
+from apps.submissions.queries import Removed
 from apps.submissions.systems import PLACEHOLDER_OWNER_NAME, correct_system, may_manage
 from apps.submissions.uploads import check_claimed_score, check_date, check_source
 from paribus.errors import Refusal, field_refusal
@@ -43,6 +44,7 @@ def perform_action(user: User, submission: Submission, action: str) -> None:
     """
     check_may_manage_submission(user, submission)
     lock_benchmark(submission.benchmark)
+    _check_not_removed(submission)
     ACTIONS[action](submission, user)
     if submission.system.owner.username == PLACEHOLDER_OWNER_NAME:
         summary = f"Chose to {action} the claim of {submission.system}."
@@ -58,6 +60,7 @@ def correct_submission(user: User, submission: Submission, edits: Mapping[str, A
     check_may_manage_submission(user, submission)
     reason = required_reason(reason)
     lock_benchmark(submission.benchmark)
+    _check_not_removed(submission)
     submission.refresh_from_db()
     changes = apply_correction(submission, _checked_values(submission, edits))
     if changes:
@@ -70,6 +73,12 @@ def correct_submission(user: User, submission: Submission, edits: Mapping[str, A
             link=submission.get_absolute_url(),
             visibility=Visibility.PRIVATE if submission.is_private else Visibility.PUBLIC,
         )
+
+
+def _check_not_removed(submission: Submission) -> None:
+    """Refuse a submission that has been removed, even since it was read. Lock its benchmark first."""
+    if removed := Submission.with_removed.filter(pk=submission.pk).exclude(removed_at=None).first():
+        raise Removed(removed)
 
 
 def _checked_values(submission: Submission, edits: Mapping[str, Any]) -> dict[str, Any]:
@@ -110,6 +119,8 @@ def publish(submission: Submission, user: User) -> None:
 
     The system takes the details that came with it, and the claim that it replaces is withdrawn.
     """
+    if submission.removed_at:
+        raise Refusal(f"That is the same as submission {submission.pk}, which was removed.")
     # The track's rule may have changed while the submission was private or withdrawn.
     check_track_rule(submission.track, declared_by(submission))
     if details := release_details(submission):
@@ -123,6 +134,8 @@ def publish(submission: Submission, user: User) -> None:
 
 def withdraw(submission: Submission, user: User) -> None:
     """Take a published submission off the boards. Its page and past boards stay readable."""
+    if submission.removed_at:
+        return
     if submission.is_private:
         raise Refusal(f"Submission {submission.pk} is private, so there is nothing to withdraw.")
     _remove_from_boards(submission, user)

@@ -25,7 +25,20 @@ HAS_CHANGED_PROMPTS = Q(
 )
 
 
-def submissions_visible_to(viewer: Viewer, at: datetime | None = None) -> QuerySet[Submission]:
+class Removed(NotFound):
+    """What was asked for belongs to a submission that has been removed. The HTTP status is 410."""
+
+    def __init__(self, submission: Submission) -> None:
+        super().__init__(
+            f"Submission {submission.pk} was removed on {submission.removed_at:%Y-%m-%d}: "
+            f"{submission.removal_reason}"
+        )
+        self.submission = submission
+
+
+def submissions_visible_to(
+    viewer: Viewer, at: datetime | None = None, *, include_removed: bool = False
+) -> QuerySet[Submission]:
     """Return the submissions that a viewer may read.
 
     They are those that have been published (by the time `at`, if it is given), those of the viewer's own
@@ -35,21 +48,24 @@ def submissions_visible_to(viewer: Viewer, at: datetime | None = None) -> QueryS
     if at:
         publications = publications.filter(at__lte=at)
     published = Q(Exists(publications))
+    submissions = Submission.with_removed.all() if include_removed else Submission.objects.all()
     if isinstance(viewer, AnonymousUser):
-        return Submission.objects.filter(published)
+        return submissions.filter(published)
     if viewer.is_maintainer:
-        return Submission.objects.all()
-    return Submission.objects.filter(
-        published | Q(system__in=systems_of(viewer)) | Q(benchmark__in=viewer.maintained_ids)
-    )
+        return submissions
+    own = Q(system__in=systems_of(viewer, include_removed=include_removed))
+    return submissions.filter(published | own | Q(benchmark__in=viewer.maintained_ids))
 
 
-def find_submission(viewer: Viewer, number: int) -> Submission:
+def find_submission(viewer: Viewer, number: int, *, include_removed: bool = False) -> Submission:
     """Return a submission that the viewer may read. A private one is refused just as an absent one is."""
     related = ("benchmark", "system__owner", "revision__protocol", "track", "file")
-    submission = submissions_visible_to(viewer).select_related(*related).filter(pk=number).first()
+    visible = submissions_visible_to(viewer, include_removed=True)
+    submission = visible.select_related(*related).filter(pk=number).first()
     if submission is None:
         raise NotFound(f"There is no submission {number}, or it is private.")
+    if submission.removed_at and not include_removed:
+        raise Removed(submission)
     return submission
 
 
@@ -83,24 +99,32 @@ def find_evaluation(viewer: Viewer, number: int) -> Evaluation:
     scored = evaluations_visible_to(viewer)
     evaluation = scored.select_related("submission", "revision", "protocol").filter(pk=number).first()
     if evaluation is None:
+        removed = submissions_visible_to(viewer, include_removed=True).exclude(removed_at=None)
+        if submission := removed.filter(evaluations=number).first():
+            raise Removed(submission)
         raise NotFound(f"There is no evaluation {number}, or it is private or not yet scored.")
     return evaluation
 
 
-def scored_evaluations(revision: Revision, protocol: str, at: datetime | None = None) -> QuerySet[Evaluation]:
-    """Return the evaluations under a protocol that are scored and valid, now or at a past time."""
+def scored_evaluations(revision: Revision, protocol: str, at: datetime | None = None, *, include_removed: bool = False) -> QuerySet[Evaluation]:
+    """Return the evaluations under a protocol that are scored and valid, now or at a past time.
+
+    Those of removed submissions have only their figures, which past boards need.
+    """
     scored = revision.evaluations.filter(protocol=protocol, scored_at__isnull=False)
+    if not include_removed:
+        scored = scored.filter(submission__removed_at=None)
     return only_valid(scored.filter(scored_at__lte=at) if at else scored, at)
 
 
 def shown_evaluations(
-    revision: Revision, protocol: str | None = None, at: datetime | None = None
+    revision: Revision, protocol: str | None = None, at: datetime | None = None, *, include_removed: bool = False
 ) -> QuerySet[Evaluation]:
     """Return each submission's newest valid evaluation, which is the one that a board shows.
 
     By default, that is now, and under the revision's current protocol.
     """
-    scored = scored_evaluations(revision, protocol or revision.protocol_id, at)
+    scored = scored_evaluations(revision, protocol or revision.protocol_id, at, include_removed=include_removed)
     return scored.filter(~Exists(scored.filter(submission=OuterRef("submission"), pk__gt=OuterRef("pk"))))
 
 

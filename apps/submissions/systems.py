@@ -20,6 +20,7 @@ from apps.submissions.conditions import check_new_details
 from apps.submissions.corrections import apply_correction
 from apps.submissions.models import Event, Submission, System
 from apps.submissions.pending_details import supersede_details
+from apps.submissions.removed_names import check_name_is_usable
 from apps.submissions.uploads import check_size_billions, clean_system_name
 from paribus.errors import Refusal, field_refusal, in_field, quoted, quoted_list
 
@@ -46,9 +47,10 @@ def may_manage(user: User, submission: Submission) -> bool:
     return systems_of(user).filter(pk=submission.system_id).exists()
 
 
-def systems_of(user: User) -> QuerySet[System]:
+def systems_of(user: User, *, include_removed: bool = False) -> QuerySet[System]:
     """Return the systems that a user owns or co-owns."""
-    return System.objects.filter(Q(owner=user) | Q(pk__in=user.co_owned.all()))
+    systems = System.objects.filter(Q(owner=user) | Q(pk__in=user.co_owned.all()))
+    return systems if include_removed else systems.filter(removed_at=None)
 
 
 def check_may_manage_system(user: User, system: System) -> None:
@@ -68,9 +70,11 @@ def resolve_system(
     """
     if user.username == PLACEHOLDER_OWNER_NAME:
         # A published table may list "Foo" and "foo", and only its authors know if that is one system.
+        check_name_is_usable(user, name, field="system")
         return user, name
     matches = _matching_systems(user, owner_name, name, include_co_owned=include_co_owned)
     if not matches:
+        check_name_is_usable(user, name, field="system")
         return user, name
     if len({system.owner_id for system in matches}) > 1:
         raise field_refusal("owner", f"That could be {quoted_list(matches)}. Choose its owner.")
@@ -104,7 +108,7 @@ def _matching_systems(
 def _systems_named(systems: QuerySet[System], name: str) -> list[System]:
     """Return the systems with exactly this name or, if there are none, with it in other capitals."""
     in_any_case = [
-        system for system in systems.select_related("owner") if system.name.casefold() == name.casefold()
+        system for system in systems.filter(removed_at=None).select_related("owner") if system.name.casefold() == name.casefold()
     ]
     exact = [system for system in in_any_case if system.name == name]
     return exact or in_any_case
@@ -113,6 +117,8 @@ def _systems_named(systems: QuerySet[System], name: str) -> list[System]:
 @transaction.atomic
 def edit_system(user: User, system: System, details: dict[str, Any], co_owners: list[str] | None) -> None:
     """Check and apply an owner's edit of a system. `co_owners` are user names, or None to leave them be."""
+    # Without the lock, this could give a name back to a system that is being erased.
+    System.objects.select_for_update(no_key=True).get(pk=system.pk)
     check_may_manage_system(user, system)
     if co_owners is not None:
         if user != system.owner:
@@ -150,7 +156,7 @@ def _set_co_owners(system: System, usernames: list[str]) -> None:
     co_owners = []
     for username in usernames:
         co_owner = find_user(username)
-        if co_owner is None:
+        if co_owner is None or co_owner.deleted_at:
             raise field_refusal("co_owner_names", f"There is no user {quoted(username)}.")
         if co_owner != system.owner:
             co_owners.append(co_owner)
@@ -162,4 +168,6 @@ def _checked_new_name(system: System, name: str) -> str:
         name = clean_system_name(name)
         if namesakes := _systems_named(system.owner.systems.exclude(pk=system.pk), name):
             raise Refusal(f"There is a system {quoted(namesakes[0])} already. Two systems cannot be joined.")
+    if name != system.name:
+        check_name_is_usable(system.owner, name, field="name")
     return name

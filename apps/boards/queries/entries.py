@@ -5,6 +5,7 @@ Rankings are cached, so every table that is read here must be among those that `
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -28,6 +29,7 @@ from apps.submissions.models import (
     Submission,
 )
 from apps.submissions.queries import HAS_CHANGED_PROMPTS, shown_evaluations
+from apps.submissions.removed_names import placeholder_name
 from paribus.benchmark.conditions import COST, SECONDS, SYSTEM_DETAILS, TUNED
 from paribus.metrics.item_statistics import ItemStatistics
 from paribus.metrics.registry import metrics_of
@@ -95,9 +97,12 @@ def entries_of(
         return []
     submissions = submissions.filter(_happened_by(at, "uploaded_at"))
     # Submissions are read first: what belongs to one was committed with it or after it.
-    rows = list(submissions.values("id", "system", "revision", "file", "conditions", *_COLUMNS.values()))
+    other_columns = ("id", "system", "revision", "file", "had_file", "removed_at", "conditions")
+    rows = list(submissions.values(*other_columns, *_COLUMNS.values()))
     if at:
         _undo_later_corrections(rows, at)
+    removed_rows = [row for row in rows if row["removed_at"]]
+    _hide_systems_with_nothing_public(removed_rows)
 
     changed_prompts = dict(Pairing.objects.filter(target=revision).values_list("source", "changed_prompts"))
     visible_evaluations = Q(submission__in=submissions)
@@ -105,6 +110,10 @@ def entries_of(
         visible_evaluations &= ~HAS_CHANGED_PROMPTS
     publication = _publication_fields(submissions, at)
     scoring = _scoring_fields(revision, protocol, visible_evaluations, at, known_scores or {})
+    for row in removed_rows:
+        # A score that was read before the removal still has what that erased.
+        if scored := scoring[row["id"]].get("scored"):
+            scoring[row["id"]]["scored"] = replace(scored, log_difference="", outcomes=b"", breakdown={})
     exclusions = {
         (exclusion.system_id, exclusion.submission_id): exclusion.reason
         for exclusion in Exclusion.objects.filter(in_force(at), benchmark=revision.benchmark_id)
@@ -115,7 +124,8 @@ def entries_of(
             submission=row["id"],
             declared=_declared_names(row),
             system_id=row["system"],
-            is_claim=row["file"] is None,
+            is_claim=row["file"] is None and not row["had_file"],
+            removed=row["removed_at"] is not None,
             tuned=row["conditions"].get(TUNED),
             cost_usd=row["conditions"].get(COST),
             seconds=row["conditions"].get(SECONDS),
@@ -180,6 +190,23 @@ def _undo_later_corrections(submissions: list[dict[str, Any]], at: datetime) -> 
         row |= {f"system__{name}": value for name, value in former.get((row["system"], None), {}).items()}
 
 
+def _hide_systems_with_nothing_public(removed_rows: list[dict[str, Any]]) -> None:
+    """Give a placeholder's name, in place, to each removed row whose system has no other public submission.
+
+    A system that private work still uses keeps its name, which past boards must not go on showing.
+    """
+    if not removed_rows:
+        return
+    public = Submission.objects.filter(
+        system__in={row["system"] for row in removed_rows}, events__action=Event.Action.PUBLISH
+    )
+    public_systems = set(public.values_list("system", flat=True))
+    for row in removed_rows:
+        if row["system"] not in public_systems:
+            row["system__name"] = placeholder_name(row["system"])
+            row |= {f"system__{name}": None for name in SYSTEM_DETAILS}
+
+
 def _affiliated_judges(revision: Revision, protocol: StoredProtocol, at: datetime | None) -> dict[int, str]:
     """Return the judge's name for each system that a maintainer has declared to be of its family."""
     if protocol.rules.judge is None:
@@ -217,7 +244,7 @@ def _scoring_fields(
             "id", "submission", "scored_at", "job__state", "job__finished_at", "job__awaits_labels"
         )
     )
-    board_evaluations = shown_evaluations(revision, protocol.hash, at).filter(wanted)
+    board_evaluations = shown_evaluations(revision, protocol.hash, at, include_removed=True).filter(wanted)
     for submission, scored in _scores_by_submission(board_evaluations, known_scores).items():
         fields[submission]["scored"] = scored
     invalidations = EvaluationInvalidation.objects.filter(in_force(at), node__in=evaluations)

@@ -47,7 +47,7 @@ def ranked_entries(
         previous = cache.ranked
         if previous and cache.version == version and not is_stale(previous.oldest_fresh_time, board_context):
             return previous
-        submissions = Submission.objects.filter(benchmark=revision.benchmark_id)
+        submissions = Submission.with_removed.filter(benchmark=revision.benchmark_id)
         entries = entries_of(
             submissions, revision, protocol, at, access, previous.scores if previous else None
         )

@@ -63,9 +63,8 @@ def standings_of(system: System) -> list[BoardPlace]:
     Where it has no rank there, its rows on the last revision that does rank it are added.
     """
     places = []
-    for benchmark in Benchmark.objects.filter(pk__in=system.submissions.values("benchmark")).order_by(
-        "title"
-    ):
+    submissions = Submission.objects.filter(system=system)
+    for benchmark in Benchmark.objects.filter(pk__in=submissions.values("benchmark")).order_by("title"):
         newest, *earlier = (_places_on(snapshot, system) for snapshot in _snapshots_of(benchmark))
         places += newest
         if not any(place.row.rank for place in newest):

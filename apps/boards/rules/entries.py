@@ -101,6 +101,8 @@ class Entry:
     withdrawn: bool = False
     exclusion: str | None = None
     """The reason that a maintainer gave for excluding it, if one did."""
+    removed: bool = False
+    """Whether it has been removed, at any time. It is then only a placeholder, which keeps its place."""
 
     @property
     def name(self) -> str:

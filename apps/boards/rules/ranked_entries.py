@@ -82,8 +82,9 @@ class RankedEntries:
 
     @cached_property
     def scored_rows(self) -> list[Row]:
-        """The rows that have an evaluation, with the ranked ones first."""
-        return sorted((row for row in self.rows if row.entry.scored), key=lambda row: not row.standing.ranked)
+        """The rows that have an evaluation and its answers, with the ranked ones first."""
+        rows = (row for row in self.rows if row.entry.scored and not row.entry.removed)
+        return sorted(rows, key=lambda row: not row.standing.ranked)
 
     @cached_property
     def comparable(self) -> list[Row]:
@@ -125,4 +126,5 @@ class RankedEntries:
     @cached_property
     def copies(self) -> int:
         """How many ranked rows the item statistics leave out, as copies of gold or of another upload."""
-        return sum(row.standing.ranked and not row.counts_in_item_statistics for row in self.rows)
+        rows = (row for row in self.rows if row.standing.ranked and not row.entry.removed)
+        return sum(not row.counts_in_item_statistics for row in rows)

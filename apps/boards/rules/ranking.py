@@ -88,7 +88,10 @@ class Row:
         """Whether this row counts towards the solve rates of items.
 
         Copies do not: a copy of gold would solve every item, and a copy of an upload would agree with it.
+        Nor does a removed entry, whose answers are gone.
         """
+        if self.entry.removed:
+            return False
         return self.standing.ranked and not (self.entry.matches_gold or self.entry.duplicate_of)
 
 

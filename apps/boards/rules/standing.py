@@ -126,6 +126,8 @@ def standing_label(entry: Entry, board_context: BoardContext) -> str:
 
 def reason(entry: Entry, board_context: BoardContext) -> str:
     """Explain to a reader why an entry has its standing."""
+    if entry.removed:
+        return f"Submission {entry.submission} has been removed. This placeholder keeps the place it had."
     match standing(entry, board_context):
         case Standing.EXCLUDED:
             return f"Excluded by a maintainer: {entry.exclusion}"
@@ -171,8 +173,8 @@ def reason(entry: Entry, board_context: BoardContext) -> str:
 
 
 def flags(entry: Entry, board_context: BoardContext) -> list[Flag]:
-    """Return the warnings about an entry's score. An entry with no evaluation has none."""
-    if entry.scored is None:
+    """Return the warnings about an entry's score. An entry with no evaluation has none, nor a removed one."""
+    if entry.scored is None or entry.removed:
         return []
     explanations = _flag_explanations(entry, entry.scored, board_context)
     return [Flag(name, explanation) for name, explanation in explanations.items()]

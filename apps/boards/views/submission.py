@@ -31,7 +31,7 @@ from apps.boards.views.revision_context import snapshot_context
 from apps.submissions.corrections import as_declared_at
 from apps.submissions.models import Evaluation, Submission
 from apps.submissions.pending_details import pending_details
-from apps.submissions.queries import find_evaluation, find_submission, replacement_of
+from apps.submissions.queries import Removed, find_evaluation, find_submission, replacement_of
 from apps.submissions.systems import may_manage
 from apps.web.errors import NotFound
 from apps.web.htmx import is_htmx
@@ -46,7 +46,10 @@ _MAX_RIVALS = 50
 @shows_refusals
 def submission_page(request: HttpRequest, number: int) -> TemplateResponse:
     """Show a submission on the revision that it was made for, unless the query string selects a snapshot."""
-    submission = find_submission(request.user, number)
+    try:
+        submission = find_submission(request.user, number)
+    except Removed as removed:
+        return _placeholder_page(request, removed.submission)
     params = parse_params(SnapshotParams, request.GET)
     if not (params.revision or params.protocol or params.at):
         status = status_of(request.user, submission)
@@ -66,7 +69,10 @@ def submission_page(request: HttpRequest, number: int) -> TemplateResponse:
 @shows_refusals
 def evaluation_page(request: HttpRequest, number: int) -> TemplateResponse:
     """Show one evaluation, whose figures never change, even if the board now shows another."""
-    evaluation = find_evaluation(request.user, number)
+    try:
+        evaluation = find_evaluation(request.user, number)
+    except Removed as removed:
+        return _placeholder_page(request, removed.submission)
     submission = evaluation.submission
     time = parse_params(SnapshotParams, request.GET).at
     if time and evaluation.scored_at and time < evaluation.scored_at:
@@ -79,6 +85,10 @@ def evaluation_page(request: HttpRequest, number: int) -> TemplateResponse:
     if is_superseded:
         context["superseded_by"] = score_on_board
     return _render(request, context)
+
+
+def _placeholder_page(request: HttpRequest, submission: Submission) -> TemplateResponse:
+    return TemplateResponse(request, "boards/removed.html", {"submission": submission}, status=410)
 
 
 def _render(request: HttpRequest, context: dict[str, Any]) -> TemplateResponse:

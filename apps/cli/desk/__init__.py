@@ -2,7 +2,7 @@
 
 import click
 
-from apps.cli.desk import cpu_allowance, defects, entries, judges, scoring
+from apps.cli.desk import cpu_allowance, defects, entries, judges, moderation, scoring
 from apps.cli.startup import migrate
 
 
@@ -24,14 +24,14 @@ class _MigratingGroup(click.Group):
 
 @click.group("desk", cls=_MigratingGroup)
 def command() -> None:
-    """Revalidate, invalidate, exclude, import, and keep the defect ledger.
+    """Revalidate, invalidate, exclude, remove, suspend, import, and keep the defect ledger.
 
     These work whether or not the site is running. Each change goes into the audit log.
     """
 
 
 # Every click command that these modules define is a subcommand.
-for module in (scoring, entries, defects, judges, cpu_allowance):
+for module in (scoring, entries, defects, judges, cpu_allowance, moderation):
     for member in vars(module).values():
         if isinstance(member, click.Command):
             command.add_command(member)

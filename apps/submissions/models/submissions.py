@@ -1,14 +1,18 @@
 """The models for systems and their submissions, and for the records that past boards are drawn from."""
 
+from typing import Any
+
 from django.core.validators import MinValueValidator, URLValidator
-from django.db import models
+from django.db import models, transaction
 from django.db.models import Q
 from django.urls import reverse
 
+from apps.accounts.access import Forbidden
 from apps.accounts.models import User
 from apps.audit.immutable import Immutable
 from apps.benchmarks.fields import ExactJSONField
 from apps.benchmarks.models import Benchmark, Revision, StoredFile, Track
+from paribus.errors import Refusal
 from paribus.predictions.alignment_modes import describe_reading
 
 
@@ -23,6 +27,10 @@ class System(models.Model):
     code_url = models.CharField(max_length=500, blank=True, validators=[URLValidator(["http", "https"])])
     size_billions = models.FloatField(null=True, blank=True, validators=[MinValueValidator(1e-6)])
     open_weights = models.BooleanField(null=True, blank=True)
+    removed_at = models.DateTimeField(null=True, blank=True, help_text="When its name was erased.")
+    removed_name_digest = models.CharField(
+        max_length=64, blank=True, help_text="Recognises that name, if its owner uses it again."
+    )
 
     class Meta:
         constraints = [
@@ -33,10 +41,18 @@ class System(models.Model):
         return f"{self.name} ({self.owner})"
 
 
+class _NotRemoved(models.Manager["Submission"]):
+    def get_queryset(self) -> models.QuerySet["Submission"]:
+        return super().get_queryset().filter(removed_at=None)
+
+
 class Submission(models.Model):
     """One upload of a system's predictions to a benchmark, or one claim, which is a score with no file.
 
     A submission with neither a file nor a claimed score is only a placeholder row for an excluded system.
+
+    A removed submission keeps its row, for past boards and for limits. `objects` leaves it out.
+    `with_removed` does not, and nor do relations such as `benchmark.submissions`.
     """
 
     benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="submissions")
@@ -96,6 +112,14 @@ class Submission(models.Model):
     uncertain_order = models.BooleanField(default=False)
     warnings = ExactJSONField(default=list)
 
+    removed_at = models.DateTimeField(null=True)
+    removal_reason = models.TextField(blank=True)
+    had_file = models.BooleanField(default=False, help_text="It had a file until it was removed.")
+
+    # The first manager is the one that relations use.
+    with_removed = models.Manager["Submission"]()
+    objects = _NotRemoved()
+
     class Meta:
         constraints = [
             models.CheckConstraint(
@@ -104,12 +128,28 @@ class Submission(models.Model):
             ),
         ]
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        with transaction.atomic(savepoint=False):
+            refusal = self._late_refusal() if self._state.adding else None
+            if refusal is None:
+                super().save(*args, **kwargs)
+        if refusal:
+            raise refusal
+
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
 
+    def _late_refusal(self) -> Refusal | None:
+        """Return a refusal if its sender's account was closed, or its system erased, while it was read."""
+        if not User.objects.filter(pk=self.uploaded_by_id, suspended_at=None, deleted_at=None).exists():
+            return Forbidden("This account has been suspended or deleted.")
+        if System.objects.select_for_update(no_key=True).get(pk=self.system_id).removed_at:
+            return Refusal("This system was removed while the upload was read. Send it again.")
+        return None
+
     @property
     def is_claim(self) -> bool:
-        return self.file_id is None
+        return self.file_id is None and not self.had_file
 
     @property
     def is_private(self) -> bool:

@@ -1,0 +1,1 @@
+"""Removing submissions, and suspending and deleting accounts."""

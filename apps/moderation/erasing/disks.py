@@ -1,0 +1,105 @@
+"""Erasing what lies outside the tables: stored files, a host's copies and cache, and SQLite's spare pages."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+import apsw
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.benchmarks.models import StoredFile
+from apps.benchmarks.storage import delete_if_unused
+from apps.submissions.models import Submission
+from paribus.errors import ServiceUnavailable
+from paribus.runtime.environment import home_folder
+
+logger = logging.getLogger(__name__)
+# A query that was running at a removal may still add its result to the cache. It has ended by then.
+_SECOND_CLEANING_AFTER = timedelta(minutes=10)
+_WAIT_MILLISECONDS = 2000
+
+
+@contextmanager
+def erasure() -> Iterator[set[str]]:
+    """Open a transaction that erases. Add to the yielded set the hash of each file that it lets go of."""
+    hashes: set[str] = set()
+    with _overwriting_deleted_pages():
+        with transaction.atomic():
+            yield hashes
+        # Files go only after the commit, since a rollback could not bring them back.
+        for sha256 in sorted(hashes):
+            try:
+                delete_if_unused(sha256)
+            except ServiceUnavailable as error:
+                logger.warning("A removed file is left for the collection of unused files: %s", error)
+    clean_this_host()
+
+
+def clean_this_host() -> None:
+    """Empty this host's result cache and drop its copies of deleted files, if anything was erased since."""
+    times = (
+        Submission.with_removed.aggregate(last=Max("removed_at"))["last"],
+        User.objects.aggregate(last=Max("deleted_at"))["last"],
+    )
+    last_erasure = max(filter(None, times), default=None)
+    if last_erasure is None:
+        return
+    is_second_cleaning = timezone.now() > last_erasure + _SECOND_CLEANING_AFTER
+    state = f"{last_erasure.isoformat()} {'twice' if is_second_cleaning else 'once'}"
+    record = Path(settings.HOME) / "cleaned"
+    try:
+        if record.exists() and record.read_text() == state:
+            return
+        _delete_copies_of_deleted_files()
+        _empty_result_cache()
+        record.write_text(state)
+    except (OSError, apsw.Error) as error:
+        logger.warning("This host's cache could not be cleaned after a removal: %s", error)
+
+
+def _delete_copies_of_deleted_files() -> None:
+    for path in (Path(settings.HOME) / "databases").glob("*"):
+        if not StoredFile.objects.filter(sha256=path.stem).exists():
+            path.unlink(missing_ok=True)
+
+
+def _empty_result_cache() -> None:
+    """Empty the whole cache, which does not know whose query a result is of. That loses only time."""
+    path = home_folder() / "cache.sqlite"
+    if not path.exists():
+        return
+    with closing(apsw.Connection(str(path))) as cache:
+        cache.set_busy_timeout(_WAIT_MILLISECONDS)
+        cache.execute("DELETE FROM results; VACUUM")
+        cache.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+
+
+@contextmanager
+def _overwriting_deleted_pages() -> Iterator[None]:
+    """Have SQLite overwrite what is deleted in the block, and then empty its write-ahead log."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    with _pragma("secure_delete", 1):
+        yield
+    # A long reader, such as a backup, must not hold up every writer. The log is then reused later.
+    with _pragma("busy_timeout", _WAIT_MILLISECONDS), connection.cursor() as cursor:
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def _pragma(name: str, value: int) -> Iterator[None]:
+    with connection.cursor() as cursor:
+        cursor.execute(f"PRAGMA {name}")
+        [former] = cursor.fetchone()
+        cursor.execute(f"PRAGMA {name} = {value}")
+        try:
+            yield
+        finally:
+            cursor.execute(f"PRAGMA {name} = {former}")

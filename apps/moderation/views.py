@@ -1,0 +1,100 @@
+"""The pages that remove a submission, suspend an account or lift that, and delete one's own account."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import Forbidden
+from apps.accounts.models import User
+from apps.accounts.views import signed_in_user
+from apps.audit.models import AuditEntry
+from apps.benchmarks.access import require_maintainer
+from apps.moderation import services
+from apps.moderation.erasing.log import SITE_LOG
+from apps.moderation.forms import DeletionForm, RemovalForm, SuspensionForm
+from apps.submissions.fields import describe_submission
+from apps.submissions.models import Submission
+from apps.submissions.queries import find_submission
+from apps.web.forms import post_data, submit_form
+
+_MAX_LOG_ENTRIES = 100
+
+
+@login_required
+def remove_submission(request: HttpRequest, number: int) -> HttpResponse:
+    submission = find_submission(request.user, number, include_removed=True)
+    user = require_maintainer(request.user, submission.benchmark)
+    if submission.removed_at:
+        return redirect(submission)
+    form = RemovalForm(post_data(request))
+    if submit_form(form, lambda fields: services.remove_submission(user, number, fields["reason"])):
+        return redirect(submission)
+    others = Submission.objects.filter(system=submission.system_id).exclude(pk=number).order_by("id")
+    context = {
+        "form": form,
+        "submission": submission,
+        "description": describe_submission(submission),
+        "other_count": others.count(),
+    }
+    return render(request, "moderation/remove.html", context)
+
+
+@login_required
+def suspensions(request: HttpRequest) -> HttpResponse:
+    """List the suspended accounts, with the form that suspends one."""
+    maintainer = _site_maintainer(request)
+    form = SuspensionForm(post_data(request), initial={"name": request.GET.get("name", "")})
+    if user := submit_form(form, lambda fields: services.suspend(maintainer, **fields)):
+        messages.info(request, f"{user} is suspended.")
+        return redirect("suspensions")
+    context = {
+        "form": form,
+        "suspended": User.objects.exclude(suspended_at=None).order_by("-suspended_at"),
+        "entries": AuditEntry.objects.filter(benchmark=SITE_LOG).select_related("actor")[:_MAX_LOG_ENTRIES],
+    }
+    return render(request, "moderation/suspensions.html", context)
+
+
+@login_required
+@require_POST
+def lift_suspension(request: HttpRequest) -> HttpResponse:
+    user = services.lift_suspension(_site_maintainer(request), request.POST.get("name", ""))
+    messages.info(request, f"{user} can sign in again.")
+    return redirect("suspensions")
+
+
+@sensitive_post_parameters("password")
+@login_required
+@never_cache
+def delete_account(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    form = DeletionForm(user, post_data(request))
+
+    def delete(fields: dict[str, Any]) -> bool:
+        services.delete_account(user, remove_public=fields["public_entries"] == "remove")
+        return True
+
+    if submit_form(form, delete):
+        logout(request)
+        messages.info(request, "Your account is deleted.")
+        return redirect("home")
+    context = {
+        "form": form,
+        "private_count": services.private_uploads_of(user).count(),
+        "public_count": services.public_entries_of(user).count(),
+    }
+    return render(request, "moderation/delete_account.html", context)
+
+
+def _site_maintainer(request: HttpRequest) -> User:
+    user = signed_in_user(request)
+    if not user.is_maintainer:
+        raise Forbidden("Only the site's maintainers can suspend an account, or lift a suspension.")
+    return user
