@@ -88,6 +88,7 @@ INSTALLED_APPS = [
     "apps.revalidation",
     "apps.suites",
     "apps.desk",
+    "apps.moderation",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("apps.defects.urls")),
     path("", include("apps.suites.urls")),
     path("", include("apps.desk.urls")),
+    path("", include("apps.moderation.urls")),
     path("admin/", site.urls),
 ]
 handler404 = views.not_found

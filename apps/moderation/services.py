@@ -68,7 +68,11 @@ def lift_suspension(actor: Actor, name: str, reason: str = "") -> User:
     """Let a suspended user sign in again. Their sessions, tokens and cancelled work do not come back."""
     reason = required_reason(reason) if reason.strip() else ""
     user = _find_account(name)
-    if not User.objects.filter(pk=user.pk).exclude(suspended_at=None).update(is_active=True, suspended_at=None):
+    if (
+        not User.objects.filter(pk=user.pk)
+        .exclude(suspended_at=None)
+        .update(is_active=True, suspended_at=None)
+    ):
         raise field_refusal("name", f"{user} is not suspended.")
     summary = f"Lifted the suspension of {user}."
     record_action(actor, SITE_LOG, "reinstate", summary, reason=reason, visibility=Visibility.PRIVATE)
@@ -104,7 +108,9 @@ def private_uploads_of(user: User) -> QuerySet[Submission]:
 
 def public_entries_of(user: User) -> QuerySet[Submission]:
     """Return the public submissions of a user's own systems, but not what their co-owners have sent."""
-    co_ownerships = User.co_owned.through.objects.filter(system=OuterRef("system"), user=OuterRef("uploaded_by"))
+    co_ownerships = User.co_owned.through.objects.filter(
+        system=OuterRef("system"), user=OuterRef("uploaded_by")
+    )
     return Submission.objects.filter(_is_public(), ~Exists(co_ownerships), system__in=user.systems.all())
 
 

@@ -12,7 +12,7 @@ from apps.defects.models import Defect
 from apps.desk.drafts.services import mark_discarded
 from apps.desk.models import Draft, ItemsUpload
 from apps.jobs.models import Job
-from apps.moderation.erasing import log, systems
+from apps.moderation.erasing import log, mail, systems
 
 
 def end_access(user: User) -> None:
@@ -64,6 +64,7 @@ def erase_identity(user: User) -> None:
         system_names |= systems.names_of(system)
         systems.erase_personal_details(system)
     log.erase_user_name(user, system_names, new_name)
+    mail.delete_mail_to(user)
     for model in (EmailAddress, SocialAccount, Notice):
         model.objects.filter(user=user).delete()
     for relation in (user.co_owned, user.maintained, user.groups, user.user_permissions):

@@ -32,12 +32,17 @@ _ABOUT_SUBMISSION = {
 }
 
 
+def pages_of(submission: Submission) -> list[str]:
+    """Return the paths of a submission's page and of its evaluations' pages."""
+    evaluation_ids = submission.evaluations.values_list("id", flat=True)
+    return [submission.get_absolute_url(), *(reverse("evaluation", args=[pk]) for pk in evaluation_ids)]
+
+
 def erase_submission_entries(submission: Submission) -> None:
     """Leave only a submission's number in the entries about it."""
     number = submission.pk
     log = AuditEntry.objects.filter(benchmark=submission.benchmark.slug)
-    links = [reverse("evaluation", args=[pk]) for pk in submission.evaluations.values_list("id", flat=True)]
-    linked = Q(link__in=[submission.get_absolute_url(), *links])
+    linked = Q(link__in=pages_of(submission))
     lifted = Q(action="lift", summary__startswith=f"Lifted the exclusion of submission {number} of ")
     entries = log.filter(linked | lifted)
     subject = f"submission {number} (since removed)"

@@ -10,7 +10,7 @@ from apps.audit.services import Visibility, record_action
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import claimable_metrics
 from apps.boards.models import Notice
-from apps.moderation.erasing import judgments, log, scoring, systems
+from apps.moderation.erasing import judgments, log, mail, scoring, systems
 from apps.moderation.erasing.append_only import ERASED
 from apps.submissions.actions import is_on_boards, withdraw
 from apps.submissions.answers import erase_answers
@@ -38,6 +38,7 @@ def erase_submissions(
         _erase_records_about(submission)
         _take_out_of_imports(submission)
         log.erase_submission_entries(submission)
+        mail.delete_mail_linking_to(log.pages_of(submission))
         record_action(
             actor,
             benchmark.slug,
