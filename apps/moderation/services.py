@@ -121,7 +121,7 @@ def check_is_not_last_maintainer(user: User) -> None:
         maintainers = User.objects.filter(is_superuser=True, is_active=True).order_by("id")
         if list(maintainers.select_for_update(no_key=True)) == [user]:
             raise Refusal(
-                f"{user} is the site's last maintainer. First add another, with paribus add-user --maintainer."
+                f"{user} is the site's last maintainer. First run paribus add-user NAME --maintainer."
             )
 
 

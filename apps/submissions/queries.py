@@ -106,7 +106,9 @@ def find_evaluation(viewer: Viewer, number: int) -> Evaluation:
     return evaluation
 
 
-def scored_evaluations(revision: Revision, protocol: str, at: datetime | None = None, *, include_removed: bool = False) -> QuerySet[Evaluation]:
+def scored_evaluations(
+    revision: Revision, protocol: str, at: datetime | None = None, *, include_removed: bool = False
+) -> QuerySet[Evaluation]:
     """Return the evaluations under a protocol that are scored and valid, now or at a past time.
 
     Those of removed submissions have only their figures, which past boards need.
@@ -118,13 +120,19 @@ def scored_evaluations(revision: Revision, protocol: str, at: datetime | None = 
 
 
 def shown_evaluations(
-    revision: Revision, protocol: str | None = None, at: datetime | None = None, *, include_removed: bool = False
+    revision: Revision,
+    protocol: str | None = None,
+    at: datetime | None = None,
+    *,
+    include_removed: bool = False,
 ) -> QuerySet[Evaluation]:
     """Return each submission's newest valid evaluation, which is the one that a board shows.
 
     By default, that is now, and under the revision's current protocol.
     """
-    scored = scored_evaluations(revision, protocol or revision.protocol_id, at, include_removed=include_removed)
+    scored = scored_evaluations(
+        revision, protocol or revision.protocol_id, at, include_removed=include_removed
+    )
     return scored.filter(~Exists(scored.filter(submission=OuterRef("submission"), pk__gt=OuterRef("pk"))))
 
 

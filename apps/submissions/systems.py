@@ -108,7 +108,9 @@ def _matching_systems(
 def _systems_named(systems: QuerySet[System], name: str) -> list[System]:
     """Return the systems with exactly this name or, if there are none, with it in other capitals."""
     in_any_case = [
-        system for system in systems.filter(removed_at=None).select_related("owner") if system.name.casefold() == name.casefold()
+        system
+        for system in systems.filter(removed_at=None).select_related("owner")
+        if system.name.casefold() == name.casefold()
     ]
     exact = [system for system in in_any_case if system.name == name]
     return exact or in_any_case

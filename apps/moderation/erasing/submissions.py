@@ -1,4 +1,4 @@
-"""Turning submissions into placeholders, which keep their numbers, times and scores, and none of their text."""
+"""Turning submissions into placeholders, which keep their numbers and scores, and none of their text."""
 
 from collections.abc import Sequence
 

@@ -4,7 +4,6 @@ import json
 
 import pytest
 from allauth.account.models import EmailAddress
-from apps.mail.models import QueuedEmail
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
@@ -15,6 +14,7 @@ from apps.desk.exclusions import exclude, lift_exclusion
 from apps.desk.settings.services import set_maintainer
 from apps.desk.spreadsheets.uploads import keep_upload
 from apps.desk.trials import begin_trial
+from apps.mail.models import QueuedEmail
 from apps.moderation.services import lift_suspension, remove_submission, suspend
 from apps.revalidation.lineage import invalidate, restore
 from apps.revalidation.starting import Scope, revalidate
