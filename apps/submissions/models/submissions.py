@@ -1,6 +1,6 @@
 """The models for systems and their submissions, and for the records that past boards are drawn from."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django.core.validators import MinValueValidator, URLValidator
 from django.db import models, transaction
@@ -117,8 +117,8 @@ class Submission(models.Model):
     had_file = models.BooleanField(default=False, help_text="It had a file until it was removed.")
 
     # The first manager is the one that relations use.
-    with_removed = models.Manager["Submission"]()
-    objects = _NotRemoved()
+    with_removed: ClassVar[models.Manager["Submission"]] = models.Manager()
+    objects: ClassVar[models.Manager["Submission"]] = _NotRemoved()
 
     class Meta:
         constraints = [

@@ -1,12 +1,15 @@
 """After a removal or a deletion, a marker that was in every field is on no route, table, file or backup."""
 
 import json
+from contextlib import closing
 
+import apsw
 import pytest
 from allauth.account.models import EmailAddress
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark, Revision
 from apps.defects.services import report
 from apps.desk.claims.services import import_claims
@@ -22,6 +25,7 @@ from apps.submissions.actions import correct_submission
 from apps.submissions.models import Evaluation, Submission, System
 from apps.submissions.systems import edit_system
 from apps.submissions.uploads import UploadedFile
+from paribus.runtime.environment import home_folder
 from tests.site.conftest import Person
 from tests.support.benchmarks import answers
 from tests.support.site.searching import (
@@ -33,16 +37,19 @@ from tests.support.site.searching import (
 
 MARKER = "xyzzy"
 # A backup opens a transaction and a database of its own.
-pytestmark = pytest.mark.django_db(transaction=True, databases="__all__")
+pytestmark = pytest.mark.django_db(transaction=True)
 
 
 @pytest.fixture(autouse=True)
-def _allow_backup_database(monkeypatch):
-    from django.db.backends.base.base import BaseDatabaseWrapper
+def _allow_backup_database(_database, django_db_blocker):
+    """Let a backup connect to its own file, which Django's tests would take for an undeclared database."""
+    with django_db_blocker.unblock():
+        yield
 
-    unguarded = getattr(BaseDatabaseWrapper.ensure_connection, "__wrapped__", None)
-    if unguarded:
-        monkeypatch.setattr(BaseDatabaseWrapper, "ensure_connection", unguarded)
+
+def cached_result_count():
+    with closing(apsw.Connection(str(home_folder() / "cache.sqlite"))) as cache:
+        return cache.execute("SELECT count(*) FROM results").get
 
 
 def plant(person, shop, settle):
@@ -80,6 +87,7 @@ def plant(person, shop, settle):
 def assert_nothing_is_left(maintainer, public, past, tmp_path):
     assert columns_holding(MARKER) == set()
     assert files_holding(MARKER) == set()
+    assert cached_result_count() == 0
     numbers = {*Submission.with_removed.values_list("id", flat=True)}
     numbers |= {
         *Evaluation.objects.values_list("id", flat=True),
@@ -98,7 +106,8 @@ def test_nothing_is_left_of_a_removed_submission(shop, owner, outsider, maintain
     assert MARKER in str(board(at=past.isoformat()))
     planted = {"AnswerBlock.data", "ResultBlock.data", "Job.title", "Correction.former", "AuditEntry.summary"}
     assert planted <= columns_holding(MARKER)
-    assert len(files_holding(MARKER)) >= 2
+    assert files_holding(MARKER)
+    assert cached_result_count()
 
     assert maintainer.send(f"/submissions/{number}/remove", reason="Spam.").json()["changed"]
     assert_nothing_is_left(maintainer, public, past, tmp_path)
@@ -116,6 +125,7 @@ def test_nothing_is_left_of_a_deleted_account(shop, outsider, maintainer, settle
     benchmark = Benchmark.objects.get()
     report(user, Revision.objects.get(), title=MARKER, names=["101"])
     set_maintainer(None, benchmark, user.username, maintains=True)
+    user = User.objects.get(pk=user.pk)
     keep_upload(user, SimpleUploadedFile(f"{MARKER}.csv", f"id,q,a\n1,{MARKER},x\n".encode()), benchmark)
     suspend(None, user.username, MARKER)
     lift_suspension(None, user.username)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.http import urlencode
 
 from apps.cli.backup.archive import write_backup
-from paribus import zstd
+from paribus.zstd import zstd
 from tests.support.site.crawling import all_paths, body_of
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
