@@ -10,7 +10,7 @@ from typing import Any
 
 from apps.audit.models import AuditEntry
 from apps.benchmarks.models import Benchmark, StoredJudgment
-from apps.benchmarks.models.judgments import JudgmentCorrection
+from apps.benchmarks.models.judgments import JudgmentCorrection, StoredJudgeFailure
 from apps.jobs.models import Job
 from apps.moderation.erasing.append_only import ERASED, overwrite
 from apps.moderation.models import UnjudgedRemovedAnswer
@@ -52,6 +52,7 @@ def erase_reasoning(benchmark: Benchmark, submissions: Sequence[Submission]) -> 
             _erase_reason_of_correction(benchmark, reasoning)
         overwrite(corrections, reasoning="")
         overwrite(judgments, reasoning="")
+        benchmark.judge_failures.filter(key__in=batch).delete()
 
 
 def drop_late_reasoning(instance: StoredJudgment, **_: Any) -> None:
@@ -59,8 +60,18 @@ def drop_late_reasoning(instance: StoredJudgment, **_: Any) -> None:
 
     A worker stores a judge's reply even if its job has been stopped, so that no call is paid for twice.
     """
-    if UnjudgedRemovedAnswer.objects.filter(benchmark=instance.benchmark_id, key=instance.key).exists():
+    if _is_of_removed_answer(instance):
         instance.reasoning = ""
+
+
+def drop_late_message(instance: StoredJudgeFailure, **_: Any) -> None:
+    """Keep a service's own words out of a failure that arrives after its answer was removed."""
+    if _is_of_removed_answer(instance):
+        instance.message = ""
+
+
+def _is_of_removed_answer(reply: StoredJudgment | StoredJudgeFailure) -> bool:
+    return UnjudgedRemovedAnswer.objects.filter(benchmark=reply.benchmark_id, key=reply.key).exists()
 
 
 def _judged_by_key(evaluation: Evaluation) -> dict[str, bool]:

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from apps.benchmarks.judgments import SiteJudgments
 from apps.benchmarks.models import Benchmark, StoredJudgment
+from apps.benchmarks.models.judgments import StoredJudgeFailure
 from apps.jobs import leases
 from apps.jobs.models import Chunk
 from apps.moderation.models import UnjudgedRemovedAnswer
@@ -120,7 +121,11 @@ def test_reasoning_goes_unless_shared_even_if_it_comes_late(add_plain, owner, ou
     store = SiteJudgments(revision.benchmark_id)
     for key in (shared, own):
         store.put(key, Judgment({"label": "no"}, "Quoted."))
+    failures = revision.benchmark.judge_failures
+    failures.create(key=own, message="Quoted.")
     remove_submission(None, number, "Spam.")
+    failures.create(key=late, message="Quoted.")
+    assert list(StoredJudgeFailure.objects.values_list("key", "message")) == [(late, "")]
     store.put(late, Judgment({"label": "no"}, "Quoted."))
     assert dict(StoredJudgment.objects.values_list("key", "reasoning")) == {
         shared: "Quoted.",

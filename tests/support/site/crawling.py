@@ -27,7 +27,8 @@ def all_paths(numbers, public):
     """Yield a path for each route with each id in `numbers`. `public` is a visible submission's id."""
     values = {"slug": ["shop"], "position": [0], "code": ["x"], "format": ["csv", "json", "md", "tex"]}
     values |= {"action": ["publish", "withdraw", "cancel"], "id": numbers, "number": numbers}
-    for route in routes():
+    # A test that posts to every path needs its submissions until the end.
+    for route in sorted(routes(), key=lambda route: route.endswith("/remove")):
         names = re.findall(r"<(?:\w+:)?(\w+)>", route)
         for chosen in itertools.product(*(values[name] for name in names)):
             path = re.sub("<.*?>", "{}", route).format(*chosen)
