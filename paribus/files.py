@@ -1,18 +1,21 @@
 """Reading users' files as bytes, text or JSON, within limits on their size.
 
-The refusals raised here do not name the file. The caller adds the name with `errors.naming`.
+The refusals raised here do not name the file. The caller adds the name with `errors.prefix_errors`.
 """
 
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 from paribus.errors import Refusal, quoted
 
 MAX_BYTES = 100 * 2**20
+# JSON Lines of more than this is streamed, if the file's limit is above the usual one.
+STREAMED_BYTES = 16 * 2**20
 MAX_ROWS = 200_000
 MAX_COLUMNS = 1000
 MAX_VALUES = 3_000_000
@@ -24,11 +27,32 @@ _SCALAR_TYPES = {str, int, float, bool, type(None)}
 ObjectPairsHook = Callable[[list[tuple[str, Any]]], Any]
 
 
-def read_bytes(path: Path) -> bytes:
-    """Read a file up to one byte past the size limit, so that `check_size` can tell that it is too large."""
+class SizeLimit(NamedTuple):
+    """The most bytes that a file may have, packed or unpacked, with what to do about one that has more."""
+
+    max_bytes: int = MAX_BYTES
+    advice: str = ""
+
+    @property
+    def megabytes(self) -> int:
+        return self.max_bytes // 2**20
+
+    def check(self, size: int, qualifier: str = "") -> None:
+        if size > self.max_bytes:
+            cause = f"the file is larger than the limit of {self.megabytes:,} MB{qualifier}."
+            raise Refusal(f"{cause} {self.advice}".strip())
+
+
+USUAL_LIMIT = SizeLimit()
+OFFLINE_LIMIT = SizeLimit(8 * 2**30, "Leave out the columns that scoring does not need.")
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file, and refuse it if it cannot be read."""
     try:
         with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+            yield file
     except IsADirectoryError:
         raise Refusal(
             "this is a folder. Give one file in it, such as a HELM run's scenario_state.json."
@@ -37,15 +61,16 @@ def read_bytes(path: Path) -> bytes:
         raise Refusal(f"cannot be read: {error.strerror}.") from None
 
 
+def read_bytes(path: Path) -> bytes:
+    """Read a file up to one byte past the usual limit, so that a check can tell that it is too large."""
+    with open_file(path) as file:
+        return file.read(MAX_BYTES + 1)
+
+
 def file_signature(path: Path) -> str:
     """Return a string that changes whenever the file is written to or replaced."""
     status = path.stat()
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-def check_size(size: int, qualifier: str = "") -> None:
-    if size > MAX_BYTES:
-        raise Refusal(f"the file is larger than the limit of {MAX_BYTES // 2**20} MB{qualifier}.")
 
 
 def check_limit(count: int, limit: int, noun: str) -> None:
@@ -58,10 +83,14 @@ def decode(data: bytes) -> str:
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        raise Refusal(f"the file is not UTF-8 text (at byte {error.start:,}). Save it as UTF-8.") from None
+        raise not_text_refusal(error.start) from None
     if not text or text.isspace():
         raise Refusal("the file is empty.")
     return text
+
+
+def not_text_refusal(offset: int) -> Refusal:
+    return Refusal(f"the file is not UTF-8 text (at byte {offset:,}). Save it as UTF-8.")
 
 
 def parse_json_values(text: str) -> list[Any]:
@@ -69,15 +98,18 @@ def parse_json_values(text: str) -> list[Any]:
     return [value for _, value in parse_json_lines(text)]
 
 
-def parse_json_lines(text: str, *, objects: ObjectPairsHook = dict) -> list[tuple[int, Any]]:
+def parse_json_lines(
+    text: str, *, objects: ObjectPairsHook = dict, first_line: int = 1
+) -> list[tuple[int, Any]]:
     """Parse JSON or JSON Lines, and return each value with the number of the line on which it starts.
 
-    `objects` builds each JSON object from its pairs of key and value.
+    `objects` builds each JSON object from its pairs of key and value. `first_line` is the number of the
+    text's first line in its file.
     """
     try:
-        numbered = list(islice(_decode_values(text, objects), MAX_ROWS + 1))
+        numbered = list(islice(_decode_values(text, objects, first_line), MAX_ROWS + 1))
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
+        place = f"line {first_line + error.lineno - 1}, column {error.colno}"
         rest = text[error.pos :].rstrip()
         if not rest or error.msg.startswith("Unterminated") or _is_truncated_token(rest):
             raise Refusal(f"the JSON stops before its end, at {place}: the file was cut short.") from None
@@ -91,10 +123,9 @@ def parse_json_lines(text: str, *, objects: ObjectPairsHook = dict) -> list[tupl
     return numbered
 
 
-def _decode_values(text: str, objects: ObjectPairsHook) -> Iterator[tuple[int, Any]]:
+def _decode_values(text: str, objects: ObjectPairsHook, line: int) -> Iterator[tuple[int, Any]]:
     # pandas writes an empty cell as NaN.
     decoder = json.JSONDecoder(object_pairs_hook=objects, parse_constant=lambda _: None)
-    line = 1
     previous_start = 0
     end = 0
     while start := _NOT_SPACE.search(text, end):

@@ -1,13 +1,21 @@
-"""`paribus.score`, the function through which other Python programs score a predictions file."""
+"""`paribus.score` and `paribus.compare`, through which other Python programs score predictions.
+
+Their imports are late, because each child process that runs queries imports this package and needs none.
+"""
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from paribus.offline.report import Report
+
+_PATH_OPTIONS = ("databases", "written_for")
 
 
 def score(
     benchmark: str | PathLike[str],
-    predictions: str | PathLike[str],
+    predictions: Any,
     *,
     databases: str | PathLike[str] | None = None,
     only_databases: Sequence[str] | None = None,
@@ -20,24 +28,20 @@ def score(
     jobs: int | None = None,
     cache: bool = True,
     trust_scorer: bool = False,
+    details: bool = False,
 ) -> dict[str, Any]:
-    """Score one predictions file, and return what `paribus score --json` prints for it.
+    """Score one system's predictions, and return what `paribus score --json` prints for them.
 
+    `predictions` is a file's path, a mapping from ids to answers, a list of records, or a DataFrame.
     The keyword arguments are that command's options. Raises `Refusal` for input that cannot be used.
     """
-    # Imported late, because each child process that runs queries imports this package and needs none of them.
-    from pathlib import Path
-
-    from paribus.offline.request import ScoringRequest
-    from paribus.offline.scoring import score_files
-
-    request = ScoringRequest(
-        benchmark=Path(benchmark),
-        predictions=[Path(predictions)],
-        databases=None if databases is None else Path(databases),
+    [report] = _score_all(
+        benchmark,
+        {"predictions": predictions},
+        databases=databases,
         only_databases=only_databases,
-        written_for=None if written_for is None else Path(written_for),
         match=match,
+        written_for=written_for,
         pair_by=pair_by,
         answer_column=answer_column,
         option_form=option_form,
@@ -46,4 +50,34 @@ def score(
         cache=cache,
         trust_scorer=trust_scorer,
     )
-    return score_files(request)[0].as_json()
+    return report.as_json(details=details)
+
+
+def compare(benchmark: str | PathLike[str], a: Any, b: Any, **options: Any) -> dict[str, Any]:
+    """Compare predictions B with predictions A, and return what `paribus compare --json` prints.
+
+    It takes predictions and options as `score` does, apart from `details`. Warnings about how the
+    predictions were read go to the logger named paribus, and so by default to standard error.
+    """
+    import logging
+
+    from paribus.offline.comparing import compare_reports, comparison_json, comparison_warnings
+
+    report_a, report_b = _score_all(benchmark, {"a": a, "b": b}, **options)
+    for warning in comparison_warnings(report_a, report_b):
+        logging.getLogger("paribus").warning("%s", warning)
+    return comparison_json(compare_reports(report_a, report_b))
+
+
+def _score_all(benchmark: str | PathLike[str], by_argument: dict[str, Any], **options: Any) -> list["Report"]:
+    from pathlib import Path
+
+    from paribus.offline.given_predictions import as_predictions
+    from paribus.offline.request import ScoringRequest
+    from paribus.offline.scoring import score_files
+
+    for name in _PATH_OPTIONS:
+        if options.get(name) is not None:
+            options[name] = Path(options[name])
+    predictions = [as_predictions(given, name) for name, given in by_argument.items()]
+    return score_files(ScoringRequest(Path(benchmark), predictions, **options))

@@ -6,12 +6,15 @@ A CSV file holds every value as text, where JSON keeps its type. These functions
 import ast
 import json
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from paribus.errors import Refusal
 from paribus.files import parse_json_values
+
+# The default of the mappings that every item has and few fill, so that they need not have a dict each.
+NO_ENTRIES: Mapping[Any, Any] = {}
 
 _MAX_PARSED_LENGTH = 500_000
 _MAX_PARSE_FAILURES = 200

@@ -18,7 +18,7 @@ function showRequestFailure() {
 fileSection.addEventListener("htmx:beforeRequest", (event) => {
   const isTooLarge = fileInput.files[0]?.size > maxBytes;
   const maxMegabytes = Math.round(maxBytes / 2 ** 20);
-  const message = `The file is larger than the limit of ${maxMegabytes} MB. Try compressing it with gzip.`;
+  const message = `The file is larger than the limit of ${maxMegabytes} MB. ${fileSection.dataset.advice}`;
   fileInput.setCustomValidity(isTooLarge ? message : "");
   if (isTooLarge) {
     event.preventDefault();

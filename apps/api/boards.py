@@ -22,6 +22,7 @@ from apps.boards.queries.overview import overview_of
 from apps.boards.queries.selection import slices_of
 from apps.boards.queries.snapshots import find_snapshot
 from apps.boards.queries.timeline import TimelineStep, history_of, timeline_of
+from apps.submissions.uploads import upload_limit
 from apps.web.pagination import page_of
 
 router = Router(tags=["boards"], auth=READ_AUTH)
@@ -61,6 +62,7 @@ class TimelineReply(BenchmarkReply):
     tracks: list[str]
     track_details: list[TrackReply]
     revisions: list[RevisionReply] = Field(description="Oldest first.")
+    max_upload_bytes: int = Field(description="The limit on a predictions file, packed or unpacked.")
 
 
 class HistoryRecord(records.EntryRecord):
@@ -104,6 +106,7 @@ def benchmark(request: HttpRequest, slug: str) -> TimelineReply:
         tracks=[track.name for track in tracks],
         track_details=[TrackReply(**track.definition._asdict()) for track in tracks],
         revisions=[_revision_reply(step, access) for step in timeline_of(benchmark)],
+        max_upload_bytes=upload_limit().max_bytes,
     )
 
 

@@ -130,7 +130,7 @@ def upload(
     _refuse_unexpected_parts(request)
     values: dict[str, Any] = fields.model_dump() | {
         "conditions": parse_conditions(fields.conditions),
-        "file": None if file is None else uploads.UploadedFile(file.name or "", file.read()),
+        "file": None if file is None else uploads.UploadedFile(file.name or "", file.file or b""),
     }
     accepted = submit(user, find_benchmark(slug), uploads.Upload(**values))
     submission = accepted.submission

@@ -30,6 +30,7 @@ from django.utils.module_loading import import_string
 from apps.benchmarks.models import StoredFile
 from apps.web.disk_space import FULL_DISK, is_full_disk
 from paribus.benchmark.dataset import DataFile
+from paribus.benchmark.hashing import stream_sha256
 from paribus.errors import HostFailure, ServiceUnavailable
 from paribus.files import file_signature
 
@@ -39,9 +40,9 @@ _verified_copies: dict[Path, DataFile] = {}
 _new_files: ContextVar[dict[str, str]] = ContextVar("new_files")
 
 
-def store(file: io.BufferedReader | io.BytesIO) -> StoredFile:
+def store(file: IO[bytes]) -> StoredFile:
     """Store a file and return its row. Storing a file again replaces a copy that is lost or damaged."""
-    sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    sha256 = stream_sha256(file)
     hold = secrets.token_hex(8)
     cache.set(_hold_key(sha256), hold, HOLD_SECONDS)
     with transaction.atomic():
@@ -61,17 +62,16 @@ def store(file: io.BufferedReader | io.BytesIO) -> StoredFile:
     return stored
 
 
-def keep_stored(content: bytes) -> None:
+def keep_stored(sha256: str, file: IO[bytes]) -> None:
     """Lock a file that was just stored until the transaction ends, and store it again if it has gone.
 
     `delete_if_unused` does not wait for holds, so it can erase the same bytes as an upload is about to use.
     """
-    sha256 = hashlib.sha256(content).hexdigest()
     stored = StoredFile.objects.select_for_update().filter(sha256=sha256).first()
     with _storage_errors("The file could not be stored"):
         is_present = stored is not None and default_storage.exists(stored.location)
     if not is_present:
-        store(io.BytesIO(content))
+        store(file)
 
 
 def delete_if_unused(sha256: str, *, unless_held: bool = False) -> bool:

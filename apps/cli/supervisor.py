@@ -26,6 +26,7 @@ from apps.jobs import broker, sweeper
 from apps.jobs.chunk_worker import worker_name
 from apps.jobs.wakeups import producer
 from apps.mail.delivery import send_queued_email
+from apps.moderation.erasing.disks import clean_this_host
 from apps.revalidation import progress, schedule, upgrades
 from paribus.runtime.garbage_collection import restore_garbage_collection
 
@@ -122,13 +123,14 @@ def supervise(children: Sequence[SupervisedProcess], announce: Callable[[], bool
 
 
 def _run_periodic_tasks() -> None:
-    """Continue and start revalidations, recover the queue, and trim the table of board changes."""
+    """Continue and start revalidations, recover the queue, and clear out what is no longer needed."""
     for task in (
         progress.advance_revalidations,
         upgrades.start_upgrade_moves,
         schedule.start_due_revalidations,
         sweeper.sweep,
         prune_changes,
+        clean_this_host,
     ):
         _call_and_log_errors(task)
 

@@ -17,13 +17,14 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from apps.accounts.access import Forbidden
 from apps.benchmarks.storage import discard_new_files, tracking_new_files
 from apps.jobs.chunk_worker import DATABASE_ERRORS
+from apps.submissions.uploads import upload_limit
 from apps.web.disk_space import FULL_DISK, is_full_disk
 from paribus.errors import Refusal, ServiceUnavailable
-from paribus.files import check_size
 
 logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]
 
+_FORM_FIELDS_BYTES = 2**16
 # plotly.js writes a style element, so styles alone may be inline.
 _CONTENT_SECURITY_POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; object-src 'none'; "
@@ -84,7 +85,7 @@ def refuse_impossible_requests(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.headers.get("Content-Length", "")
         try:
-            check_size(int(length) if length.isdecimal() else 0)
+            upload_limit().check(int(length) - _FORM_FIELDS_BYTES if length.isdecimal() else 0)
         except Refusal as refusal:
             return _error_response(request, f"Refused: {refusal}", 413)
         if "\0" in request.path or any("\0" in value for value in request.GET.dict().values()):

@@ -3,23 +3,21 @@
 Nothing is scored here. The stored outputs are only read by the new rule, as scoring would read them.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from apps.benchmarks.gold_access import public_dataset
 from apps.benchmarks.models import Revision
 from apps.boards.queries.snapshots import current_snapshot
-from apps.submissions.answers import StoredAnswer
-from apps.submissions.blocks import read_lines
-from apps.submissions.models import AnswerBlock, Submission
+from apps.submissions.answers import read_outputs_again
+from apps.submissions.models import Submission
 from paribus.benchmark.hashing import short_digest
 from paribus.benchmark.protocol import Protocol
 from paribus.errors import Refusal, ScorerFailure, counted
 from paribus.kinds.answer_reader import AnswerReader
 from paribus.kinds.registry import answer_reader_of
 from paribus.loading.protocol import check_can_score
-from paribus.predictions.outputs import read_again
 from paribus.scoring.extraction import NOT_FOUND
 from paribus.scoring.runs import each_run
 from paribus.values import is_blank
@@ -84,14 +82,10 @@ def _why_outputs_fail(submission_id: int, protocol: Protocol) -> str | None:
     submission = Submission.objects.select_related("revision").get(pk=submission_id)
     assert submission.revision
     reader = answer_reader_of(public_dataset(submission.revision), protocol)
-    option_form = submission.option_form if submission.option_form_declared else None
-    blocks = AnswerBlock.objects.filter(submission=submission)
     refusal_cause = None
     for positions in (range(_FIRST_OUTPUTS), None):
-        lines = read_lines(blocks, positions)
-        stored = {position: StoredAnswer(*json.loads(line)) for position, line in lines}
         try:
-            if _has_readable_answer(stored, reader, option_form):
+            if _has_readable_answer(read_outputs_again(submission, reader, positions), reader):
                 return None
             refusal_cause = None
         except ScorerFailure:
@@ -105,12 +99,7 @@ def _why_outputs_fail(submission_id: int, protocol: Protocol) -> str | None:
     return "None of its outputs can be read whole, so it would stay listed with every item missed."
 
 
-def _has_readable_answer(
-    stored: Mapping[int, StoredAnswer], reader: AnswerReader, option_form: str | None
-) -> bool:
-    stored_answers = {position: answer.value for position, answer in stored.items()}
-    outputs = {position: answer.output for position, answer in stored.items() if answer.output}
-    answers = read_again(stored_answers, outputs, reader, option_form)
+def _has_readable_answer(answers: Mapping[int, Any], reader: AnswerReader) -> bool:
     return any(
         not is_blank(answer) and answer != NOT_FOUND and reader.can_score(item, answer)
         for item in reader.dataset.items

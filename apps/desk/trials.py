@@ -28,7 +28,17 @@ from apps.submissions.queries import positions_unchanged_since, shown_evaluation
 from apps.web.errors import NotFound
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.gold_checks import GoldWarning
-from paribus.errors import Refusal, field_refusal, in_field, quoted, quoted_list
+from paribus.benchmark.hashing import digest
+from paribus.errors import (
+    MissingJudgment,
+    Refusal,
+    ScorerFailure,
+    field_refusal,
+    in_field,
+    quoted,
+    quoted_list,
+)
+from paribus.kinds.judged.failures import LABEL_ADVICE
 from paribus.metrics.scored_items import ScoredItems
 from paribus.runtime.host import Host
 from paribus.scoring.executor import ScoringTask
@@ -151,12 +161,19 @@ class TrialWork(Work[_GoldCheck | TrialResult]):
         self._trial = trial
         self._executor = executor_for(trial.item.revision, trial.protocol, host, chunk.job)
         self._item = replace(trial.item.content(), gold=trial.gold)
+        if trial.protocol.rules.judge:
+            # Judgments are stored by gold's hash, and the proposed gold must not share those of the old.
+            self._item = replace(self._item, gold_hash=digest("gold", trial.gold))
         self._steps: list[Callable[[], _GoldCheck | TrialResult]] = [self._check_gold]
         for step, evaluation_id in enumerate(trial.evaluation_ids, start=1):
             self._steps.append(partial(self._score_answer, step, evaluation_id))
 
     def do_batch(self, positions: Sequence[int]) -> Iterator[_GoldCheck | TrialResult]:
-        return (self._steps[position]() for position in positions)
+        try:
+            yield from (self._steps[position]() for position in positions)
+        except MissingJudgment as error:
+            # Nobody can label an answer for proposed gold, so there is nothing to wait for.
+            raise ScorerFailure(error.cause.removesuffix(LABEL_ADVICE).strip()) from None
 
     def save(self, results: Mapping[int, _GoldCheck | TrialResult]) -> None:
         for result in results.values():

@@ -19,6 +19,8 @@ from apps.benchmarks.models import Pairing, Revision, StoredProtocol
 from apps.submissions.blocks import lines_in, pack, read_lines
 from apps.submissions.models import AnswerBlock, Submission
 from paribus.errors import Refusal, ScorerFailure
+from paribus.formats.long_texts import LongTexts
+from paribus.kinds.answer_reader import AnswerReader
 from paribus.kinds.registry import answer_reader_of
 from paribus.predictions.outputs import outputs_of, read_again
 from paribus.predictions.reading import Reading
@@ -168,18 +170,28 @@ def logged_verdicts_at(
     return verdicts if any(verdicts.values()) else {}
 
 
+def read_outputs_again(
+    submission: Submission, reader: AnswerReader, positions: Collection[int] | None = None
+) -> dict[int, Any]:
+    """Read a submission's outputs by another protocol. An option's form is decided for them all together."""
+    long_texts = LongTexts(enabled=True)
+    answers = {}
+    outputs = {}
+    for position, stored in _stored(submission, positions):
+        answers[position] = long_texts.shorten(stored.value)
+        outputs[position] = long_texts.shorten(stored.output or None)
+    option_form = submission.option_form if submission.option_form_declared else None
+    return read_again(answers, outputs, reader, option_form, long_texts)
+
+
 # A worker scores a file in many chunks. The time is in the key because SQLite reuses ids after a rollback.
 @lru_cache(maxsize=2)
 def _read_again(submission: Submission, uploaded_at: datetime, protocol: StoredProtocol) -> Mapping[int, Any]:
-    """Read all of a submission's outputs together, since an option's form is decided for a whole file."""
     assert submission.revision
-    stored = dict(_stored(submission))
-    answers = {position: answer.value for position, answer in stored.items()}
-    outputs = {position: answer.output for position, answer in stored.items() if answer.output}
-    reader = answer_reader_of(public_dataset(submission.revision), protocol.rules)
-    option_form = submission.option_form if submission.option_form_declared else None
     try:
-        return read_again(answers, outputs, reader, option_form)
+        return read_outputs_again(
+            submission, answer_reader_of(public_dataset(submission.revision), protocol.rules)
+        )
     except ScorerFailure:
         raise
     except Refusal as refusal:

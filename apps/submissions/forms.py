@@ -160,7 +160,7 @@ class UploadForm(forms.Form):
         if "private" not in self.data:
             values["private"] = None
         posted_file = values.pop("file")
-        file = None if posted_file is None else UploadedFile(posted_file.name, posted_file.read())
+        file = None if posted_file is None else UploadedFile(posted_file.name, posted_file.file)
         condition_values = {name: values.pop(name) for name in CONDITIONS}
         conditions = {name: value for name, value in condition_values.items() if value is not None}
         reading_choices = asdict(posted_choices(self.data, file))

@@ -1,21 +1,35 @@
 """`Upload`, which is what a submitter sends through the form, the API or the demo, and its basic checks."""
 
 import datetime
+import io
 import math
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import IO, Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.utils import timezone
 
 from apps.submissions.conditions import check_conditions
+from paribus.benchmark.hashing import stream_sha256
 from paribus.errors import Refusal, field_refusal, in_field, quoted
+from paribus.files import USUAL_LIMIT, SizeLimit
 from paribus.metrics.base import Scale
 from paribus.predictions.reading import ReadingOptions
+from paribus.runtime.environment import positive_int_setting
 from paribus.text import is_safe_text, sanitize
+
+
+def upload_limit() -> SizeLimit:
+    return SizeLimit(
+        positive_int_setting("PARIBUS_UPLOAD_MB", 500) * 2**20,
+        "If it is a harness's log, the command paribus submit sends only the part that is needed. "
+        "Otherwise leave out the columns that scoring does not need, "
+        "or ask the site's maintainers to raise the limit.",
+    )
 
 
 @dataclass(frozen=True)
@@ -23,7 +37,28 @@ class UploadedFile:
     """A file's name and content, whether it came with a request or from a disk."""
 
     name: str
-    data: bytes
+    content: bytes | IO[bytes]
+    """The bytes, or an open file, which a request closes when it ends."""
+
+    def rewound(self) -> IO[bytes]:
+        """Return the content as a file that is at its start."""
+        file = io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content
+        file.seek(0)
+        return file
+
+    @property
+    def data(self) -> bytes:
+        """The bytes of a file that is read whole, such as a table of scores, within the usual limit."""
+        USUAL_LIMIT.check(self.size)
+        return self.rewound().read()
+
+    @property
+    def size(self) -> int:
+        return self.rewound().seek(0, io.SEEK_END)
+
+    @cached_property
+    def sha256(self) -> str:
+        return stream_sha256(self.rewound())
 
     @property
     def plain_name(self) -> str:

@@ -23,12 +23,11 @@ from apps.submissions.uploading.preview import Preview, preview_after_refusal, p
 from apps.submissions.uploading.quota import quotas_available_to
 from apps.submissions.uploading.repeats import PublicationNotConfirmed
 from apps.submissions.uploading.services import AcceptedUpload, submit
-from apps.submissions.uploads import UploadedFile
+from apps.submissions.uploads import UploadedFile, upload_limit
 from apps.web.errors import NotFound
 from apps.web.forms import post_data, show_refusal, submit_form
 from apps.web.htmx import is_htmx
 from paribus.errors import Refusal
-from paribus.files import MAX_BYTES
 from paribus.text import sanitize
 
 # The fields of the upload form that a link's query string fills in as they are.
@@ -104,7 +103,7 @@ def _upload_page(
         "claim": claim,
         "preview": preview,
         "private_copy": private_copy,
-        "max_bytes": MAX_BYTES,
+        "upload_limit": upload_limit(),
         "revision": revision,
         "sample": sample_excerpt(revision),
         "tracks": benchmark.tracks.all(),
@@ -142,11 +141,7 @@ def _initial_values(request: HttpRequest, benchmark: Benchmark, claim: Submissio
 
 def _posted_file(request: HttpRequest) -> UploadedFile | None:
     file = request.FILES.get("file")
-    if file is None:
-        return None
-    # The form may have read it already.
-    file.seek(0)
-    return UploadedFile(file.name or "", file.read())
+    return UploadedFile(file.name or "", file.file) if file is not None and file.file else None
 
 
 def _preview(request: HttpRequest, benchmark: Benchmark) -> Preview | None:

@@ -1,13 +1,15 @@
 """The content of one revision: its items, and the data files that they use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from paribus.benchmark.hashing import digest, file_sha256
+from paribus.benchmark.hashing import canonical_json, digest_of_json, file_sha256
 from paribus.files import file_signature
+
+_ITEMS_HASHED_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Item:
         return self.group or self.position
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Listing:
     """The parts of a row in the items file that predictions are aligned by. The row need not be scored."""
 
@@ -70,18 +72,25 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """Return the hash of the revision's content: its items in order, all ids, and its data files."""
-        items = [
-            {
-                "id": item.id,
-                "prompt": item.prompt_hash,
-                "gold": item.gold_hash,
-                "tags": item.tags,
-                "group": item.group,
-            }
-            for item in self.items
-        ]
+        return digest_of_json("revision", self._canonical_pieces())
+
+    def _canonical_pieces(self) -> Iterator[str]:
+        """Yield the canonical JSON of {"databases": ..., "ids": ..., "items": ...}, a few items at a time."""
         ids = [listing.id for listing in self.listings]
-        return digest("revision", {"items": items, "ids": ids, "databases": self.data_file_hashes})
+        yield f'{{"databases":{canonical_json(self.data_file_hashes)},"ids":{canonical_json(ids)},"items":['
+        for start in range(0, len(self.items), _ITEMS_HASHED_AT_ONCE):
+            items = [
+                {
+                    "id": item.id,
+                    "prompt": item.prompt_hash,
+                    "gold": item.gold_hash,
+                    "tags": item.tags,
+                    "group": item.group,
+                }
+                for item in self.items[start : start + _ITEMS_HASHED_AT_ONCE]
+            ]
+            yield ("," if start else "") + canonical_json(items)[1:-1]
+        yield "]}"
 
     @property
     def has_ids(self) -> bool:

@@ -5,19 +5,34 @@ Hashes are stored data, so what goes into one changes only with a new format ver
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from paribus.values import whole_floats_to_ints
 
 FORMAT_VERSION = 1
-_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False)
+# What is hashed is the canonical JSON of {"format": FORMAT_VERSION, "value": value, "what": purpose}.
+_DOCUMENT_START = b'{"format":%d,"value":' % FORMAT_VERSION
 
 
 def digest(purpose: str, value: object) -> str:
     """Return the SHA-256 of a value's canonical JSON, which includes the purpose of the hash."""
-    document = {"format": FORMAT_VERSION, "what": purpose, "value": whole_floats_to_ints(value)}
-    canonical = _CANONICAL.encode(document)
-    return hashlib.sha256(canonical.encode("ascii")).hexdigest()
+    return digest_of_json(purpose, [canonical_json(value)])
+
+
+def canonical_json(value: object) -> str:
+    return _CANONICAL.encode(whole_floats_to_ints(value))
+
+
+def digest_of_json(purpose: str, pieces: Iterable[str]) -> str:
+    """Return the `digest` of a value whose canonical JSON comes in pieces, since it is too large to hold."""
+    sha256 = hashlib.sha256(_DOCUMENT_START)
+    for piece in pieces:
+        sha256.update(piece.encode("ascii"))
+    sha256.update(f',"what":"{purpose}"}}'.encode("ascii"))
+    return sha256.hexdigest()
 
 
 def short_digest(value: object) -> str:
@@ -27,4 +42,9 @@ def short_digest(value: object) -> str:
 
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return stream_sha256(file)
+
+
+def stream_sha256(file: Any) -> str:
+    """Return the hash of an open binary file, which must be at its start."""
+    return hashlib.file_digest(file, "sha256").hexdigest()

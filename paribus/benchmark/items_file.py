@@ -1,9 +1,8 @@
 """Reading a benchmark's items file as rows, and finding its columns by name."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from paribus.errors import Refusal, quoted, quoted_list
 from paribus.files import read_bytes
@@ -14,8 +13,7 @@ from paribus.formats.tables.rows import VALUE, TableHints
 from paribus.text import is_safe_text
 
 
-@dataclass(frozen=True)
-class ItemRow:
+class ItemRow(NamedTuple):
     """A row of the items file. Its methods read a cell, and refuse a bad one by its column and place."""
 
     position: int
@@ -25,7 +23,9 @@ class ItemRow:
 
     def label(self, column: str | None) -> str | None:
         """Return a cell that holds an id, a tag or another short name, or None if it is blank."""
-        value = None if column is None else self.values.get(column)
+        if column is None:
+            return None
+        value = self.values.get(column)
         label = as_key(value)
         if isinstance(value, list | dict) or not is_safe_text(label or ""):
             raise self.refusal(column, "is not a plain name or number")

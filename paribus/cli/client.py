@@ -1,6 +1,8 @@
 """The HTTP client through which commands such as `paribus submit` call a site's API."""
 
+import io
 import time
+from collections.abc import Callable
 from itertools import repeat, takewhile
 from typing import Any
 
@@ -12,6 +14,9 @@ from paribus.runtime.retries import retry
 from paribus.text import sanitize
 
 _RESTART_WAIT_SECONDS = 120
+_WAIT_SECONDS = 120
+# The site reads the whole file before it replies.
+_UPLOAD_WAIT_SECONDS = 900
 
 
 def site_options(command: Command) -> Command:
@@ -28,6 +33,18 @@ def site_options(command: Command) -> Command:
         "--token", envvar="PARIBUS_TOKEN", default="", show_envvar=True, help="Your API token."
     )
     return site(token(command))
+
+
+class _ReportingBody(io.BytesIO):
+    def __init__(self, body: bytes, on_progress: Callable[[int, int], None]) -> None:
+        super().__init__(body)
+        self._size = len(body)
+        self._on_progress = on_progress
+
+    def read(self, size: int | None = -1) -> bytes:
+        piece = super().read(size)
+        self._on_progress(self.tell(), self._size)
+        return piece
 
 
 class Client:
@@ -53,14 +70,33 @@ class Client:
         pauses = takewhile(lambda _: time.monotonic() < deadline, repeat(2))
         return retry(lambda: self._send(method, path, options), on=HostFailure, pauses=pauses)
 
+    def upload(
+        self,
+        path: str,
+        fields: dict[str, Any],
+        file: tuple[str, bytes],
+        on_progress: Callable[[int, int], None],
+    ) -> dict[str, Any]:
+        """Post a form with a file's name and content. `on_progress` is told the bytes sent, and the total."""
+        from urllib3 import encode_multipart_formdata
+
+        given = {name: str(value) for name, value in fields.items() if value is not None}
+        body, content_type = encode_multipart_formdata({**given, "file": file})
+        return self.call(
+            "POST",
+            path,
+            data=_ReportingBody(body, on_progress),
+            headers=self._headers | {"Content-Type": content_type},
+            timeout=_UPLOAD_WAIT_SECONDS,
+        )
+
     def _send(self, method: str, path: str, options: dict[str, Any]) -> dict[str, Any]:
         import requests
 
         try:
             url = f"{self.site}/api/v1{path}"
-            response = requests.request(
-                method, url, headers=self._headers, timeout=120, allow_redirects=False, **options
-            )
+            defaults: dict[str, Any] = {"headers": self._headers, "timeout": _WAIT_SECONDS}
+            response = requests.request(method, url, allow_redirects=False, **defaults | options)
         except requests.RequestException as error:
             raise HostFailure(f"{self.site} cannot be reached ({type(error).__name__}).") from None
         error_class = HostFailure if response.status_code >= 500 else Refusal

@@ -12,9 +12,11 @@ import click
 from paribus.cli.client import Client, site_options
 from paribus.cli.options import PATH, echo_sanitized, reading_options
 from paribus.errors import HostFailure, Refusal, counted, prefix_errors, quoted
-from paribus.files import read_bytes
+from paribus.files import MAX_BYTES, SizeLimit
 from paribus.metrics.base import as_given
 from paribus.text import sanitize_lines
+
+_SURELY_ALLOWED_BYTES = 2**20
 
 
 def _conditions_as_json(
@@ -64,10 +66,7 @@ def _conditions_as_json(
 def submit(file: Path, site: str, token: str, benchmark: str, no_wait: bool, **fields: Any) -> None:
     """Upload a predictions file to a site, and follow its scoring."""
     client = Client(site, token)
-    with prefix_errors(file):
-        data = read_bytes(file)
-    path = f"/benchmarks/{quote(benchmark, safe='')}/submissions"
-    reply = client.call("POST", path, data=fields, files={"file": (file.name, data)})
+    reply = _upload(client, f"/benchmarks/{quote(benchmark, safe='')}", file, fields)
     echo_sanitized(
         f"Submission {reply['id']}, lined up {reply['lined_up']}: {client.site}/submissions/{reply['id']}"
     )
@@ -76,6 +75,36 @@ def submit(file: Path, site: str, token: str, benchmark: str, no_wait: bool, **f
     if not no_wait:
         submission = _wait_until_scored(client, reply["id"])
         _print_result(submission, printed_warnings=reply["warnings"])
+
+
+def _upload(client: Client, benchmark_path: str, file: Path, fields: dict[str, Any]) -> dict[str, Any]:
+    from paribus.cli.packing import pack
+    from paribus.cli.terminal import progress_bar
+
+    def check_size(size: int) -> None:
+        # A site that refuses a large body closes the connection, and its message would be lost.
+        if size > _SURELY_ALLOWED_BYTES:
+            max_bytes = client.call("GET", benchmark_path).get("max_upload_bytes", MAX_BYTES)
+            advice = (
+                f"What the site would need of it is {size // 2**20:,} MB. Leave out any columns that scoring "
+                "does not need, or ask the site's maintainers to raise its limit."
+            )
+            SizeLimit(max_bytes, advice).check(size)
+
+    with progress_bar() as progress:
+        with prefix_errors(file):
+            packed = pack(file, check_size, progress)
+        if packed.original_size > _SURELY_ALLOWED_BYTES:
+            sizes = (
+                f"{len(packed.data) / 2**20:,.1f} MB, for a file of {packed.original_size / 2**20:,.1f} MB"
+            )
+            click.echo(f"Sending {sizes}.", err=True)
+        return client.upload(
+            f"{benchmark_path}/submissions",
+            fields,
+            (packed.name, packed.data),
+            lambda done, total: progress("Sending, MB", done // 2**20, total // 2**20),
+        )
 
 
 def _wait_until_scored(client: Client, submission_id: int) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """`paribus score`: score predictions files on this machine, and print the results as tables or JSON."""
 
-import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,23 +24,26 @@ if TYPE_CHECKING:
     "--against", type=PATH, metavar="BENCHMARK", help="The same items under another judge, to compare with."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each file.")
-def command(as_json: bool, against: Path | None, **options: Any) -> None:
+@click.option("--details", is_flag=True, help="With --json, add each item's answer, gold and tags.")
+def command(as_json: bool, details: bool, against: Path | None, **options: Any) -> None:
     """Score predictions files here, with no server.
 
     BENCHMARK is a benchmark.toml, or a questions file together with --databases.
     """
+    if details and not as_json:
+        raise Refusal("--details adds to the output of --json, so give that too.")
     with early_children(options["benchmark"], options["jobs"]):
         # The children start on the other cores while the scoring library is imported.
         from paribus.offline.request import ScoringRequest
 
         request = ScoringRequest(**options)
         if as_json:
-            _score_as_json(request, against)
+            _score_as_json(request, against, details)
         else:
             _score_as_tables(request, against)
 
 
-def _score_as_json(request: "ScoringRequest", against: Path | None) -> None:
+def _score_as_json(request: "ScoringRequest", against: Path | None, details: bool) -> None:
     from paribus.offline.scoring import score_files
 
     reports = score_files(request)
@@ -49,7 +52,7 @@ def _score_as_json(request: "ScoringRequest", against: Path | None) -> None:
         other_reports = score_files(replace(request, benchmark=against))
         extra_fields["agreement"] = _agreement_json(reports, other_reports)
     for report in reports:
-        click.echo(json.dumps(report.as_json() | extra_fields))
+        sys.stdout.writelines(report.json_pieces(extra_fields, details=details))
 
 
 def _score_as_tables(request: "ScoringRequest", against: Path | None) -> None:

@@ -30,7 +30,7 @@ def as_key(value: object) -> str | None:
     7, 7.0 and " 7" give the same key, since saving a file in another format can turn one into another.
     """
     text = "" if value is None else str(value).strip()
-    if whole_number := _WHOLE_NUMBER.fullmatch(text):
+    if text.endswith("0") and (whole_number := _WHOLE_NUMBER.fullmatch(text)):
         return whole_number[1]
     return text or None
 
@@ -74,12 +74,12 @@ def parse_options(cells: Sequence[Any]) -> OptionList | None:
         return None
     while texts and is_blank(texts[-1]):
         texts = texts[:-1]
-    if not texts or any(is_blank(text) or isinstance(text, list | dict) for text in texts):
-        return None
-    return OptionList(
-        texts=[normalize_newlines(to_text(text)) for text in texts],
-        labels=[to_text(label) for label in labels],
-    )
+    options = []
+    for text in texts:
+        if isinstance(text, list | dict) or is_blank(text):
+            return None
+        options.append(normalize_newlines(to_text(text)))
+    return OptionList(options, tuple(map(to_text, labels))) if options else None
 
 
 def _labels_and_texts(options: dict[str, Any]) -> tuple[list[Any], list[Any]]:

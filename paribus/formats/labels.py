@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from string import ascii_uppercase
 
 # The order in which each script letters a list. It is not always that of Unicode.
@@ -49,8 +50,12 @@ class Label:
 
 def parse_label(text: str) -> Label | None:
     """Parse text that is nothing but a label. Return None for any other text."""
-    if len(text) > _MAX_LABEL_LENGTH:
-        return None
+    return _parse_short_label(text) if len(text) <= _MAX_LABEL_LENGTH else None
+
+
+# A file repeats a few labels once for each item.
+@lru_cache(maxsize=1024)
+def _parse_short_label(text: str) -> Label | None:
     if enclosed := _ENCLOSED_NUMBER.fullmatch(text.strip(_SURROUNDING_PUNCTUATION + "번番")):
         number = int(unicodedata.numeric(enclosed[0]))
         return Label(str(number), number - 1)

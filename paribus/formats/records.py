@@ -1,11 +1,12 @@
 """The common form into which every layout of predictions is read: a `Record` for each answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from paribus.errors import ReadingWarning
 from paribus.formats.cells import OptionList
+from paribus.values import NO_ENTRIES
 
 # The name in `Record.keys` of a key that is known to be a position in the data set, and not an id.
 POSITION = "(position)"
@@ -23,14 +24,13 @@ class Continuation(NamedTuple):
     """The number of characters by which a length-normalized metric divides."""
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     """A single answer in a predictions file, with everything else that the file says about it."""
 
     place: str
     """Where a person would find the answer in the file, such as "row 7"."""
     answer: Any = None
-    keys: Mapping[str, str | None] = field(default_factory=dict)
+    keys: Mapping[str, str | None] = NO_ENTRIES
     """The ids or positions that could identify the item, by column, with the most reliable first."""
     run: str = ""
     part: int = 0
@@ -41,9 +41,9 @@ class Record:
     texts: Sequence[str] = ()
     """Other text that should hold its item's question, though a template may be around it."""
     database: str | None = None
-    cells: Mapping[str, Any] = field(default_factory=dict)
+    cells: Mapping[str, Any] = NO_ENTRIES
     """The whole row, if it is from a table."""
-    own_verdicts: Mapping[str, bool] = field(default_factory=dict)
+    own_verdicts: Mapping[str, bool] = NO_ENTRIES
     """The file's own verdicts on the answer, under `CORRECT` or a metric's name. They affect no score."""
 
     output: Any = None
@@ -76,6 +76,8 @@ class ImportedFile:
     """Whether a later column is used, without asking, if more of its answers can be read."""
     is_log: bool = False
     """Whether it is a log. A log can hold API keys and private prompts, so a site keeps only its answers."""
+    log_sha256: str = ""
+    """The hash of the log that the file says it was condensed from."""
     holds_questions: bool = False
     """Whether every record must hold its item's question."""
     keys_are_ids: bool = False

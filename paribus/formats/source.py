@@ -1,35 +1,34 @@
 """`Source`: the content of a user's file, unpacked from any gzip or ZIP archive, for the readers to share."""
 
-import gzip
+import codecs
 import io
 import re
 import sys
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cached_property
-from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import IO, Any, TypeVar
 
-from paribus.errors import Refusal, counted, quoted_list
-from paribus.files import MAX_BYTES, MAX_LINES, MAX_VALUES, check_limit, check_size, decode, parse_json_lines
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile
+from paribus.errors import Refusal
+from paribus.files import (
+    MAX_BYTES,
+    MAX_LINES,
+    MAX_ROWS,
+    MAX_VALUES,
+    STREAMED_BYTES,
+    USUAL_LIMIT,
+    SizeLimit,
+    check_limit,
+    decode,
+    not_text_refusal,
+    parse_json_lines,
+)
+from paribus.formats.long_texts import LongTexts
+from paribus.formats.unpacking import INSPECT_MEMBERS, UNSTREAMED_LIMIT, WORKBOOK_MEMBER, size_of, unpack
 
 T = TypeVar("T")
 
-_GZIP_MAGIC = b"\x1f\x8b"
-_ZIP_MAGIC = b"PK\x03\x04"
-_ZIP_ENCRYPTED_FLAG = 1
-_OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
-# Two layers, such as a gzip in a ZIP, and a third step that finds nothing more to unpack.
-_MAX_UNPACKING_STEPS = 3
-_WORKBOOK_MEMBER = "xl/workbook.xml"
-# inspect_ai and HELM are evaluation harnesses. These members mark an archive as one of their logs.
-_INSPECT_MEMBERS = {"header.json", "_journal/start.json"}
-_OTHER_OFFICE_MEMBERS = {"mimetype", "[Content_Types].xml"}
-_HELM_MEMBER = "scenario_state.json"
+_MAX_LINE_BYTES = 32 * 2**20
+_PIECE_BYTES = 2**20
 
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype|!--|\?xml|html|head|body|table|h1|title|error)", re.IGNORECASE)
 # A line such as "[B]" or "[no answer]" is an answer, and not the start of a JSON list. A file that ends
@@ -54,35 +53,46 @@ class ObjectWithDuplicateKeys(dict[str, Any]):
 
 
 class Source:
-    """The content of a file. It is parsed only once, however many importers look at it."""
+    """The content of a file. It is parsed only once, however many importers look at it.
 
-    def __init__(self, data: bytes) -> None:
-        check_size(len(data))
-        self.data = data
-        self.member_names: set[str] = set()
-        """The members of a workbook or an .eval log, which are ZIP archives that stay packed."""
+    A large file of JSON Lines is *streamed* instead: it is read again for each look, a piece at a time.
+    Whoever keeps a part of it must pass that through `long_texts.keep`.
+    """
+
+    def __init__(self, content: bytes | IO[bytes], limit: SizeLimit = USUAL_LIMIT) -> None:
+        """An open file must stay open for as long as this is read."""
+        file = io.BytesIO(content) if isinstance(content, bytes) else content
+        self.file, self.member_names = unpack(file, limit)
+        self.limit = limit
+        self._size = size_of(self.file)
         self._parsed: dict[object, Any] = {}
-        for _ in range(_MAX_UNPACKING_STEPS):
-            if not self._unpack_once():
-                return
-        raise Refusal("the file is an archive inside other archives. Unpack it first.")
+        allows_large_files = limit.max_bytes > MAX_BYTES
+        self.is_streamed = allows_large_files and self._size > STREAMED_BYTES and self._is_json_lines()
+        self.long_texts = LongTexts(enabled=self.is_streamed or self.is_inspect_archive)
 
     @property
     def is_workbook(self) -> bool:
-        return _WORKBOOK_MEMBER in self.member_names
+        return WORKBOOK_MEMBER in self.member_names
 
     @property
     def is_inspect_archive(self) -> bool:
-        return bool(_INSPECT_MEMBERS & self.member_names)
+        return bool(INSPECT_MEMBERS & self.member_names)
 
     @property
     def is_parquet(self) -> bool:
         # The fifth byte starts the first page, and tells Parquet from text that begins with these letters.
-        return self.data.startswith(b"PAR1\x15")
+        self.file.seek(0)
+        return self.file.read(5) == b"PAR1\x15"
 
-    @property
+    @cached_property
     def is_text(self) -> bool:
         return not (self.member_names or self.is_parquet)
+
+    def read_all(self) -> bytes:
+        """Return the whole content, or refuse a file that is too large to hold in memory."""
+        UNSTREAMED_LIMIT.check(self._size)
+        self.file.seek(0)
+        return self.file.read()
 
     @cached_property
     def text(self) -> str:
@@ -92,7 +102,7 @@ class Source:
         """
         if not self.is_text:
             raise Refusal("the file is a workbook, an .eval log or Parquet, and this needs JSON.")
-        text = decode(self.data)
+        text = decode(self.read_all())
         if _WEB_PAGE.match(text):
             raise Refusal("the file is a web page (HTML or XML). A download may have saved an error page.")
         _check_counts(text)
@@ -100,73 +110,86 @@ class Source:
 
     @property
     def starts_with_json_container(self) -> bool:
-        return self.is_text and bool(_JSON_CONTAINER.match(self.text))
+        return self.is_streamed or (self.is_text and bool(_JSON_CONTAINER.match(self.text)))
 
     @cached_property
     def numbered_json_values(self) -> list[tuple[int, Any]]:
         """Return each JSON value in the text, with the number of the line on which it starts."""
+        if self.is_streamed:
+            return [(number, self.long_texts.keep(value)) for number, value in self._stream_json_values()]
         return parse_json_lines(self.text, objects=_json_object)
 
-    @cached_property
-    def json_records(self) -> list[tuple[str, Any]]:
-        """Return the lines of JSON Lines, or the members of one JSON list, as pairs of place and value.
+    def json_records(self) -> Iterator[tuple[str, Any]]:
+        """Yield the lines of JSON Lines, or the members of one JSON list, as pairs of place and value.
 
-        A place is text such as "line 7". A file that is not JSON gives an empty list.
+        A place is text such as "line 7". A file that is not JSON has none.
         """
         if not self.starts_with_json_container:
-            return []
-        (_, first), *others = self.numbered_json_values
-        if isinstance(first, list) and not others:
-            return [(f"record {number}", value) for number, value in enumerate(first, start=1)]
-        return [(f"line {number}", value) for number, value in self.numbered_json_values]
+            return iter(())
+        if self.is_streamed:
+            return ((f"line {number}", value) for number, value in self._stream_json_values())
+        numbered = self.numbered_json_values
+        if len(numbered) == 1 and isinstance(members := numbered[0][1], list):
+            return ((f"record {number}", value) for number, value in enumerate(members, start=1))
+        return ((f"line {number}", value) for number, value in numbered)
 
-    def parsed_by(self, parser: Callable[[bytes], T]) -> T:
-        """Return the result of a parser on the file's bytes. Each parser runs only once."""
+    @cached_property
+    def first_json_record(self) -> Any:
+        """The first value of `json_records`, or None if there is none."""
+        return next((value for _, value in self.json_records()), None)
+
+    def parsed_by(self, parser: Callable[["Source"], T]) -> T:
+        """Return the result of a parser on this file. Each parser runs only once."""
         if parser not in self._parsed:
-            self._parsed[parser] = parser(self.data)
+            self._parsed[parser] = parser(self)
         parsed: T = self._parsed[parser]
         return parsed
 
-    def _unpack_once(self) -> bool:
-        """Unpack one layer of gzip or ZIP, and return whether there was one."""
-        if self.data.startswith(_OLD_OFFICE_MAGIC):
-            raise Refusal("the file is an old .xls workbook, or has a password. Save it as .xlsx or CSV.")
-        if self.data.startswith(_GZIP_MAGIC):
-            self.data = _gunzip(self.data)
-            return True
-        if not self.data.startswith(_ZIP_MAGIC):
+    def _is_json_lines(self) -> bool:
+        """Return whether the first line is a whole JSON object or list, and more follows it."""
+        self.file.seek(0)
+        line = self.file.readline(_MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
+        if not (line.startswith((b"{", b"[")) and line.endswith(b"\n") and self.file.read(1000).strip()):
             return False
-        with open_zip(self.data) as archive:
-            names = set(archive.namelist())
-            if names & {_WORKBOOK_MEMBER, *_INSPECT_MEMBERS}:
-                self.member_names = names
-                return False
-            if names & _OTHER_OFFICE_MEMBERS:
-                raise Refusal("the file is an office document other than .xlsx. Save it as .xlsx or CSV.")
-            member = archive.getinfo(_only_file(archive.namelist()))
-            check_size(member.file_size, " when it is unpacked")
-            self.data = archive.read(member)
+        try:
+            parse_json_lines(_checked_text(line, offset=0))
+        except Refusal:
+            return False
         return True
 
+    def _stream_json_values(self) -> Iterator[tuple[int, Any]]:
+        offset = 0
+        first_line = 1
+        value_count = 0
+        while offset < self._size:
+            # Another pass may have moved the file since the last piece.
+            self.file.seek(offset)
+            piece = self.file.read(_PIECE_BYTES)
+            rest_of_line = self.file.readline(_MAX_LINE_BYTES)
+            last_line = first_line + piece.count(b"\n")
+            if len(rest_of_line) == _MAX_LINE_BYTES:
+                raise Refusal(f"line {last_line} is longer than the limit of {_MAX_LINE_BYTES // 2**20} MB.")
+            if not piece:
+                raise Refusal("the file became shorter while it was read.")
+            text = _checked_text(piece + rest_of_line, offset)
+            values = parse_json_lines(text, objects=_json_object, first_line=first_line)
+            value_count += len(values)
+            check_limit(value_count, MAX_ROWS, "rows")
+            yield from values
+            offset += len(piece) + len(rest_of_line)
+            first_line = last_line + 1
 
-@contextmanager
-def open_zip(data: bytes) -> Iterator["ZipFile"]:
-    """Open a ZIP archive, and turn any damage that is met while reading it into a refusal."""
-    # Newer .eval logs have zstd members, which the standard library reads only from Python 3.14.
-    if sys.version_info >= (3, 14):
-        import zipfile
 
-        from compression.zstd import ZstdError
-    else:
-        from backports.zstd import ZstdError, zipfile
+def _checked_text(piece: bytes, offset: int) -> str:
+    """Decode a piece of a streamed file, which starts `offset` bytes into it."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if any(member.flag_bits & _ZIP_ENCRYPTED_FLAG for member in archive.infolist()):
-                raise Refusal("the ZIP archive has a password. Unpack it first.")
-            opened: Any = archive
-            yield opened
-    except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, ValueError, OSError):
-        raise Refusal("the ZIP archive or workbook is damaged, or was cut short.") from None
+        text = piece.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise not_text_refusal(offset + error.start) from None
+    # A smaller piece cannot have too many values.
+    if len(text) > MAX_VALUES:
+        _check_counts(text)
+    return text
 
 
 def _without_markdown_fence(text: str) -> str:
@@ -186,34 +209,9 @@ def _without_leading_comments(text: str) -> str:
     return text
 
 
-def _gunzip(data: bytes) -> bytes:
-    try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
-    except (EOFError, OSError, zlib.error):
-        raise Refusal("the gzip file is damaged, or was cut short.") from None
-    check_size(len(data), " when it is unpacked")
-    return data
-
-
-def _only_file(names: list[str]) -> str:
-    """Return the name of an archive's only file, ignoring those that desktops add, such as .DS_Store.
-
-    A HELM run has many files, but only the one that holds its answers counts.
-    """
-    files = [
-        name
-        for name in names
-        if not name.endswith("/") and not PurePosixPath(name).name.startswith((".", "Thumbs.db"))
-    ]
-    files = [name for name in files if PurePosixPath(name).name == _HELM_MEMBER] or files
-    if len(files) != 1:
-        listed = f" ({quoted_list(files)})" if files else ""
-        raise Refusal(f"the ZIP archive holds {counted(len(files), 'file')}{listed}. It must hold just one.")
-    return files[0]
-
-
 def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
+    # Rows share their keys, which would otherwise take more memory than short values do.
+    members = {sys.intern(key): value for key, value in pairs}
     return members if len(members) == len(pairs) else ObjectWithDuplicateKeys(pairs)
 
 

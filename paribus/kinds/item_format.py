@@ -1,7 +1,7 @@
 """The base class that reads a kind's items from a maintainer's file, shows them, and corrects gold."""
 
-from collections.abc import Mapping, Sequence
-from itertools import chain, count
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count, repeat
 from string import ascii_uppercase
 from typing import Any, ClassVar
 
@@ -124,7 +124,7 @@ def build_dataset(
     file: ItemsFile,
     columns: ItemColumns,
     gold_values: Sequence[Any],
-    prompt_extras: Sequence[Mapping[str, Any]] = (),
+    prompt_extras: Iterable[Mapping[str, Any]] | None = None,
 ) -> Dataset:
     """Make an item of each row, given each row's gold and whatever its prompt holds besides text."""
     question_column, *other_columns = (
@@ -138,16 +138,22 @@ def build_dataset(
 
     items = []
     listings = []
-    for row, gold in zip(file.rows, gold_values, strict=True):
+    # Items with the same tags share one dict of them.
+    shared_tags: dict[tuple[str | None, ...], dict[str, str]] = {}
+    extras = repeat({}, len(file.rows)) if prompt_extras is None else prompt_extras
+    for row, gold, extra in zip(file.rows, gold_values, extras, strict=True):
         if is_blank(row.values.get(question_column)):
             raise row.refusal(question_column, "is empty")
         prompt = {QUESTION: _cell_text(row, question_column)}
-        prompt |= {column: _cell_text(row, column) for column in other_columns}
-        if prompt_extras:
-            prompt |= prompt_extras[row.position]
+        for column in other_columns:
+            prompt[column] = _cell_text(row, column)
+        prompt |= extra
         listing = Listing(row.required_label(id_column) if id_column else None, prompt[QUESTION])
         listings.append(listing)
-        tags = {tag: value for tag, column in tag_columns.items() if (value := row.label(column))}
+        tag_values = tuple(map(row.label, tag_columns.values()))
+        if tag_values not in shared_tags:
+            tagged = zip(tag_columns, tag_values, strict=True)
+            shared_tags[tag_values] = {tag: value for tag, value in tagged if value}
         items.append(
             Item(
                 id=listing.id or str(row.position),
@@ -156,7 +162,7 @@ def build_dataset(
                 gold=gold,
                 prompt_hash=digest("prompt", prompt),
                 gold_hash=digest("gold", gold),
-                tags=tags,
+                tags=shared_tags[tag_values],
                 group=row.label(group_column),
             )
         )

@@ -96,6 +96,11 @@ class Comparison:
     def second_is_better(self) -> bool:
         return self.difference < 0 if self.metric.lower_is_better else self.difference > 0
 
+    @property
+    def second_is_worse(self) -> bool:
+        """Whether the second system is behind by more than chance would explain."""
+        return self.is_significant and not (self.is_level or self.second_is_better)
+
     def conclusion(self, first: str, second: str) -> str:
         """Say in one sentence which of two systems leads, given their names."""
         heading = self.metric.heading

@@ -84,16 +84,24 @@ class ScoredItems:
         """Summarise the items that have each value of each tag. Only the ranking metric gets an interval."""
         summaries = []
         for tag, value, items in slice_items(self.items):
-            subset = self.subset({item.position for item in items})
+            subset = self.subset([item.position for item in items])
             summary = subset._summary([self.protocol.primary_metric] if with_intervals else ())
             summaries.append(SliceSummary(tag, value, summary))
         return summaries
 
     def subset(self, positions: Collection[int]) -> "ScoredItems":
         """Return the items at some positions, with those of their statistics that are already known."""
-        indexes = [index for index, item in enumerate(self.items) if item.position in positions]
+        return self._take(
+            sorted(self._index_at[position] for position in set(positions) if position in self._index_at)
+        )
+
+    @cached_property
+    def _index_at(self) -> dict[int, int]:
+        return {item.position: index for index, item in enumerate(self.items)}
+
+    def _take(self, indexes: Sequence[int]) -> "ScoredItems":
         items = [self.items[index] for index in indexes]
-        cuts_groups = self.units.has_groups and len(whole_groups(self.items, positions)) < len(items)
+        cuts_groups = self.units.has_groups and self.units.cuts_groups(indexes)
         subset = ScoredItems(items, self._results_by_position, self.protocol, cuts_groups=cuts_groups)
         subset._statistics = {name: statistics.take(indexes) for name, statistics in self._statistics.items()}
         return subset
@@ -101,7 +109,7 @@ class ScoredItems:
     def rankable_subset(self, positions: Collection[int]) -> "ScoredItems":
         """Return the largest subset of some positions on which the ranking metric has a value."""
         if ranking_metric(self.protocol).per_group:
-            positions = {item.position for item in whole_groups(self.items, positions)}
+            positions = {item.position for item in whole_groups(self.items, set(positions))}
         return self.subset(positions)
 
     def verdict_counts(self) -> dict[str, int]:

@@ -33,7 +33,7 @@ class Explanation:
 def explain_item(request: ScoringRequest, item_id: str) -> list[Explanation]:
     """Explain the verdict of each item with this id. There may be several, since an id can repeat."""
     with scoring_session(request) as (target, executor, _):
-        [reading] = read_inputs(request, target).readings
+        [reading] = read_inputs(request, target, with_outputs=True).readings
         warnings = [warning.for_command_line() for warning in reading.warnings]
         explanations = []
         for item in _items_with_id(target.dataset, item_id):

@@ -1,14 +1,14 @@
 """Reading the predictions files of a scoring request, and pairing their answers with the items."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from paribus.benchmark.pairing import unchanged_positions
 from paribus.errors import ReadingWarning, Refusal, counted, prefix_errors
-from paribus.files import read_bytes
+from paribus.files import OFFLINE_LIMIT
 from paribus.formats.source import Source
 from paribus.loading.revision import LoadedRevision, load_revision
+from paribus.offline.given_predictions import Predictions, name_of, open_predictions
 from paribus.offline.request import (
     ScoringRequest,
     manifest_warnings,
@@ -24,26 +24,37 @@ class Inputs(NamedTuple):
     readings: list[Reading]
 
 
-def read_inputs(request: ScoringRequest, target: LoadedRevision) -> Inputs:
-    """Pair each predictions file's answers with the items of `target`, or refuse a file."""
+def read_inputs(request: ScoringRequest, target: LoadedRevision, *, with_outputs: bool = False) -> Inputs:
+    """Pair each predictions file's answers with the items of `target`, or refuse a file.
+
+    The models' whole outputs, which keep all of a file's records in memory, are dropped unless asked for.
+    """
     source = None
     if request.written_for:
         source = load_revision(written_for_manifest(request.written_for, target.manifest))
     benchmark_warnings = [
         ReadingWarning(text) for text in (*target.dataset.warnings, *manifest_warnings(target.manifest))
     ]
-    readings = [_read_file(path, target, source, request) for path in request.predictions]
+    readings = [
+        _read_file(predictions, target, source, request, with_outputs) for predictions in request.predictions
+    ]
     return Inputs(source, [_with_warnings(reading, *benchmark_warnings) for reading in readings])
 
 
 def _read_file(
-    path: Path, target: LoadedRevision, source: LoadedRevision | None, request: ScoringRequest
+    predictions: Predictions,
+    target: LoadedRevision,
+    source: LoadedRevision | None,
+    request: ScoringRequest,
+    with_outputs: bool,
 ) -> Reading:
     options = ReadingOptions(request.pair_by, request.answer_column, request.option_form)
-    with prefix_errors(path):
+    with prefix_errors(name_of(predictions)), open_predictions(predictions) as file:
         reading = read_predictions(
-            Source(read_bytes(path)), (source or target).dataset, target.protocol, options
+            Source(file, OFFLINE_LIMIT), (source or target).dataset, target.protocol, options
         )
+        if not with_outputs:
+            reading = replace(reading, outputs={})
         if source:
             return _carry_over(reading, source, target)
     has_wrong_length = reading.may_be_shifted and reading.mode != "order" and not request.pair_by

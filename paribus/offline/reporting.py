@@ -1,7 +1,6 @@
 """Reading a request's predictions files, scoring their answers, and making a report of each."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from paribus.benchmark.pairing import changed_positions, unchanged_positions
@@ -9,6 +8,7 @@ from paribus.errors import Refusal, counted, quoted_list
 from paribus.kinds.registry import repairs_of
 from paribus.loading.revision import LoadedRevision
 from paribus.metrics.baselines import baseline_scores
+from paribus.offline.given_predictions import Predictions, name_of
 from paribus.offline.inputs import read_inputs
 from paribus.offline.report import Report
 from paribus.offline.request import ScoringRequest
@@ -27,16 +27,16 @@ def read_and_score(request: ScoringRequest, session: ScoringSession, scorer: Fil
     target, executor, _ = session
     items = target.dataset.items
     source, readings = read_inputs(request, target)
-    for path, reading in zip(request.predictions, readings, strict=True):
-        _check_labelled(target, reading.answers, path)
+    for predictions, reading in zip(request.predictions, readings, strict=True):
+        _check_labelled(target, reading.answers, name_of(predictions))
+    baselines = baseline_scores(items, target.protocol)
     results_by_file = _score_readings(scorer, target, readings)
 
     if source:
-        seen_positions = set(unchanged_positions(source.dataset, target.dataset))
+        seen_positions = unchanged_positions(source.dataset, target.dataset)
     else:
-        seen_positions = {item.position for item in items}
+        seen_positions = [item.position for item in items]
     names = _display_names(request.predictions)
-    baselines = baseline_scores(items, target.protocol)
     return [
         Report(
             name=name,
@@ -45,6 +45,7 @@ def read_and_score(request: ScoringRequest, session: ScoringSession, scorer: Fil
             protocol=target.protocol,
             pairing_description=reading.description + (f" in {source.manifest.revision}" if source else ""),
             option_form=reading.option_form,
+            answers=reading.answers,
             results=results,
             warnings=_warnings(target, source, reading, results) + executor.result_warnings(items, results),
             unchanged_positions=seen_positions,
@@ -84,7 +85,7 @@ def _warnings(
     return warnings
 
 
-def _check_labelled(target: LoadedRevision, answers: Mapping[int, Any], path: Path) -> None:
+def _check_labelled(target: LoadedRevision, answers: Mapping[int, Any], name: str) -> None:
     """Refuse a file with answers that the judge has no label for, if the judge is a table."""
     judge = target.protocol.judge
     if judge is None or "model" in judge:
@@ -101,13 +102,14 @@ def _check_labelled(target: LoadedRevision, answers: Mapping[int, Any], path: Pa
     }
     if unlabelled_ids:
         raise Refusal(
-            f"{path}: the judge's table has no label for the answers to "
+            f"{name}: the judge's table has no label for the answers to "
             f"{counted(len(unlabelled_ids), 'item')}: {quoted_list(list(unlabelled_ids))}. "
             "An answer with no label is not wrong, so there is no score until the table has them."
         )
 
 
-def _display_names(paths: Sequence[Path]) -> list[str]:
+def _display_names(given: Sequence[Predictions]) -> list[str]:
     """Return the files' names, or their paths if two share a name."""
-    names = [path.name for path in paths]
-    return names if len(set(names)) == len(set(paths)) else [str(path) for path in paths]
+    names = [predictions.name for predictions in given]
+    paths = [*map(name_of, given)]
+    return names if len(set(names)) == len(set(paths)) else paths

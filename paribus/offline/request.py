@@ -10,6 +10,7 @@ from paribus.benchmark.validation import parse_table
 from paribus.errors import Refusal
 from paribus.files import read_bytes
 from paribus.kinds.registry import get_kind
+from paribus.offline.given_predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class ScoringRequest:
 
     benchmark: Path
     """A manifest, its folder, or a bare file of SQL questions."""
-    predictions: Sequence[Path]
+    predictions: Sequence[Predictions]
     databases: Path | None = None
     only_databases: Sequence[str] | None = None
     match: str | None = None

@@ -142,7 +142,7 @@ class Aligner:
         if not (holds_question or is_requested):
             question = quoted(listing.question, _QUESTION_WIDTH)
             if record.question:
-                record_question = quoted(record.question, _QUESTION_WIDTH)
+                record_question = quoted(self._index.long_texts.restore(record.question), _QUESTION_WIDTH)
                 return f"is an answer to {record_question}, but that item asks {question}"
             if self._holds_questions:
                 return f"does not hold that item's question, {question}"

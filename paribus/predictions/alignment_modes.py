@@ -7,13 +7,15 @@ alignment for each meaning, and `alignment.py` chooses among them.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from paribus.benchmark.dataset import Dataset
 from paribus.errors import Refusal, RevisionMismatch, counted, quoted
 from paribus.formats.records import POSITION, Record
 from paribus.formats.tables.rows import KEY
 from paribus.predictions.item_index import ItemIndex
+
+_QUOTED_CHARACTERS = 200
+_MAX_DIGITS = 20
 
 # Each mode's name, as `pair_by` takes it, and its description in messages.
 ALIGNMENT_MODES = {
@@ -47,12 +49,8 @@ class Alignment:
         return all(records[0].question or records[0].texts for records in self.records.values())
 
 
-class _KeyedRecord(NamedTuple):
-    """A record with its key, and the positions of the items that the key matches."""
-
-    key: str
-    positions: Sequence[int]
-    record: Record
+# A record's key, the positions of the items that the key matches, and the record.
+_KeyedRecord = tuple[str, Sequence[int], Record]
 
 
 def describe_reading(mode: str, answer_column: str) -> str:
@@ -86,7 +84,12 @@ def candidate_alignments(
             raise RevisionMismatch(_wrong_length_message(filled, index.dataset))
     if has_questions and requested in (None, "question"):
         keyed = (
-            _KeyedRecord(_question_of(record), index.positions_asked_by(record), record) for record in filled
+            (
+                index.long_texts.restore(_question_of(record))[:_QUOTED_CHARACTERS],
+                index.positions_asked_by(record),
+                record,
+            )
+            for record in filled
         )
         yield [_assign_to_items("question", keyed)]
 
@@ -127,12 +130,15 @@ def _align_by_key(mode: str, keys: Sequence[str], records: Sequence[Record], ind
         positions_by_key = {str(number): [item.position] for number, item in enumerate(dataset.items)}
     else:
         first = 1 if mode == "position-from-1" else 0
-        positions_by_key = {str(first + position): [position] for position in range(len(dataset.listings))}
-    keyed = (
-        _KeyedRecord(key, positions_by_key.get(key, ()), record)
-        for key, record in zip(keys, records, strict=True)
-    )
-    return _assign_to_items(mode, keyed)
+        numbers = range(first, first + len(dataset.listings))
+        positions_by_key = {
+            key: [number - first]
+            for key in set(keys)
+            if key.isdecimal() and len(key) < _MAX_DIGITS
+            if (number := int(key)) in numbers and str(number) == key
+        }
+    positions = (positions_by_key.get(key, ()) for key in keys)
+    return _assign_to_items(mode, zip(keys, positions, records, strict=True))
 
 
 def _assign_to_items(mode: str, keyed: Iterable[_KeyedRecord]) -> Alignment:
@@ -141,16 +147,18 @@ def _assign_to_items(mode: str, keyed: Iterable[_KeyedRecord]) -> Alignment:
     A key may match several items. If the file repeats it as often, its records are dealt out to those items
     in order. Otherwise each of the items gets all of them.
     """
+    by_position: dict[int, list[Record]] = defaultdict(list)
     groups = defaultdict(list)
     unknown_keys = []
     record_count = 0
     for key, positions, record in keyed:
         record_count += 1
-        if positions:
+        if len(positions) == 1:
+            by_position[positions[0]].append(record)
+        elif positions:
             groups[record.run, tuple(positions)].append(record)
         else:
             unknown_keys.append(key)
-    by_position: dict[int, list[Record]] = defaultdict(list)
     for (_, positions), records in groups.items():
         divides_evenly = len(records) % len(positions) == 0
         for offset, position in enumerate(positions):

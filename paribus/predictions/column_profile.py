@@ -6,8 +6,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
+from paribus.formats.long_texts import LongTexts
 from paribus.formats.names import (
     is_answer_name,
     is_gold_name,
@@ -41,6 +43,7 @@ class ColumnProfile:
     answers: Sequence[Any]
     """The answer that each row would give if this column were chosen."""
     reader: AnswerReader
+    long_texts: LongTexts
     measure_gold_share: Callable[[], float]
     field_group: FieldGroup | None = None
     """The columns that this profile covers, if an answer is spread over one column for each field."""
@@ -150,7 +153,8 @@ class ColumnProfile:
 
     @cached_property
     def _sample(self) -> list[Any]:
-        return [answer for answer in self.answers if not is_blank(answer)][:_SAMPLED_CELLS]
+        filled = (answer for answer in self.answers if not is_blank(answer))
+        return self.long_texts.restore(list(islice(filled, _SAMPLED_CELLS)))
 
     @cached_property
     def _readable_share(self) -> float:

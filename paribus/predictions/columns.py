@@ -238,7 +238,9 @@ def _find_prompt_column(cells: Mapping[str, Sequence[Any]], index: ItemIndex) ->
     lengths = {}
     for column, values in cells.items():
         sample = {
-            value for value in values[:_SAMPLED_ROWS] if isinstance(value, str) and not value.isdecimal()
+            index.long_texts.restore(value)
+            for value in values[:_SAMPLED_ROWS]
+            if isinstance(value, str) and not value.isdecimal()
         }
         questions = {index.question_in([value]) for value in sample} - {None}
         if normalize_name(column) not in names.KEY_NAMES and 2 * len(questions) >= len(sample) > 1:

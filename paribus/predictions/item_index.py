@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from paribus.benchmark.dataset import Dataset
+from paribus.formats.long_texts import LongTexts
 from paribus.formats.records import Record
 from paribus.formats.tables.rows import KEY
 
@@ -26,8 +27,10 @@ def normalise(text: str) -> str:
 class ItemIndex:
     """Finds items by id or by question. Its positions count every row of the items file, scored or not."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, long_texts: LongTexts) -> None:
+        """`long_texts` are those of the file whose records will be looked up."""
         self.dataset = dataset
+        self.long_texts = long_texts
 
     @cached_property
     def by_id(self) -> dict[str, list[int]]:
@@ -48,7 +51,7 @@ class ItemIndex:
         A text that is exactly a question wins. Otherwise the last text is searched, and the question that
         ends latest in it wins.
         """
-        normalised_texts = [normalise(text) for text in texts]
+        normalised_texts = [normalise(self.long_texts.restore(text)) for text in texts]
         exact = [text for text in normalised_texts if text in self._by_question]
         if exact or not normalised_texts:
             return max(exact, key=len, default=None)
@@ -77,7 +80,7 @@ class ItemIndex:
             positions = [position for position in positions if listings[position].database == record.database]
         if not 1 < len(positions) <= _MAX_ITEMS_TO_TELL_APART:
             return positions
-        record_text = _text_shown_to_model(record)
+        record_text = _text_shown_to_model(self.long_texts.restore(record))
         shares = {position: self._share_of_prompt_in(record_text, position) for position in positions}
         best_share = max(shares.values())
         return [position for position in positions if shares[position] == best_share]
@@ -89,7 +92,7 @@ class ItemIndex:
         to it.
         """
         texts = [record.question] if record.question else record.texts
-        return any(self._questions[position] in normalise(text) for text in texts)
+        return any(self._questions[position] in normalise(self.long_texts.restore(text)) for text in texts)
 
     def is_question_shared(self, position: int) -> bool:
         """Return whether another item has the same question, perhaps with other options."""

@@ -3,17 +3,20 @@
 A site keeps each model's whole output beside its answer, so that it can be read again by another rule.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from paribus.benchmark.dataset import Item
 from paribus.errors import Refusal
 from paribus.formats.cells import OptionList
+from paribus.formats.long_texts import LongTexts
 from paribus.formats.records import Record
 from paribus.kinds.answer_reader import AnswerReader, Interpretation
 from paribus.scoring.extraction import NOT_FOUND, Extractor
 from paribus.scoring.runs import each_run, unwrap_runs, wrap_runs
+from paribus.values import NO_ENTRIES
 
 Pairs = Sequence[tuple[Item, Record]]
 Output = Mapping[str, Any]
@@ -25,23 +28,66 @@ def whole_output(record: Record) -> Any:
     return record.answer if record.output is None else record.output
 
 
-def interpret(pairs: Pairs, reader: AnswerReader, option_form: str | None) -> Interpretation:
-    """Return the answer to score for each record, by the protocol's `extract` if it has one."""
+class _RestoredPairs(Sequence[tuple[Item, Record]]):
+    """Pairs whose records get their long texts back one at a time, as they are read."""
+
+    def __init__(self, pairs: Pairs, long_texts: LongTexts) -> None:
+        self._pairs = pairs
+        self._long_texts = long_texts
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def __getitem__(self, index: Any) -> Any:
+        item, record = self._pairs[index]
+        # Interpreting reads neither of these.
+        return item, self._long_texts.restore(record._replace(output=None, cells=NO_ENTRIES))
+
+
+class Outputs(Mapping[int, Any]):
+    """What `output_to_store` gives for each answer or run, by position. It is worked out on first use."""
+
+    def __init__(self, work_out: Callable[[], Mapping[int, Any]], long_texts: LongTexts) -> None:
+        self._shortened = cache(work_out)
+        self._long_texts = long_texts
+
+    def __len__(self) -> int:
+        return len(self._shortened())
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._shortened())
+
+    def __getitem__(self, position: int) -> Any:
+        return self._long_texts.restore(self._shortened()[position])
+
+
+def interpret(
+    pairs: Pairs, reader: AnswerReader, option_form: str | None, long_texts: LongTexts
+) -> Interpretation:
+    """Return the whole answer to score for each record, by the protocol's `extract` if it has one."""
+
+    def interpret_restored(shortened: Pairs) -> Interpretation:
+        restored = _RestoredPairs(shortened, long_texts) if long_texts.enabled else shortened
+        return reader.interpret(restored, option_form)
+
     extractor = Extractor.of(reader.protocol)
     if extractor is None:
-        return reader.interpret(pairs, option_form)
+        return interpret_restored(pairs)
     if not extractor.takes_whole_outputs and any(record.continuations for _, record in pairs):
         raise Refusal(
             "the log has the likelihood of each option, and no generated text. "
             f"This benchmark reads the answer from {extractor.describe()}."
         )
-    extracted = [extractor.answer_in(whole_output(record)) for _, record in pairs]
+    extracted = [
+        long_texts.shorten(extractor.answer_in(long_texts.restore(whole_output(record))))
+        for _, record in pairs
+    ]
     # What a harness found by its own rule does not count, since every entry is read by the protocol's.
     extracted_pairs = [
-        (item, replace(record, answer=None if answer == NOT_FOUND else answer, chosen=None))
+        (item, record._replace(answer=None if answer == NOT_FOUND else answer, chosen=None))
         for (item, record), answer in zip(pairs, extracted, strict=True)
     ]
-    interpretation = reader.interpret(extracted_pairs, option_form)
+    interpretation = interpret_restored(extracted_pairs)
     answers = [
         NOT_FOUND if answer == NOT_FOUND else interpreted
         for answer, interpreted in zip(extracted, interpretation.answers, strict=True)
@@ -76,13 +122,17 @@ def outputs_of(answer: Any, stored: Any) -> Any:
 
 
 def read_again(
-    answers: Mapping[int, Any], stored: Mapping[int, Any], reader: AnswerReader, option_form: str | None
+    answers: Mapping[int, Any],
+    stored: Mapping[int, Any],
+    reader: AnswerReader,
+    option_form: str | None,
+    long_texts: LongTexts,
 ) -> dict[int, Any]:
     """Return the answers that a file's stored outputs give under the protocol of `reader`, by position."""
     items = [item for item in reader.dataset.items if item.position in answers]
     records = {item.position: _records(answers[item.position], stored.get(item.position)) for item in items}
     pairs = [(item, record) for item in items for record in records[item.position]]
-    interpreted = iter(interpret(pairs, reader, option_form).answers)
+    interpreted = iter(interpret(pairs, reader, option_form, long_texts).answers)
     new_answers = {}
     for position, runs in records.items():
         run_answers = [next(interpreted) for _ in runs]

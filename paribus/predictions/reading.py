@@ -5,8 +5,9 @@ benchmark's kind interpret the answers.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -14,6 +15,7 @@ from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.protocol import Protocol
 from paribus.errors import ReadingWarning, Refusal, Remedy, RevisionMismatch, quoted, quoted_list
 from paribus.formats.importers import import_file
+from paribus.formats.long_texts import LongTexts
 from paribus.formats.option_forms import OPTION_FORMS
 from paribus.formats.records import ImportedFile, Record
 from paribus.formats.source import Source
@@ -26,7 +28,7 @@ from paribus.predictions.alignment_warnings import omission_warnings, rewording_
 from paribus.predictions.format_hints import count_warnings
 from paribus.predictions.item_index import ItemIndex
 from paribus.predictions.log_check import OwnVerdicts, collect_verdicts
-from paribus.predictions.outputs import interpret, output_to_store, whole_output
+from paribus.predictions.outputs import Outputs, interpret, output_to_store, whole_output
 from paribus.predictions.runs import (
     Run,
     absence_warnings,
@@ -80,6 +82,8 @@ class Reading:
     """Whether the file has no unknown or reworded item, and the right length or every scored item."""
     is_log: bool
     """Whether the file is a harness's log, of which a site keeps only the answers."""
+    log_sha256: str
+    """The hash of the log that the file says it was condensed from."""
     copies_gold: bool
     """Whether the answers seem to be the file's own copy of gold."""
 
@@ -99,21 +103,22 @@ def read_predictions(
     """
     reader = answer_reader_of(dataset, protocol)
     _check_option_form(options.option_form, reader)
-    index = ItemIndex(dataset)
+    long_texts = source.long_texts
+    index = ItemIndex(dataset, long_texts)
     imported, column = _import_records(source, reader, index, options)
     records = imported.records_by_column[column]
     if protocol.runs and protocol.runs > 1:
         records = with_run_numbers(records, protocol.runs)
     may_list_runs = bool(protocol.runs) and len({(record.run, record.part) for record in records}) == 1
     if not may_list_runs:
-        records = [_prepare(record, reader) for record in records]
+        records = [_prepare(record, reader, long_texts) for record in records]
 
     aligner = Aligner(index, holds_questions=imported.holds_questions, keys_are_ids=imported.keys_are_ids)
     alignment, alignment_warnings = aligner.align(records, options.pair_by)
     runs = split_into_runs(alignment, dataset, is_log=imported.is_log)
     if protocol.runs and may_list_runs:
         runs = [
-            {position: _prepare(record, reader) for position, record in run.items()}
+            {position: _prepare(record, reader, long_texts) for position, record in run.items()}
             for run in split_lists(runs[0], protocol.runs, by_output=bool(Extractor.of(protocol)))
         ]
     check_run_count(runs, protocol)
@@ -121,9 +126,9 @@ def read_predictions(
         _refuse_wrong_benchmark(runs[0], alignment.mode, reader)
 
     pairs = [(item, run[item.position]) for run in runs for item in dataset.items if item.position in run]
-    interpretation = interpret(pairs, reader, options.option_form)
+    interpretation = interpret(pairs, reader, options.option_form, long_texts)
     column = "" if column == imported.default_column else column
-    unreadable_warnings = _check_readable(pairs, interpretation.answers, reader, column)
+    unreadable_warnings = _check_readable(pairs, interpretation.answers, reader, column, long_texts)
 
     shift = shift_warning(alignment, dataset)
     rewording = rewording_warning(alignment, index) if options.pair_by else None
@@ -131,7 +136,9 @@ def read_predictions(
     covers_the_items = answers_all or (alignment.is_positional and not shift)
     return Reading(
         answers=_answers_by_position(runs, pairs, interpretation.answers),
-        outputs=_outputs_by_position(runs, pairs, interpretation.answers, reader),
+        outputs=Outputs(
+            partial(_outputs_by_position, runs, pairs, interpretation.answers, reader, long_texts), long_texts
+        ),
         own_verdicts=collect_verdicts(runs),
         layout=imported.layout,
         mode=alignment.mode,
@@ -152,17 +159,17 @@ def read_predictions(
         reworded=rewording is not None,
         complete=covers_the_items and not (alignment.unknown_keys or rewording),
         is_log=imported.is_log,
+        log_sha256=imported.log_sha256,
         copies_gold=imported.copies_gold,
     )
 
 
-def write_answers_only(reading: Reading, reader: AnswerReader) -> bytes:
-    """Return a predictions file that holds only a reading's answers and outputs, and reads back to the same.
+def write_answers_only(reading: Reading, reader: AnswerReader) -> Iterator[bytes]:
+    """Yield the lines of a file that holds only a reading's answers and outputs, and reads back the same.
 
     Its lines have positions in place of ids, since ids may repeat.
     """
     was_extracted = Extractor.of(reader.protocol) is not None
-    json_lines = []
     for item in reader.dataset.items:
         if item.position not in reading.answers:
             continue
@@ -177,8 +184,7 @@ def write_answers_only(reading: Reading, reader: AnswerReader) -> bytes:
                 line["prediction"] = reader.to_plain_form(item, answer)
             elif "prediction" not in line:
                 line["prediction"] = line.pop("output")
-            json_lines.append(line)
-    return "".join(json.dumps(line) + "\n" for line in json_lines).encode()
+            yield json.dumps(line).encode() + b"\n"
 
 
 def is_scorable(reader: AnswerReader, item: Item, answer: Any) -> bool:
@@ -199,13 +205,12 @@ def _import_records(
     source: Source, reader: AnswerReader, index: ItemIndex, options: ReadingOptions
 ) -> tuple[ImportedFile, str]:
     """Import a file in a known layout, or else as a table. Return it with the name of its answer column."""
-    is_prose = (
-        reader.takes_prose and source.is_text and lines.is_prose(source.text, len(index.dataset.listings))
-    )
+    may_be_prose = reader.takes_prose and source.is_text and not source.is_streamed
+    is_prose = may_be_prose and lines.is_prose(source.text, len(index.dataset.listings))
     if not is_prose and (imported := import_file(source)):
         if Extractor.of(reader.protocol) and not options.answer_column:
             imported = _with_one_column(imported)
-        return imported, _choose_logged_column(imported, reader, options.answer_column)
+        return imported, _choose_logged_column(imported, reader, options.answer_column, source.long_texts)
     imported = import_table(
         source, reader, index, answer_column=options.answer_column, pair_by=options.pair_by, is_prose=is_prose
     )
@@ -220,11 +225,13 @@ def _with_one_column(imported: ImportedFile) -> ImportedFile:
     """
     first, *others = imported.records_by_column.values()
     if others and not imported.columns_are_fallbacks:
-        first = [replace(record, own_verdicts={}) for record in first]
+        first = [record._replace(own_verdicts={}) for record in first]
     return replace(imported, records_by_column={imported.default_column: first})
 
 
-def _choose_logged_column(imported: ImportedFile, reader: AnswerReader, requested: str | None) -> str:
+def _choose_logged_column(
+    imported: ImportedFile, reader: AnswerReader, requested: str | None, long_texts: LongTexts
+) -> str:
     """Choose among the columns of an imported file. A harness logs an answer for each of its filters."""
     by_column = imported.records_by_column
     columns = list(by_column)
@@ -235,26 +242,28 @@ def _choose_logged_column(imported: ImportedFile, reader: AnswerReader, requeste
             raise Refusal(f"{imported.layout} has no column or filter {quoted(requested)}.", remedy)
         return requested
     if imported.columns_are_fallbacks:
-        return max(columns, key=lambda column: _count_readable(by_column[column], reader))
+        return max(columns, key=lambda column: _count_readable(by_column[column], reader, long_texts))
     if len(columns) > 1:
         cause = f"the log has the answers of {len(columns)} filters: {quoted_list(columns, 12)}."
         raise Refusal(cause, Remedy("answer_column", columns))
     return columns[0]
 
 
-def _count_readable(records: Sequence[Record], reader: AnswerReader) -> int:
-    return sum(reader.is_readable(record.answer) for record in records[:_SAMPLED_RECORDS] if record.answer)
+def _count_readable(records: Sequence[Record], reader: AnswerReader, long_texts: LongTexts) -> int:
+    answers = (long_texts.restore(record.answer) for record in records[:_SAMPLED_RECORDS])
+    return sum(reader.is_readable(answer) for answer in answers if answer)
 
 
-def _prepare(record: Record, reader: AnswerReader) -> Record:
+def _prepare(record: Record, reader: AnswerReader, long_texts: LongTexts) -> Record:
     """Strip the space around a record's answer, and let the kind remove what its files add to answers."""
-    answer = record.answer
+    answer = long_texts.restore(record.answer)
     # The key that marks our own lists of runs must not come from a file.
     if unwrap_runs(answer) is not None:
-        record = replace(record, answer=json.dumps(answer))
-    elif isinstance(answer, str) and answer != answer.strip():
-        record = replace(record, answer=answer.strip())
-    return reader.prepare(record)
+        answer = json.dumps(answer)
+    elif isinstance(answer, str):
+        answer = answer.strip()
+    prepared = reader.prepare(record if answer is record.answer else record._replace(answer=answer))
+    return prepared._replace(answer=long_texts.shorten(prepared.answer)) if long_texts.enabled else prepared
 
 
 def _refuse_wrong_benchmark(run: Run, mode: str, reader: AnswerReader) -> None:
@@ -268,16 +277,30 @@ def _refuse_wrong_benchmark(run: Run, mode: str, reader: AnswerReader) -> None:
 
 
 def _check_readable(
-    pairs: Sequence[tuple[Item, Record]], answers: Sequence[Any], reader: AnswerReader, column: str
+    pairs: Sequence[tuple[Item, Record]],
+    answers: Sequence[Any],
+    reader: AnswerReader,
+    column: str,
+    long_texts: LongTexts,
 ) -> list[ReadingWarning]:
     """Refuse a file with no readable answer, and warn if most of its answers are unreadable.
 
     A score of 0 for a file in the wrong form would say nothing about the system. A file with a single
     answer is accepted, since one answer does not show the file's form.
     """
-    filled = [(*pair, answer) for pair, answer in zip(pairs, answers, strict=True) if not is_blank(answer)]
-    unreadable = [record for item, record, answer in filled if not is_scorable(reader, item, answer)]
-    if len(pairs) == 1 or (filled and 2 * len(unreadable) <= len(filled)):
+    filled_count = sum(not is_blank(answer) for answer in answers)
+    unreadable = []
+    readable_count = 0
+    for (item, record), answer in zip(pairs, answers, strict=True):
+        if is_blank(answer):
+            continue
+        if not is_scorable(reader, item, answer):
+            unreadable.append(record)
+            continue
+        readable_count += 1
+        if 2 * readable_count >= filled_count:
+            return []
+    if len(pairs) == 1:
         return []
 
     in_column = f" in {quoted(column)}" if column else ""
@@ -288,19 +311,23 @@ def _check_readable(
             "This benchmark expects each model's whole output, "
             f"and reads the answer from {extractor.describe()}."
         )
-    if not filled:
+    if not filled_count:
         raise Refusal(f"every answer{in_column} is blank. {expected}")
-    first_text = to_text(whole_output(unreadable[0]) if extractor else unreadable[0].answer)
+    first_text = to_text(
+        long_texts.restore(whole_output(unreadable[0]) if extractor else unreadable[0].answer)
+    )
     first = f"The first, in {unreadable[0].place}, is {quoted(first_text, 100)}."
     if isinstance(unreadable[0].answer, list) and not reader.protocol.runs:
         first += " A list is read as several runs only if the protocol sets runs."
     elif not extractor and _looks_like_reasoning(first_text):
         first += f" {NEEDS_EXTRACTION_RULE}"
-    if len(unreadable) < len(filled):
-        summary = f"{len(unreadable):,} of the {len(filled):,} answers{in_column} cannot be read."
+    if readable_count:
+        summary = f"{len(unreadable):,} of the {filled_count:,} answers{in_column} cannot be read."
         return [ReadingWarning(f"{summary} {first} {expected}")]
     repairs = repairs_of(reader.protocol)
-    format_hints = count_warnings(repairs, dict(enumerate(record.answer for record in unreadable)))
+    format_hints = count_warnings(
+        repairs, dict(enumerate(long_texts.restore(record.answer) for record in unreadable))
+    )
     raise Refusal(" ".join([f"no answer{in_column} can be read.", first, *format_hints, expected]))
 
 
@@ -320,9 +347,16 @@ def _answers_by_position(
 
 
 def _outputs_by_position(
-    runs: Sequence[Run], pairs: Sequence[tuple[Item, Record]], answers: Sequence[Any], reader: AnswerReader
+    runs: Sequence[Run],
+    pairs: Sequence[tuple[Item, Record]],
+    answers: Sequence[Any],
+    reader: AnswerReader,
+    long_texts: LongTexts,
 ) -> dict[int, Any]:
-    outputs = [output_to_store(*pair, answer, reader) for pair, answer in zip(pairs, answers, strict=True)]
+    outputs = [
+        long_texts.shorten(output_to_store(item, long_texts.restore(record), answer, reader))
+        for (item, record), answer in zip(pairs, answers, strict=True)
+    ]
     if not any(outputs):
         return {}
     by_position = _answers_by_position(runs, pairs, outputs)

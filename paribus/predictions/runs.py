@@ -6,7 +6,6 @@ end.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from paribus.benchmark.dataset import Dataset
@@ -31,7 +30,7 @@ def with_run_numbers(records: Sequence[Record], run_count: int) -> Sequence[Reco
     numbered = []
     for key, record in zip(keys, records, strict=True):
         seen[key] += 1
-        numbered.append(replace(record, run=str(seen[key])) if any(key) else record)
+        numbered.append(record._replace(run=str(seen[key])) if any(key) else record)
     return numbered
 
 
@@ -84,6 +83,8 @@ def repeat_warnings(alignment: Alignment, runs: Sequence[Run], dataset: Dataset)
     ids = []
     for item in dataset.items:
         records = alignment.records.get(item.position, ())
+        if len(records) < 2:
+            continue
         kept = [run[item.position].answer for run in runs if item.position in run]
         if len(records) > len(kept) and any(record.answer not in kept for record in records):
             ids.append(item.id)
@@ -158,7 +159,7 @@ def split_lists(run: Run, run_count: int, *, by_output: bool) -> list[Run]:
         for split_run, answer in zip(runs, answers, strict=True):
             # A row's one verdict cannot be given to any of its runs.
             verdicts = record.own_verdicts if run_count == 1 else {}
-            split_run[position] = replace(record, answer=answer, output=None, own_verdicts=verdicts)
+            split_run[position] = record._replace(answer=answer, output=None, own_verdicts=verdicts)
     return runs
 
 

@@ -8,7 +8,6 @@ the columns `KEY` and `VALUE`.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -28,7 +27,7 @@ from paribus.predictions.columns import as_verdict, find_columns
 from paribus.predictions.item_index import ItemIndex
 from paribus.predictions.key_columns import key_warnings
 from paribus.scoring.extraction import Extractor
-from paribus.values import as_structure, is_blank, to_text
+from paribus.values import NO_ENTRIES, as_structure, is_blank, to_text
 
 _USUAL_HEADINGS = {
     *names.KEY_NAMES,
@@ -87,6 +86,7 @@ class _TableImporter:
         self._table = table
         self._reader = reader
         self._index = index
+        self._long_texts = index.long_texts
         self._answer_column = answer_column
         self._pair_by = pair_by
         self._extractor = Extractor.of(reader.protocol)
@@ -137,6 +137,7 @@ class _TableImporter:
             column,
             answers,
             self._reader,
+            self._long_texts,
             gold_share,
             self._field_groups.get(column),
             holds_longer_outputs=self._holds_longer_outputs(column, answers),
@@ -185,7 +186,7 @@ class _TableImporter:
             texts=[prompt] if prompt else (),
             database=_cell_text(cells, columns.database),
             cells=cells,
-            own_verdicts={} if verdict is None else {CORRECT: verdict},
+            own_verdicts=NO_ENTRIES if verdict is None else {CORRECT: verdict},
             options=options,
             prompt=prompt or text_with_options,
         )
@@ -194,7 +195,9 @@ class _TableImporter:
         """Return the options that a row lists, or else None and a text in which they may be written out."""
         columns = self._columns
         options = (
-            parse_options([cells.get(column) for column in columns.options]) if columns.options else None
+            parse_options([self._long_texts.restore(cells.get(column)) for column in columns.options])
+            if columns.options
+            else None
         )
         if not options:
             return None, _cell_text(cells, columns.question) or ""
@@ -218,7 +221,7 @@ class _TableImporter:
             if not is_readable(first) and all(map(is_readable, others)):
                 headings = filled[:1]
         return [
-            replace(record, may_be_heading=True) if index in headings else record
+            record._replace(may_be_heading=True) if index in headings else record
             for index, record in enumerate(records)
         ]
 
@@ -244,10 +247,7 @@ class _TableImporter:
 
     def _gold_mismatches(self, column: str) -> list[Item]:
         """Return the sampled items on which a column differs from gold."""
-        pairs = [
-            (item, replace(record, answer=self._compared_answer(record.cells, column)))
-            for item, record in self._sampled_rows(column)
-        ]
+        pairs = [(item, self._compared_record(record, column)) for item, record in self._sampled_rows(column)]
         return self._reader.gold_mismatches(pairs)
 
     def _fraction_matching_gold(self, column: str) -> float:
@@ -266,7 +266,7 @@ class _TableImporter:
             return False
         agreeing = 0
         for (item, record), verdict in zip(rows, verdicts, strict=True):
-            answered = replace(record, answer=self._compared_answer(record.cells, answer_column))
+            answered = self._compared_record(record, answer_column)
             is_right = not self._reader.gold_mismatches([(item, answered)])
             agreeing += verdict == is_right
         return agreeing >= min_agreeing
@@ -301,10 +301,16 @@ class _TableImporter:
         )
         return [ReadingWarning(text)]
 
+    def _compared_record(self, record: Record, column: str) -> Record:
+        answer = self._compared_answer(record.cells, column)
+        return self._long_texts.restore(record._replace(answer=answer, cells=NO_ENTRIES))
+
     def _compared_answer(self, cells: Mapping[str, Any], column: str) -> Any:
         """Return what a cell would give to score, by which columns are told apart: its first run's answer."""
         output = self._first_output(cells, column)
-        return self._extractor.answer_in(output) if self._extractor else output
+        if self._extractor is None:
+            return output
+        return self._long_texts.shorten(self._extractor.answer_in(self._long_texts.restore(output)))
 
     def _first_output(self, cells: Mapping[str, Any], column: str) -> Any:
         answer = self._answer(cells, column)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, NotRequired, TypedDict
 
 from paribus.benchmark.protocol import Protocol
+from paribus.values import NO_ENTRIES
 
 
 class Verdict(StrEnum):
@@ -122,9 +123,9 @@ class Result:
     score: float = 0.0
     """Its credit, from 0 to 1."""
     detail: str = ""
-    measures: Mapping[str, float] = field(default_factory=dict)
+    measures: Mapping[str, float] = field(default_factory=lambda: NO_ENTRIES)
     """Further numbers that the scorer found, for the metrics that need them."""
-    counts: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    counts: Mapping[str, Sequence[int]] = field(default_factory=lambda: NO_ENTRIES)
     """The statistics of a metric that the scorer works out itself, such as BLEU's n-gram counts."""
     cost: Cost = Cost()
     excerpts: Sequence[Excerpt] = ()
@@ -133,13 +134,13 @@ class Result:
     """A digest that is the same for wrong answers that agree with each other."""
     hint: str = ""
     """Why a wrong answer came close."""
-    parts: Mapping[str, str] = field(default_factory=dict)
+    parts: Mapping[str, str] = field(default_factory=lambda: NO_ENTRIES)
     """Each field's verdict, or each aspect's label."""
     flags: Sequence[str] = ()
     """The names of the counters that it adds to, and `READS_CLOCK`."""
     answer_digest: str = ""
     """A digest that is the same for answers that mean the same, right or wrong, where that can be told."""
-    repair_gains: Mapping[str, float] = field(default_factory=dict)
+    repair_gains: Mapping[str, float] = field(default_factory=lambda: NO_ENTRIES)
     """For each wrong form that the answer has, how much of the item it would win without that."""
     runs: Sequence["Result"] = ()
     """The results that it combines, if the item has several runs."""

@@ -1,6 +1,7 @@
 """The independent units of a test: an item's group where it has one, and else the item itself."""
 
 from array import array
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
@@ -21,6 +22,15 @@ class Units:
     def one_item_of_each(self) -> list[int]:
         """The number of an item in each unit."""
         return list({unit: number for number, unit in enumerate(self.of_item)}.values())
+
+    @cached_property
+    def _sizes(self) -> Counter[int]:
+        return Counter(self.of_item)
+
+    def cuts_groups(self, item_numbers: Iterable[int]) -> bool:
+        """Return whether some of these items are in a group that has further items."""
+        counts = Counter(self.of_item[number] for number in item_numbers)
+        return any(count < self._sizes[unit] for unit, count in counts.items())
 
     def take(self, item_numbers: Iterable[int]) -> "Units":
         return Units(self.of_item[number] for number in item_numbers)

@@ -1,8 +1,7 @@
 """The answers on which a judge's model gave no judgment: listing them, and letting it be asked again."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from django.db import transaction
 
@@ -10,14 +9,9 @@ from apps.accounts.access import Actor
 from apps.audit.services import record_action
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.models.judgments import StoredJudgeFailure
-from apps.desk.trials import TrialWork
-from apps.jobs.models import Chunk
 from apps.jobs.services import wake_on_commit
 from apps.submissions.evaluating.judged_answers import JudgedAnswer
-from paribus.benchmark.hashing import digest
-from paribus.errors import MissingJudgment, ScorerFailure, counted
-from paribus.kinds.judged.failures import LABEL_ADVICE
-from paribus.runtime.host import Host
+from paribus.errors import counted
 
 
 class FailedAnswer(NamedTuple):
@@ -52,19 +46,3 @@ def ask_again(actor: Actor, benchmark: Benchmark, failed: Sequence[FailedAnswer]
         record_action(actor, benchmark.slug, "judgments", summary)
         wake_on_commit()
     return summary
-
-
-class JudgeAwareTrialWork(TrialWork):
-    """A trial that ends if the judge's model gives no judgment, since nobody can label for proposed gold."""
-
-    def __init__(self, chunk: Chunk, host: Host) -> None:
-        super().__init__(chunk, host)
-        if self._trial.protocol.rules.judge:
-            # Judgments are stored by gold's hash, and the proposed gold must not share those of the old.
-            self._item = replace(self._item, gold_hash=digest("gold", self._item.gold))
-
-    def do_batch(self, positions: Sequence[int]) -> Iterator[Any]:
-        try:
-            yield from super().do_batch(positions)
-        except MissingJudgment as error:
-            raise ScorerFailure(error.cause.removesuffix(LABEL_ADVICE).strip()) from None

@@ -23,7 +23,7 @@ from apps.desk.spreadsheets.wording import plain_refusals
 from apps.web.errors import NotFound
 from paribus.benchmark.items_file import ItemsFile
 from paribus.errors import in_field
-from paribus.files import check_size
+from paribus.files import USUAL_LIMIT
 from paribus.loading.scaffold import open_items
 from paribus.text import sanitize
 
@@ -88,7 +88,7 @@ def _check_may_upload(user: User, benchmark: Benchmark | None) -> None:
 
 def _store_table(file: "UploadedFile[bytes]", benchmark: Benchmark | None) -> StoredFile:
     with in_field("file"), plain_refusals(), NamedTemporaryFile(dir=settings.HOME) as copy:
-        check_size(file.size or 0)
+        USUAL_LIMIT.check(file.size or 0)
         content = file.read()
         copy.write(content)
         copy.flush()

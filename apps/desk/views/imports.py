@@ -19,7 +19,7 @@ from apps.desk.views.pages import form_page
 from apps.submissions.uploads import UploadedFile
 from apps.web.forms import post_data, submit_form
 from paribus.errors import Refusal
-from paribus.files import check_size
+from paribus.files import USUAL_LIMIT
 
 
 @login_required
@@ -65,7 +65,7 @@ def _claims_form(request: HttpRequest, benchmark: Benchmark) -> ClaimsForm:
         return ClaimsForm(benchmark, post_data(request))
     data = request.POST.copy()
     try:
-        check_size(file.size or 0)
+        USUAL_LIMIT.check(file.size or 0)
         data["kept"] = keep_table(benchmark, UploadedFile(file.name or "table", file.read()))
     except Refusal as refusal:
         data["kept"] = ""

@@ -3,7 +3,6 @@
 Nothing here writes to the database. `services.accept` stores the `CheckedUpload` that comes out.
 """
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -54,7 +53,7 @@ class CheckedUpload:
         if self.parsed is None:
             claim_fields = {"revision": self.declared_revision, "track": self.track, "file_id": None}
             return claim_fields | dict(self.declared_fields)
-        file_id = hashlib.sha256(self.parsed.file_to_store.data).hexdigest()
+        file_id = self.parsed.file_to_store.sha256
         return {"revision": self.parsed.revision, "track": self.track, "file_id": file_id}
 
     def system_submissions(self) -> QuerySet[Submission]:

@@ -3,7 +3,6 @@
 A preview stores nothing. `templates/submissions/_preview.html` draws it.
 """
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -161,7 +160,7 @@ def preview_after_refusal(
 
 
 def _file_key(posted: Mapping[str, Any], file: UploadedFile) -> str:
-    return f"{hashlib.sha256(file.data).hexdigest()} {posted.get('revision', '')}"
+    return f"{file.sha256} {posted.get('revision', '')}"
 
 
 def _candidate_columns(file: UploadedFile, revision: Revision, choices: ReadingChoices) -> list[str]:

@@ -16,10 +16,11 @@ from apps.benchmarks.validity import only_valid
 from apps.submissions.answers import pack_answers
 from apps.submissions.models import AnswerBlock
 from apps.submissions.uploading.allowance import check_answer_lengths
-from apps.submissions.uploads import UploadedFile
+from apps.submissions.uploads import UploadedFile, upload_limit
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.errors import ReadingWarning, Refusal, Remedy, RevisionMismatch, prefix_errors
 from paribus.formats.source import Source
+from paribus.formats.unpacking import TemporaryCopy
 from paribus.kinds.answer_reader import AnswerReader
 from paribus.kinds.registry import answer_reader_of, repairs_of
 from paribus.predictions.format_hints import count_warnings
@@ -69,7 +70,9 @@ class ParsedFile:
     def file_to_store(self) -> UploadedFile:
         """The original file or, for a harness's log, only its answers, since a log can hold API keys."""
         if self.reading.is_log:
-            return UploadedFile("answers.jsonl", write_answers_only(self.reading, self._reader))
+            return UploadedFile(
+                "answers.jsonl", TemporaryCopy.of(write_answers_only(self.reading, self._reader))
+            )
         return self.original
 
     @cached_property
@@ -79,7 +82,7 @@ class ParsedFile:
     @property
     def stored_size(self) -> int:
         """The bytes that its file and its answers will take."""
-        return len(self.file_to_store.data) + sum(len(block.data) for block in self.answer_blocks)
+        return self.file_to_store.size + sum(len(block.data) for block in self.answer_blocks)
 
     @cached_property
     def warnings(self) -> list[ReadingWarning]:
@@ -127,7 +130,7 @@ def parse_file(
     With `revision_confirmed`, a file that can be read for the declared revision is taken to be for it.
     """
     with prefix_errors(file.plain_name):
-        source = Source(file.data)
+        source = Source(file.rewound(), upload_limit())
         reading = _read_for_declared(source, declared, options)
         check_answer_lengths(reading, dataset_of(declared))
     is_doubtful = reading.may_be_shifted or reading.reworded

@@ -3,17 +3,16 @@
 The form, the API, the demo and the import of claims all come through here.
 """
 
-import hashlib
-import io
 from typing import Any, NamedTuple
 
 from django.db import transaction
 
+from apps.accounts.confirmation import check_may_upload
 from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import claim_scale
 from apps.benchmarks.services import lock_benchmark
-from apps.benchmarks.storage import store
+from apps.benchmarks.storage import keep_stored, store
 from apps.benchmarks.validity import invalidation_of
 from apps.submissions.actions import is_on_boards, publish
 from apps.submissions.answers import store_answers
@@ -49,6 +48,7 @@ class AcceptedUpload(NamedTuple):
 
 def submit(user: User, benchmark: Benchmark, upload: Upload) -> AcceptedUpload:
     """Accept an upload, subject to the user's hourly rate limit. Once this returns, it will be scored."""
+    check_may_upload(user)
     count_against_rate_limit(user)
     return accept(user, benchmark, upload)
 
@@ -60,12 +60,14 @@ def accept(user: User, benchmark: Benchmark, upload: Upload) -> AcceptedUpload:
     if checked.parsed:
         # This keeps a file past a limit out of storage. Only the check under the lock is exact.
         _find_repeated_or_check_limits(user, checked, benchmark)
-        store(io.BytesIO(checked.parsed.file_to_store.data))
+        store(checked.parsed.file_to_store.rewound())
         file_fields = _fields_from_file(checked.parsed, checked.upload, checked.owner)
 
     with transaction.atomic():
         benchmark = lock_benchmark(benchmark)
         _check_revision_takes_files(checked)
+        if checked.parsed:
+            keep_stored(checked.parsed.file_to_store.sha256, checked.parsed.file_to_store.rewound())
         repeated = _find_repeated_or_check_limits(user, checked, benchmark)
         private_copy = find_private_copy(checked, repeated)
         if private_copy and upload.from_form and upload.publish_confirmed_for != private_copy.pk:
@@ -145,7 +147,7 @@ def _fields_from_file(parsed: ParsedFile, upload: Upload, owner: User) -> dict[s
         "fitting_revisions": [revision.label for revision in parsed.fitting_revisions],
         "warnings": [warning.for_site() for warning in warnings],
         "uncertain_order": reading.may_be_shifted,
-        "log_sha256": hashlib.sha256(parsed.original.data).hexdigest() if reading.is_log else "",
+        "log_sha256": (reading.log_sha256 or parsed.original.sha256) if reading.is_log else "",
         **similarity_fields(reading, parsed.revision, owner.pk),
     }
 

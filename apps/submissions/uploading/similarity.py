@@ -75,8 +75,8 @@ def _digest_answers(answers: Iterable[Any]) -> bytes:
 
     No hash comes twice, because `_is_copy_of` would count a repeat as a match.
     """
-    texts = {answer if isinstance(answer, str) else json.dumps(answer, sort_keys=True) for answer in answers}
-    normalized_texts = {"".join(text.casefold().split()).rstrip(";") for text in texts}
+    texts = (answer if isinstance(answer, str) else json.dumps(answer, sort_keys=True) for answer in answers)
+    normalized_texts = ("".join(text.casefold().split()).rstrip(";") for text in texts)
     digests = {
         hashlib.sha256(text.encode(errors="replace")).digest()[:_DIGEST_BYTES] for text in normalized_texts
     }

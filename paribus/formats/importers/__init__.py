@@ -11,6 +11,7 @@ from paribus.formats.source import Source
 # `ImportedFile`, or None for a file in another layout.
 IMPORTERS = (
     "plain",
+    "condensed_log",
     "lm_eval",
     "inspect_ai",
     "helm",

@@ -1,6 +1,6 @@
 """The importer for the results of OpenAI's and Anthropic's batch APIs, where `custom_id` is the item id."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from paribus.errors import ReadingWarning, Refusal, counted, quoted_list
@@ -14,31 +14,34 @@ _TEXT_BLOCKS = ("text", "output_text")
 
 def read(source: Source) -> ImportedFile | None:
     """Import the results of a batch, or return None for a file in another layout."""
-    lines = source.json_records
-    if not lines or any(value_at(line, "custom_id") is None for _, line in lines):
+    if source.first_json_record is None or not _all_lines(
+        source, lambda line: value_at(line, "custom_id") is not None
+    ):
         return None
-    if all(dict_at(line, "body") or dict_at(line, "params") for _, line in lines):
+    if _all_lines(source, lambda line: dict_at(line, "body") or dict_at(line, "params")):
         raise Refusal("the file holds the requests of a batch. Give the file of its results.")
-    if all(text_at(line, "result", "type") for _, line in lines):
-        return _import_lines("Anthropic batch output", lines, _anthropic_replies)
-    if any("body" in dict_at(line, "response") for _, line in lines):
-        return _import_lines("OpenAI batch output", lines, _openai_replies)
+    if _all_lines(source, lambda line: text_at(line, "result", "type")):
+        return _import_lines("Anthropic batch output", source, _anthropic_replies)
+    if any("body" in dict_at(line, "response") for _, line in source.json_records()):
+        return _import_lines("OpenAI batch output", source, _openai_replies)
     return None
 
 
-def _import_lines(
-    layout: str, lines: Sequence[tuple[str, Any]], read_replies: Callable[[Any], list[str]]
-) -> ImportedFile:
+def _all_lines(source: Source, test: Callable[[Any], object]) -> bool:
+    return all(test(line) for _, line in source.json_records())
+
+
+def _import_lines(layout: str, source: Source, read_replies: Callable[[Any], list[str]]) -> ImportedFile:
     """Make a record for each reply, and a record with no answer for each request that failed."""
     records = []
     failed = {}
-    for place, line in lines:
+    for place, line in source.json_records():
         keys = {"custom_id": as_key(line["custom_id"])}
         replies = read_replies(line)
         if not replies:
             failed[keys["custom_id"]] = Record(place, answer=None, keys=keys, run="1")
         for run, reply in enumerate(replies, start=1):
-            records.append(Record(place, answer=reply, keys=keys, run=str(run)))
+            records.append(source.long_texts.keep(Record(place, answer=reply, keys=keys, run=str(run))))
     # People append the results of a second batch, which retried the failed requests.
     for record in records:
         failed.pop(record.keys["custom_id"], None)

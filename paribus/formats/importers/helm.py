@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from paribus.errors import ReadingWarning, Refusal, counted, quoted
@@ -14,17 +13,18 @@ from paribus.formats.source import Source
 
 def read(source: Source) -> ImportedFile | None:
     """Import one or more HELM runs, or return None for a file in another layout."""
-    runs = [run for _, run in source.json_records]
-    if not runs or not all(isinstance(value_at(run, "request_states"), list) for run in runs):
+    are_runs = (isinstance(value_at(run, "request_states"), list) for _, run in source.json_records())
+    if source.first_json_record is None or not all(are_runs):
         return None
     records = []
     perturbed_count = 0
-    for part, run in enumerate(runs):
+    for part, (_, run) in enumerate(source.json_records()):
         all_states = run["request_states"]
         unperturbed = [state for state in all_states if not value_at(state, "instance", "perturbation")]
         perturbed_count += len(all_states) - len(unperturbed)
         has_pattern = bool(value_at(run, "adapter_spec", "output_mapping_pattern"))
-        records += [_read_instance(states, part, has_pattern) for states in _group_by_instance(unperturbed)]
+        for states in _group_by_instance(unperturbed):
+            records.append(source.long_texts.keep(_read_instance(states, part, has_pattern)))
     if not records:
         raise Refusal("this HELM run holds no requests.")
     warnings = []
@@ -70,7 +70,7 @@ def _read_instance(states: Sequence[Any], part: int, has_pattern: bool) -> Recor
     if value_at(state, "reference_index") is not None and references:
         options = OptionList([_reference_text(reference) for reference in references])
         chosen = [_likeliest_reference(states, options.texts)]
-        record = replace(record, answer=options.texts[chosen[0]])
+        record = record._replace(answer=options.texts[chosen[0]])
     elif mapping := dict_at(state, "output_mapping"):
         options = OptionList([*map(str, mapping.values())], list(mapping))
         chosen = [list(mapping).index(record.answer)] if record.answer in mapping else []
@@ -78,14 +78,14 @@ def _read_instance(states: Sequence[Any], part: int, has_pattern: bool) -> Recor
         return record
     # A pattern from a file is never run, so an answer that needed it is read like any other.
     if has_pattern and not chosen:
-        return replace(record, options=options)
+        return record._replace(options=options)
     correct_texts = {
         _reference_text(reference) for reference in references if "correct" in list_at(reference, "tags")
     }
     verdicts = (
         {CORRECT: any(options.texts[index] in correct_texts for index in chosen)} if correct_texts else {}
     )
-    return replace(record, options=options, chosen=chosen, own_verdicts=verdicts)
+    return record._replace(options=options, chosen=chosen, own_verdicts=verdicts)
 
 
 def _reference_text(reference: Any) -> str:

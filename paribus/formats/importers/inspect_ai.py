@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from paribus.errors import Refusal, prefix_errors, quoted
-from paribus.files import MAX_BYTES, MAX_ROWS, check_limit, check_size, decode, parse_json_values
+from paribus.files import MAX_ROWS, USUAL_LIMIT, check_limit, decode, parse_json_values
 from paribus.formats.cells import OptionList, as_key
 from paribus.formats.importers.paths import dict_at, list_at, text_at, value_at
 from paribus.formats.records import CORRECT, ImportedFile, Record
-from paribus.formats.source import Source, open_zip
+from paribus.formats.source import Source
+from paribus.formats.unpacking import open_zip
 
 # Most of a sample is its transcript, which is dropped member by member.
-_MAX_UNPACKED_MB = 10 * MAX_BYTES // 2**20
+_UNPACKED_FACTOR = 4
 _SAMPLE_MEMBER = re.compile(r"samples/.*\.json")
 _VERDICTS = {"C": True, "I": False, "N": False, 1: True, 0: False}
 # These scorers extract an answer from the completion, and log it.
@@ -36,10 +36,11 @@ def read(source: Source) -> ImportedFile | None:
     if source.is_inspect_archive:
         samples = source.parsed_by(_read_archive)
     else:
-        logs = [log for _, log in source.json_records]
-        if not logs or not all("task" in dict_at(log, "eval") for log in logs):
+        are_logs = ("task" in dict_at(log, "eval") for _, log in source.json_records())
+        if source.first_json_record is None or not all(are_logs):
             return None
-        samples = [sample for part, log in enumerate(logs) for sample in _read_log(log, part)]
+        logs = enumerate(source.json_records())
+        samples = [_kept(sample, source) for part, (_, log) in logs for sample in _read_log(log, part)]
     if not samples:
         raise Refusal("this inspect_ai log holds no samples. Run it with log_samples on.")
     columns = {"completion": [completion for completion, _ in samples]}
@@ -61,23 +62,29 @@ def _read_log(log: dict[str, Any], part: int) -> Iterator[_SampleRecords]:
         yield _read_sample(sample, part, solver)
 
 
-def _read_archive(data: bytes) -> list[_SampleRecords]:
-    with open_zip(data) as archive:
+def _kept(sample: _SampleRecords, source: Source) -> _SampleRecords:
+    completion, extracted = sample
+    kept = source.long_texts.keep(completion)
+    return kept, kept if extracted is completion else source.long_texts.keep(extracted)
+
+
+def _read_archive(source: Source) -> list[_SampleRecords]:
+    with open_zip(source.file) as archive:
         # A sample that was retried is written again under its name, and the last one counts.
         members = {member.filename: member for member in archive.infolist()}
         check_limit(len(members), MAX_ROWS, "samples")
-        unpacked_mb = sum(member.file_size for member in members.values()) // 2**20
-        check_limit(unpacked_mb, _MAX_UNPACKED_MB, "MB when it is unpacked")
+        limit = source.limit._replace(max_bytes=_UNPACKED_FACTOR * source.limit.max_bytes)
+        limit.check(sum(member.file_size for member in members.values()), " when it is unpacked")
 
         def read_member(name: str) -> Any:
             with prefix_errors(quoted(name)):
-                check_size(members[name].file_size)
+                USUAL_LIMIT.check(members[name].file_size)
                 return parse_json_values(decode(archive.read(members[name])))[0]
 
         header = read_member("header.json" if "header.json" in members else "_journal/start.json")
         solver = _read_solver(header)
         names = filter(_SAMPLE_MEMBER.fullmatch, members)
-        return [_read_sample(read_member(name), part=0, solver=solver) for name in names]
+        return [_kept(_read_sample(read_member(name), part=0, solver=solver), source) for name in names]
 
 
 def _read_solver(log: Any) -> _Solver:
@@ -114,7 +121,7 @@ def _read_sample(sample: Any, part: int, solver: _Solver) -> _SampleRecords:
     extracting_scorer = next((name for name in _EXTRACTING_SCORERS if name in scores), None)
     if extracting_scorer:
         extracted = _text_of(value_at(scores, extracting_scorer, "answer"), attachments)
-        return record, replace(record, answer=extracted or completion, output=completion)
+        return record, record._replace(answer=extracted or completion, output=completion)
     if choices:
         # Its patterns are slow to compile, and most files are in another layout.
         from paribus.formats.importers.inspect_answers import chosen_indexes
@@ -123,7 +130,7 @@ def _read_sample(sample: Any, part: int, solver: _Solver) -> _SampleRecords:
         # The multiple-choice solver and the choice scorer accept only an ANSWER: line. In any other log,
         # a completion without one is left to be read like an ordinary answer.
         if chosen or solver.is_multiple_choice or "choice" in scores:
-            record = replace(record, chosen=chosen)
+            record = record._replace(chosen=chosen)
     return record, record
 
 

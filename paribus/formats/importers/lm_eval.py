@@ -3,11 +3,13 @@
 A document is an item. A filter is a way of extracting the answer from a response, and each becomes a column.
 """
 
+import hashlib
+import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from dataclasses import dataclass
+from itertools import islice, takewhile
 from typing import Any
 
 from paribus.errors import Refusal
@@ -21,40 +23,45 @@ from paribus.values import as_structure
 
 _VERDICT_METRICS = {"acc": CORRECT, "exact_match": CORRECT, "em": CORRECT, "acc_norm": "accuracy_norm"}
 _MAX_DELIMITER_LENGTH = 8
+_LINES_TO_RECOGNISE = 100
 
 
 @dataclass
 class _Document:
     """The document that one log has under a `doc_id`, and the filters that have been seen for it so far."""
 
-    content: Any
+    digest: bytes
     filters: list[str]
 
 
 def read(source: Source) -> ImportedFile | None:
     """Import one or more logs that are joined end to end, or return None for a file in another layout."""
-    lines = source.json_records
-    if not any(isinstance(line, dict) and "filtered_resps" in line for _, line in lines):
+    first_lines = islice(source.json_records(), _LINES_TO_RECOGNISE)
+    if not any("filtered_resps" in dict_at(line) for _, line in first_lines):
         return None
     by_filter: dict[str, list[Record]] = defaultdict(list)
     documents: dict[str, _Document] = {}
     part = 0
-    for place, line in lines:
+    targets_are_letters = True
+    for place, line in source.json_records():
         if value_at(line, "doc_id") is None or not isinstance(line.get("filtered_resps"), list):
             raise Refusal(f"{place} of this lm-evaluation-harness log lacks doc_id or filtered_resps.")
         position = str(line["doc_id"])
         filter_name = text_at(line, "filter")
         # doc_id starts again in each log, whether that is of another subject or of another run.
         earlier = documents.get(position)
-        if earlier and (earlier.content != line.get("doc") or filter_name in earlier.filters):
+        digest = hashlib.sha256(json.dumps(line.get("doc"), sort_keys=True).encode()).digest()
+        if earlier and (earlier.digest != digest or filter_name in earlier.filters):
             documents = {}
             part += 1
-        document = documents.setdefault(position, _Document(line.get("doc"), []))
+        document = documents.setdefault(position, _Document(digest, []))
         # An older log does not say which filter a line is from.
         filter_name = filter_name or f"filter {len(document.filters) + 1}"
         document.filters.append(filter_name)
-        by_filter[filter_name].append(_read_line(place, line, part))
-    by_filter = {name: _with_strict_labels(records, lines) for name, records in by_filter.items()}
+        by_filter[filter_name].append(source.long_texts.keep(_read_line(place, line, part)))
+        targets_are_letters = targets_are_letters and _is_letter(line.get("target"))
+    if targets_are_letters:
+        by_filter = {name: _with_strict_labels(records) for name, records in by_filter.items()}
     return ImportedFile(
         "an lm-evaluation-harness log",
         by_filter,
@@ -64,14 +71,14 @@ def read(source: Source) -> ImportedFile | None:
     )
 
 
-def _with_strict_labels(records: list[Record], lines: Sequence[tuple[str, Any]]) -> list[Record]:
-    """Mark each answer that is not a letter as choosing no option, if the task expects letters.
+def _with_strict_labels(records: list[Record]) -> list[Record]:
+    """Mark each answer that is not a letter as choosing no option, if most answers are letters.
 
     Where a task's targets are letters and its filter extracts them, the harness accepts no other form.
     """
     label_count = sum(_is_letter(record.answer) for record in records)
-    if 2 * label_count > len(records) and all(_is_letter(line.get("target")) for _, line in lines):
-        return [record if _is_letter(record.answer) else replace(record, chosen=[]) for record in records]
+    if 2 * label_count > len(records):
+        return [record if _is_letter(record.answer) else record._replace(chosen=[]) for record in records]
     return records
 
 

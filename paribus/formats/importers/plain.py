@@ -16,24 +16,23 @@ _OPTIONAL_KEYS = {"id": {"run"}, "position": {"run", "output", "shown_options"}}
 
 def read(source: Source) -> ImportedFile | None:
     """Import the file, or return None unless every line has exactly the keys of this layout."""
-    lines = source.json_records
-    if not lines:
-        return None
-    _, first_line = lines[0]
-    key = "position" if "position" in dict_at(first_line) else "id"
-    if any(dict_at(line).keys() - _OPTIONAL_KEYS[key] != {key, "prediction"} for _, line in lines):
-        return None
-    records = [
-        Record(
+    key = "position" if "position" in dict_at(source.first_json_record) else "id"
+    required_keys = {key, "prediction"}
+    records = []
+    for place, line in source.json_records():
+        if not isinstance(line, dict) or line.keys() - _OPTIONAL_KEYS[key] != required_keys:
+            return None
+        record = Record(
             place,
             line["prediction"],
             keys={key: as_key(line[key])},
             run=as_key(line.get("run")) or "",
             output=line.get("output"),
-            options=_shown_options(line),
+            options=_shown_options(line) if "shown_options" in line else None,
         )
-        for place, line in lines
-    ]
+        records.append(source.long_texts.keep(record))
+    if not records:
+        return None
     return ImportedFile("JSON", {"prediction": records}, keys_are_ids=key == "id")
 
 

@@ -10,8 +10,8 @@ from itertools import islice
 from typing import Any
 
 from paribus.errors import Refusal, quoted, quoted_list
-from paribus.files import MAX_COLUMNS, MAX_VALUES, check_limit, check_size
-from paribus.formats.source import Source, open_zip
+from paribus.files import MAX_COLUMNS, MAX_VALUES, USUAL_LIMIT, check_limit
+from paribus.formats.source import Source
 from paribus.formats.tables.headings import (
     TOP_ROWS,
     Grid,
@@ -23,6 +23,7 @@ from paribus.formats.tables.headings import (
     rows_under,
 )
 from paribus.formats.tables.rows import DataTable, TableHints, numbered_column
+from paribus.formats.unpacking import open_zip
 
 _MAX_SHEET_ROWS = 2**20
 _ESCAPED_CHARACTER = re.compile(r"_x(00[01][0-9A-F])_")
@@ -81,10 +82,11 @@ def _ambiguous_sheets_refusal(names: list[str]) -> Refusal:
     )
 
 
-def _read_sheets(data: bytes) -> dict[str, Grid]:
+def _read_sheets(source: Source) -> dict[str, Grid]:
     """Return the cells of each visible sheet that is not empty, by the sheet's name."""
-    with open_zip(data) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()), " when it is unpacked")
+    data = source.read_all()
+    with open_zip(source.file) as archive:
+        USUAL_LIMIT.check(sum(member.file_size for member in archive.infolist()), " when it is unpacked")
         for name in archive.namelist():
             if name.startswith("xl/worksheets/") and (cell := _UNCALCULATED_CELL.search(archive.read(name))):
                 raise Refusal(

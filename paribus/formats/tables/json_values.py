@@ -45,7 +45,7 @@ def cells_of(value: Any) -> dict[str, Any]:
         if isinstance(member, dict)
         for key, cell in member.items()
     }
-    return {**value, **inner_cells}
+    return {**value, **inner_cells} if inner_cells else value
 
 
 def _numbered_rows(records: Iterable[dict[str, Any]]) -> list[TableRow]:

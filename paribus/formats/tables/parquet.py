@@ -16,7 +16,7 @@ from decimal import Decimal
 from typing import Any
 
 from paribus.errors import Refusal
-from paribus.files import MAX_BYTES, MAX_ROWS, check_size
+from paribus.files import MAX_BYTES, MAX_ROWS, USUAL_LIMIT
 from paribus.formats.source import Source
 from paribus.formats.tables import json_values
 from paribus.formats.tables.rows import DataTable, TableRow
@@ -35,9 +35,9 @@ def read(source: Source) -> DataTable:
     )
 
 
-def _convert_in_child(data: bytes) -> Source:
+def _convert_in_child(source: Source) -> Source:
     child = subprocess.run(
-        [sys.executable, "-P", "-c", _CHILD_SCRIPT], input=data, capture_output=True, check=False
+        [sys.executable, "-P", "-c", _CHILD_SCRIPT], input=source.read_all(), capture_output=True, check=False
     )
     if child.returncode == _EXIT_CODE_DAMAGED:
         raise Refusal("the Parquet file is damaged, or was cut short.")
@@ -47,7 +47,7 @@ def _convert_in_child(data: bytes) -> Source:
         )
     if not child.stdout:
         raise Refusal("the Parquet file has no rows.")
-    check_size(len(child.stdout), " when it is unpacked")
+    USUAL_LIMIT.check(len(child.stdout), " when it is unpacked")
     return Source(child.stdout)
 
 

@@ -4,8 +4,9 @@ A trap is a wrong option that is meant to tempt. The file may name options by te
 are always stored as text.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import repeat, takewhile
 from typing import Any, NamedTuple
 
 from paribus.benchmark.items_file import ItemRow
@@ -62,10 +63,8 @@ def read_column(
     cells = [row.values.get(column) for row in rows]
     read_loosely = partial(_read_loosely, select_all=select_all)
 
-    def read_cells(read_cell: _CellReader, cell_form: str) -> _ColumnReading:
-        return [
-            read_cell(cell, row_options, cell_form) for cell, row_options in zip(cells, options, strict=True)
-        ]
+    def read_cells(read_cell: _CellReader, cell_form: str) -> Iterator[list[str | None]]:
+        return map(read_cell, cells, options, repeat(cell_form))
 
     # Looser spellings are tried only where the exact forms fail, so that they can never move a fingerprint.
     cell_readers: list[_CellReader] = [_read_exactly, read_loosely]
@@ -73,15 +72,18 @@ def read_column(
         cell_readers = [read_loosely]
     forms = [form] if form else [TEXT, LETTER, INDEX]
     for read_cell in cell_readers:
-        readings = {candidate: read_cells(read_cell, candidate) for candidate in forms}
-        fitting = {
-            candidate: reading for candidate, reading in readings.items() if not _unreadable_rows(reading)
-        }
+        fitting = {}
+        for candidate in forms:
+            # Most forms fail on the first row, so the rest need not be read.
+            reading = list(takewhile(lambda named: None not in named, read_cells(read_cell, candidate)))
+            if len(reading) == len(cells):
+                fitting[candidate] = reading
         if fitting:
             return _require_one_reading(column, fitting)
 
-    nearest_form = min(readings, key=lambda candidate: len(_unreadable_rows(readings[candidate])))
-    row_index = _unreadable_rows(readings[nearest_form])[0]
+    unreadable = {candidate: _unreadable_rows(read_cells(read_loosely, candidate)) for candidate in forms}
+    nearest_form = min(forms, key=lambda candidate: len(unreadable[candidate]))
+    row_index = unreadable[nearest_form][0]
     fault = f"is {quoted(to_text(cells[row_index]))}, the {nearest_form} of no option"
     if not _unreadable_rows(read_cells(read_loosely, INDEX_FROM_1)):
         fault += '. If it counts from 1, set gold_as = "index-from-1" under [columns]'
@@ -95,7 +97,9 @@ def _read_loosely(cell: Any, options: Options, form: str, *, select_all: bool) -
 
 
 def _read_exactly(cell: Any, options: Options, form: str) -> list[str | None]:
-    value = cell if options.by_text(cell) else as_structure(cell)
+    value = as_structure(cell)
+    if value is not cell and options.by_text(cell):
+        value = cell
     if is_blank(value):
         return []
     return [EXACT_FORMS[form](options, member) for member in (value if isinstance(value, list) else [value])]
@@ -107,7 +111,7 @@ def _is_ordinal(cell: Any, options: Options) -> bool:
     return label is not None and label.index is not None and label.text.isdecimal()
 
 
-def _unreadable_rows(reading: _ColumnReading) -> list[int]:
+def _unreadable_rows(reading: Iterable[list[str | None]]) -> list[int]:
     return [index for index, named in enumerate(reading) if None in named]
 
 

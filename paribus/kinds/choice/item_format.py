@@ -39,7 +39,7 @@ class ChoiceItemFormat(ItemFormat):
         trap_column = file.optional("trap", columns.trap)
         select_all = is_select_all(self.protocol)
         gold = read_column(file.rows, gold_column, options, columns.gold_as, select_all=select_all)
-        traps: list[list[str]] = [[] for _ in file.rows]
+        traps: list[list[str]] = [[]] * len(file.rows)
         if trap_column:
             traps = read_column(file.rows, trap_column, options, columns.gold_as, select_all=False).by_row
 
@@ -47,12 +47,12 @@ class ChoiceItemFormat(ItemFormat):
         for row, accepted, trap in zip(file.rows, gold.by_row, traps, strict=True):
             if not accepted:
                 raise row.refusal(gold_column, "is empty")
-            if len(trap) > 1 or set(trap) & set(accepted):
+            if trap and (len(trap) > 1 or trap[0] in accepted):
                 raise row.refusal(trap_column, "must be one option, and not an accepted one")
             gold_values.append(gold_value(accepted, trap[0] if trap else None))
 
         dataset = build_dataset(
-            file, columns, gold_values, [row_options.prompt_part for row_options in options]
+            file, columns, gold_values, (row_options.prompt_part for row_options in options)
         )
         warnings = [] if columns.gold_as else _numbering_warnings(gold_column, gold, options)
         return replace(dataset, gold_form=gold.form, warnings=warnings)

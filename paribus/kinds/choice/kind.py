@@ -93,9 +93,10 @@ class ChoiceKind(Kind):
         options = item.prompt["options"]
         if is_select_all(protocol):
             return float(1 / (2 ** len(set(options)) - 1))
-        return sum(option in accepted_options(item.gold) for option in options) / len(options)
+        return sum(map(options.count, set(accepted_options(item.gold)))) / len(options)
 
 
 def _gold_letters(item: Item) -> list[str]:
+    accepted = accepted_options(item.gold)
     lettered = zip(ascii_uppercase, item.prompt["options"], strict=False)
-    return [letter for letter, text in lettered if text in accepted_options(item.gold)]
+    return [letter for letter, text in lettered if text in accepted]

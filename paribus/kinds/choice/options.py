@@ -1,6 +1,7 @@
 """A multiple-choice item's options, and how a value names one of them: by text, by letter or by index."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from paribus.formats.labels import Label, parse_label, split_label
 from paribus.formats.option_forms import INDEX, INDEX_FROM_1, LETTER, TEXT
 from paribus.values import as_number, fold, is_blank, normalize_newlines, to_text
 
+_INDEX_OF_LETTER = {fold(letter): index for index, letter in enumerate(ascii_uppercase)}
 _EMPHASIS = "*_`'\"“”‘’ "
 
 
@@ -27,7 +29,7 @@ class Options(NamedTuple):
     def prompt_part(self) -> dict[str, Any]:
         """The options as an item's prompt stores them. Labels are left out if they are the usual letters."""
         part: dict[str, Any] = {"options": list(self.texts)}
-        if "".join(self.labels).upper() != ascii_uppercase[: len(self.labels)]:
+        if self.labels and "".join(self.labels).upper() != ascii_uppercase[: len(self.labels)]:
             part["labels"] = list(self.labels)
         return part
 
@@ -41,20 +43,22 @@ class Options(NamedTuple):
         if is_blank(value):
             return None
         text = str(normalize_newlines(to_text(value)))
-        matches = {option for option in self.texts if option.strip() == text.strip()}
-        if len(matches) != 1:
-            folded = fold(text)
-            matches = {option for option in self.texts if fold(option) == folded}
-        return matches.pop() if len(matches) == 1 else None
+        stripped_texts, folded_texts = _comparable_forms(tuple(self.texts))
+        for forms, wanted in ((stripped_texts, text.strip()), (folded_texts, fold(text))):
+            if wanted in forms:
+                matches = {option for option, form in zip(self.texts, forms, strict=True) if form == wanted}
+                if len(matches) == 1:
+                    return matches.pop()
+        return None
 
     def by_letter(self, value: Any) -> str | None:
         """Find an option by the item's own label for it, or else by its usual letter."""
         folded = fold(to_text(value))
-        for labels in (self.labels, ascii_uppercase):
-            for label, text in zip(labels, self.texts, strict=False):
-                if fold(label) == folded:
-                    return text
-        return None
+        for label, text in zip(self.labels, self.texts, strict=False):
+            if fold(label) == folded:
+                return text
+        index = _INDEX_OF_LETTER.get(folded, len(self.texts))
+        return self.texts[index] if index < len(self.texts) else None
 
     def by_index(self, value: Any, first: int = 0) -> str | None:
         """Find an option by its index, counted from `first`."""
@@ -87,7 +91,10 @@ class Options(NamedTuple):
 
         A chat model puts its answer in bold or in quotes, and a spreadsheet turns 2.50 into 2.5.
         """
-        if option := self.by_text(text) or self.by_text(text.rstrip(".").strip(_EMPHASIS)):
+        if option := self.by_text(text):
+            return option
+        plain_text = text.rstrip(".").strip(_EMPHASIS)
+        if plain_text != text and (option := self.by_text(plain_text)):
             return option
         number = as_number(text)
         if number is None:
@@ -119,6 +126,12 @@ class Options(NamedTuple):
             return {}
         lettered = self._readings_of_label(label).get(LETTER)
         return {TEXT: option} | ({LETTER: lettered} if lettered else {})
+
+
+@lru_cache(maxsize=256)
+def _comparable_forms(texts: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """Return the options stripped, and folded. Each step of reading or scoring an item asks several times."""
+    return [text.strip() for text in texts], [*map(fold, texts)]
 
 
 EXACT_FORMS: dict[str, Callable[[Options, Any], str | None]] = {

@@ -7,9 +7,8 @@ follows the order in which the model was shown the options, which may not be the
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from paribus.benchmark.dataset import Item
 from paribus.errors import ReadingWarning, counted, quoted, quoted_list
@@ -28,8 +27,7 @@ from paribus.kinds.choice.shown_options import ShownOptions, find_in_prompt, mat
 from paribus.values import as_number, fold, is_blank, to_text
 
 
-@dataclass(frozen=True)
-class _ParsedAnswer:
+class _ParsedAnswer(NamedTuple):
     """One record's answer, before the file's form is known."""
 
     written: Any
@@ -201,14 +199,16 @@ class ChoiceReader(AnswerReader):
             return parsed()
         if record.chosen is not None:
             return parsed(chosen=[shown_options.texts[index] for index in record.chosen])
-        if not self._select_all:
-            if record.continuations:
-                return parsed(
-                    likelihoods=_continuation_likelihoods(record.continuations, item_options, shown_options)
-                )
-            names_an_option = bool(shown_options.readings(written))
-            if not names_an_option and (likelihoods := read_likelihoods(parse_cell(written), shown_options)):
-                return parsed(likelihoods=likelihoods)
+        if record.continuations and not self._select_all:
+            return parsed(
+                likelihoods=_continuation_likelihoods(record.continuations, item_options, shown_options)
+            )
+        readings = shown_options.readings(written)
+        if readings and not self._options_by_letter:
+            return parsed(members=[readings])
+        may_be_likelihoods = not (self._select_all or readings)
+        if may_be_likelihoods and (likelihoods := read_likelihoods(parse_cell(written), shown_options)):
+            return parsed(likelihoods=likelihoods)
         members = [
             self._readings(member, shown_options)
             for member in members_of(written, shown_options, select_all=self._select_all)

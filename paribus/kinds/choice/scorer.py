@@ -17,7 +17,7 @@ from paribus.kinds.choice.likelihoods import likeliest, read_likelihoods
 from paribus.kinds.choice.options import Options
 from paribus.scoring.results import NO_ANSWER, Result, Verdict
 from paribus.scoring.scorer import Scorer
-from paribus.values import as_structure, is_blank, to_text
+from paribus.values import NO_ENTRIES, as_structure, is_blank, to_text
 
 # The reader stores an answer that names no option, or too many, in an object under one of these keys.
 # Stored answers contain them, so they must not change.
@@ -107,17 +107,16 @@ def choice_digest(chosen: Sequence[str]) -> str:
 
 
 def _result_for(
-    item: Item, chosen: Sequence[str], is_correct: bool, measures: Mapping[str, float] | None = None
+    item: Item, chosen: Sequence[str], is_correct: bool, measures: Mapping[str, float] = NO_ENTRIES
 ) -> Result:
     """Build the result of choosing these options. A wrong result says what was chosen, and notes the trap."""
     digest = choice_digest(chosen)
-    measures = dict(measures or {})
     if is_correct:
         return Result(Verdict.CORRECT, score=1.0, measures=measures, answer_digest=digest)
     detail = "Chose " + (", ".join(quoted(option, 120) for option in chosen) or "nothing")
     if trap_option(item.gold) in chosen:
         detail += ", the trap" if len(chosen) == 1 else ", which includes the trap"
-        measures["trap_rate"] = 1.0
+        measures = {**measures, "trap_rate": 1.0}
     return Result(
         Verdict.WRONG, score=0, detail=f"{detail}.", measures=measures, signature=digest, answer_digest=digest
     )

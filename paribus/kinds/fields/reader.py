@@ -1,7 +1,6 @@
 """Recognises answers with named fields in a predictions file: as objects, as JSON in text, or as columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from paribus.benchmark.dataset import Dataset, Item
@@ -37,7 +36,7 @@ class FieldsReader(AnswerReader):
     def prepare(self, record: Record) -> Record:
         """Wrap a bare list in an object, if the benchmark's only field is a list."""
         if self._lone_list_field and isinstance(record.answer, list):
-            return replace(record, answer={self._lone_list_field: record.answer})
+            return record._replace(answer={self._lone_list_field: record.answer})
         return record
 
     def from_spreadsheet(self, answer: Any) -> Any:

@@ -173,6 +173,10 @@ def test_the_log_keeps_private_work_from_readers_and_cannot_be_changed(
 def test_the_admin_shows_every_model_and_changes_none(shop, owner, maintainer, settle, rescore):
     rescore(owner.upload(answers(shop, 5)))
     for model in (model for model in apps.get_models() if model.__module__.startswith("apps.")):
+        if model._meta.model_name == "queuedemail":
+            # A queued message may hold a link that resets a password.
+            assert maintainer.browser.get("/admin/mail/queuedemail/").status_code == 404
+            continue
         path = f"/admin/{model._meta.app_label}/{model._meta.model_name}"
         maintainer.page(f"{path}/")
         assert maintainer.browser.post(f"{path}/add/").status_code == 403

@@ -90,7 +90,7 @@ def test_a_file_that_was_just_stored_again_is_not_collected():
 def test_an_upload_brings_back_the_bytes_that_a_removal_erased_under_it():
     stored = store(b"the same bytes")
     storage.delete_if_unused(stored.sha256)
-    storage.keep_stored(b"the same bytes")
+    storage.keep_stored(stored.sha256, io.BytesIO(b"the same bytes"))
     assert is_there(stored)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import dropwhile
 from typing import Any
 
@@ -70,7 +69,7 @@ class SqlReader(AnswerReader):
         # A quote or a line break after the separator shows that it is part of the SQL.
         if not separator or {"'", '"', "\n"} & set(database):
             return record
-        return replace(record, answer=sql.strip(" \t\r\n"), database=database or record.database)
+        return record._replace(answer=sql.strip(" \t\r\n"), database=database or record.database)
 
     def starts_answer(self, cell: str) -> bool:
         return bool(_QUERY_START.match(cell))
