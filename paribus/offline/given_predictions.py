@@ -89,4 +89,6 @@ def _as_json_value(value: Any) -> Any:
         return None
     if hasattr(value, "isoformat") or type(value).__name__ in ("Decimal", "UUID"):
         return str(value)
-    raise TypeError(f"a value is a {type(value).__name__}, and not text, a number, a list or a mapping")
+    raise TypeError(
+        f"a value is of the type {type(value).__name__}, and not text, a number, a list or a mapping"
+    )

@@ -1,7 +1,6 @@
 """A multiple-choice item's options, and how a value names one of them: by text, by letter or by index."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -43,13 +42,19 @@ class Options(NamedTuple):
         if is_blank(value):
             return None
         text = str(normalize_newlines(to_text(value)))
-        stripped_texts, folded_texts = _comparable_forms(tuple(self.texts))
-        for forms, wanted in ((stripped_texts, text.strip()), (folded_texts, fold(text))):
-            if wanted in forms:
-                matches = {option for option, form in zip(self.texts, forms, strict=True) if form == wanted}
-                if len(matches) == 1:
-                    return matches.pop()
-        return None
+        stripped = text.strip()
+        matches = {option for option in self.texts if option.strip() == stripped}
+        if len(matches) != 1:
+            folded = fold(text)
+            # Folding is slow, and keeps an ASCII text's first letter, so most options need none.
+            initial = folded[:1]
+            matches = {
+                option
+                for option in self.texts
+                if (not option.isascii() or option.lstrip().lower().startswith(initial))
+                and fold(option) == folded
+            }
+        return matches.pop() if len(matches) == 1 else None
 
     def by_letter(self, value: Any) -> str | None:
         """Find an option by the item's own label for it, or else by its usual letter."""
@@ -126,12 +131,6 @@ class Options(NamedTuple):
             return {}
         lettered = self._readings_of_label(label).get(LETTER)
         return {TEXT: option} | ({LETTER: lettered} if lettered else {})
-
-
-@lru_cache(maxsize=256)
-def _comparable_forms(texts: tuple[str, ...]) -> tuple[list[str], list[str]]:
-    """Return the options stripped, and folded. Each step of reading or scoring an item asks several times."""
-    return [text.strip() for text in texts], [*map(fold, texts)]
 
 
 EXACT_FORMS: dict[str, Callable[[Options, Any], str | None]] = {

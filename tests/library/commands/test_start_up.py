@@ -49,7 +49,7 @@ def watch_score(*arguments):
     command = [sys.executable, "-P", "-c", WATCHED_COMMAND]
     process = run_paribus("score", *arguments, "--json", env={"PARIBUS_SLOTS": "2"}, command=command)
     *errors, seen = process.stderr.splitlines()
-    return SimpleNamespace(status=process.returncode, errors=errors, **json.loads(seen))
+    return SimpleNamespace(only_compares=False, status=process.returncode, errors=errors, **json.loads(seen))
 
 
 def test_scoring_sql_from_json_imports_no_other_kind_format_or_large_library(files):
@@ -109,11 +109,12 @@ def batch_sizes(item_count):
         return [NO_ANSWER for _ in tasks]
 
     executor = SimpleNamespace(
+        only_compares=False,
         run_gold_batch=lambda items: [GoldOutput() for _ in items],
         score_batch=score_batch,
         positions_to_retry=lambda results: [],
     )
-    items = [SimpleNamespace(position=position) for position in range(item_count)]
+    items = [SimpleNamespace(only_compares=False, position=position) for position in range(item_count)]
     with start_scoring(executor, items, jobs=1) as scorer:
         scorer.score([{}])
     assert sum(sizes) == item_count

@@ -22,7 +22,7 @@ def test_a_private_claim_and_a_refused_upload_that_is_then_corrected(site, page,
     good.write_text(json.dumps(answers(items, 3)))
     cut.write_text(good.read_text()[:30])
     huge.touch()
-    os.truncate(huge, 101 * 2**20)
+    os.truncate(huge, 501 * 2**20)
 
     # The refusal drops the file, and sending the form again does not make a claim of what is left.
     page.goto(f"{site.url}/benchmarks/shop/upload")
@@ -44,7 +44,7 @@ def test_a_private_claim_and_a_refused_upload_that_is_then_corrected(site, page,
     file.set_input_files(good)
     expect(preview).to_contain_text("It answers 4 of the 4 items")
     file.set_input_files(huge)
-    expect(preview).to_have_text("The file is larger than the limit of 100 MB. Try compressing it with gzip.")
+    expect(preview).to_contain_text("The file is larger than the limit of 500 MB. If it is a harness's log")
     file.set_input_files(good)
     expect(preview).to_contain_text("It answers 4 of the 4 items")
     page.get_by_label("Claimed score", exact=True).fill("75")

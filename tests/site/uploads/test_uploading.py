@@ -163,7 +163,7 @@ def test_a_path_sent_in_place_of_a_file_does_not_become_a_claim(shop, owner):
 def test_a_body_past_the_limit_is_refused_unread(shop, owner):
     reply = owner.api.post(URL, {"system": "S"}, CONTENT_LENGTH=str(2**30))
     assert reply.status_code == 413
-    assert "limit of 100 MB" in reply.json()["detail"]
+    assert "limit of 500 MB" in reply.json()["detail"]
 
 
 def test_any_text_in_an_answer_is_stored_and_scored(shop, owner, chunk_worker):

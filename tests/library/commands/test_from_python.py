@@ -1,0 +1,99 @@
+"""`paribus.score` and `paribus.compare` on data in memory, and the flags that a CI step uses."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+import paribus
+from tests.support.benchmarks import answers, numbered, write_benchmark, write_json
+from tests.support.needs import shared_data
+from tests.support.processes import run_paribus
+from tests.support.quiz import GOLD, IDS, LETTERS, write_quiz
+
+# The first four are right.
+ANSWERS = [*LETTERS[:4], "A", None]
+FRAME = pd.DataFrame({"id": IDS, "prediction": ANSWERS})
+SHAPES = {
+    "a mapping": dict(zip(IDS, ANSWERS, strict=True)),
+    "records": FRAME.to_dict("records"),
+    "a generator": (record for record in FRAME.to_dict("records")),
+    "a list in order": ANSWERS,
+    "an array of indexes": np.array([*GOLD[:4], 0, np.nan]),
+    "a frame": FRAME,
+    "a shuffled frame": FRAME.iloc[[3, 5, 0, 2, 1, 4]],
+    "a shuffled frame with no ids": FRAME[["prediction"]].iloc[[3, 5, 0, 2, 1, 4]],
+    "a frame indexed by id": FRAME.set_index("id").iloc[::-1],
+    "a frame with nullable types": FRAME.convert_dtypes().assign(made=pd.Timestamp("2026-01-01")),
+    "a series": FRAME.set_index("id")["prediction"].iloc[::-1],
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_predictions_in_memory_score_as_a_file_does(shape, tmp_path):
+    result = paribus.score(write_quiz(tmp_path), SHAPES[shape])
+    assert [item["verdict"] for item in result["items"]] == ["correct"] * 4 + ["wrong", "missing"]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        (None, "give a path, a mapping, a list of records or a DataFrame, not NoneType"),
+        ({"q0": object()}, "a value is of the type object"),
+        ({1: "A", "1": "B"}, "two keys name the same item"),
+        ([], "holds no predictions"),
+        (pd.concat([FRAME, FRAME], axis=1), "two columns have the same name"),
+    ],
+)
+def test_what_is_not_predictions_is_refused(given, cause, tmp_path):
+    with pytest.raises(paribus.Refusal, match=f"^predictions: .*{cause}"):
+        paribus.score(write_quiz(tmp_path), given)
+
+
+def test_details_make_a_frame_with_a_row_for_each_item(tmp_path):
+    manifest = write_quiz(tmp_path)
+    path = write_json(tmp_path / "p.json", SHAPES["a mapping"])
+    result = paribus.score(manifest, path, details=True)
+    assert json.loads(run_paribus("score", manifest, path, "--json", "--details").stdout) == result
+    frame = pd.DataFrame(result["items"]).set_index("id")
+    assert frame.loc["q4", ["answer", "gold", "verdict", "tags"]].tolist() == ["zinc", "barley", "wrong", {}]
+    assert frame["score"].sum() == 4
+    wilson = binomtest(4, 6).proportion_ci(method="wilson")
+    assert result["intervals"] == {"accuracy": [round(100 * end, 2) for end in wilson]}
+    assert "gold" not in paribus.score(manifest, path)["items"][0]
+
+
+@pytest.mark.parametrize(("correct_in_b", "exit_code"), [(20, 0), (18, 0), (15, 0), (14, 3), (30, 0)])
+def test_only_a_loss_that_is_more_than_chance_fails(correct_in_b, exit_code, tmp_path):
+    items = numbered(30)
+    manifest = write_benchmark(tmp_path, items)
+    a = write_json(tmp_path / "a.json", answers(items, 20))
+    b = write_json(tmp_path / "b.json", answers(items, correct_in_b))
+    process = run_paribus("compare", manifest, a, b, "--json", "--fail-if-worse")
+    assert process.returncode == exit_code
+    comparison = json.loads(process.stdout)
+    assert comparison == paribus.compare(manifest, answers(items, 20), answers(items, correct_in_b))
+    assert list(comparison) == ["metric", "difference", "interval", "p", "gained", "lost"]
+    assert comparison["gained"] - comparison["lost"] == correct_in_b - 20
+    assert comparison["p"] == pytest.approx(min(1, 2 * 0.5 ** abs(correct_in_b - 20)))
+
+
+def test_compare_splits_changes_by_verdict_and_logs_warnings(tmp_path, caplog):
+    manifest = write_quiz(tmp_path)
+    a = write_json(tmp_path / "a.json", dict(zip(IDS, ["B", "B", "C", "no idea", "B"], strict=False)))
+    b = write_json(tmp_path / "b.json", dict(zip(IDS, ["A", "A", "C", "D", "B", "C"], strict=True)))
+    printed = run_paribus("compare", manifest, a, b).stdout
+    assert "Semantic failures: 1 gained from (wrong 1), 1 lost to (wrong 1)" in printed
+    assert "Process failures: 2 gained from (missing 1, format_error 1), 0 lost to\n" in printed
+    paribus.compare(manifest, a, b)
+    assert "a.json: No answer for 1 of 6 items" in caplog.text
+
+
+def test_two_of_birds_baselines_compare_as_published():
+    bird = shared_data("bird")
+    files = [bird / "predictions" / f"{name}.json" for name in ("gpt-4-turbo", "ta-gpt-4-turbo")]
+    comparison = paribus.compare(bird / "2024-06", *files)
+    assert (comparison["metric"], comparison["gained"], comparison["lost"]) == ("ex", 42, 3)
+    assert run_paribus("compare", bird / "2024-06", *files[::-1], "--fail-if-worse").returncode == 3
