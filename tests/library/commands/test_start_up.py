@@ -49,7 +49,7 @@ def watch_score(*arguments):
     command = [sys.executable, "-P", "-c", WATCHED_COMMAND]
     process = run_paribus("score", *arguments, "--json", env={"PARIBUS_SLOTS": "2"}, command=command)
     *errors, seen = process.stderr.splitlines()
-    return SimpleNamespace(only_compares=False, status=process.returncode, errors=errors, **json.loads(seen))
+    return SimpleNamespace(status=process.returncode, errors=errors, **json.loads(seen))
 
 
 def test_scoring_sql_from_json_imports_no_other_kind_format_or_large_library(files):
@@ -114,7 +114,7 @@ def batch_sizes(item_count):
         score_batch=score_batch,
         positions_to_retry=lambda results: [],
     )
-    items = [SimpleNamespace(only_compares=False, position=position) for position in range(item_count)]
+    items = [SimpleNamespace(position=position) for position in range(item_count)]
     with start_scoring(executor, items, jobs=1) as scorer:
         scorer.score([{}])
     assert sum(sizes) == item_count
