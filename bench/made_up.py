@@ -14,6 +14,7 @@ _MANIFEST = """\
 benchmark = "quiz"
 title = "A made-up quiz"
 revision = "v1"
+released = 2026-01-01
 kind = "choice"
 items = "items.jsonl"
 

@@ -56,7 +56,7 @@ class LogReply(BaseModel):
 def diff(request: HttpRequest, slug: str, params: Query[DiffParams]) -> DiffReply:
     """Return what changed from revision a to revision b, and how each system moved."""
     refuse_unknown_fields(request.GET, DiffParams)
-    revision_diff = diff_of(caller(request), find_benchmark(slug), params)
+    revision_diff = diff_of(caller(request), find_benchmark(slug), params, params.page)
     return DiffReply(
         a=revision_diff.before.label,
         b=revision_diff.after.label,
@@ -64,8 +64,7 @@ def diff(request: HttpRequest, slug: str, params: Query[DiffParams]) -> DiffRepl
         databases_changed=list(revision_diff.difference.databases_changed),
         notes=list(revision_diff.notes),
         items=[
-            {"id": changed.item.id, "change": changed.change}
-            for changed in page_of(revision_diff.items, params.page)
+            {"id": changed.item.id, "change": changed.change} for changed in revision_diff.items.object_list
         ],
         systems=[
             MovementReply(track=movement.track, a=_side_reply(movement.before), b=_side_reply(movement.after))

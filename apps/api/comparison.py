@@ -3,14 +3,15 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from apps.api.auth import READ_AUTH, caller
 from apps.api.items import AnswerReply, answer_reply
+from apps.api.long_replies import long_reply
 from apps.api.strictness import refuse_unknown_fields
-from apps.boards.compare.submissions import SubmissionComparison, compare_submissions
+from apps.boards.compare.submissions import ComparedItem, SubmissionComparison, compare_submissions
 from apps.boards.exports import records
 from apps.boards.params import ComparisonParams
 from paribus.metrics.comparison import ChangeCounts, Comparison, ItemChange
@@ -88,11 +89,11 @@ class ComparisonReply(records.SnapshotRecord):
 
 
 @router.get("/comparison", auth=READ_AUTH, response=ComparisonReply)
-def comparison(request: HttpRequest, params: Query[ComparisonParams]) -> ComparisonReply:
+def comparison(request: HttpRequest, params: Query[ComparisonParams]) -> ComparisonReply | HttpResponse:
     """What submission b gains and loses against submission a."""
     refuse_unknown_fields(request.GET, ComparisonParams)
     compared = compare_submissions(caller(request), params, params.page)
-    return ComparisonReply(
+    reply = ComparisonReply(
         **dict(records.snapshot_record(compared.sides[0].snapshot)),
         a=records.entry_record(compared.sides[0].row),
         b=records.entry_record(compared.sides[1].row),
@@ -104,24 +105,27 @@ def comparison(request: HttpRequest, params: Query[ComparisonParams]) -> Compari
         ],
         result=_result_reply(compared),
     )
+    if reply.result is None:
+        return reply
+    return long_reply(reply, "result.items", map(_item_reply, compared.items.object_list))
+
+
+def _item_reply(compared_item: ComparedItem) -> ComparedItemReply:
+    return ComparedItemReply(
+        id=compared_item.item.id,
+        position=compared_item.item.position,
+        prompt=compared_item.item.prompt,
+        gold=compared_item.item.gold,
+        change=compared_item.change,
+        a=answer_reply(*compared_item.answers[0]),
+        b=answer_reply(*compared_item.answers[1]),
+    )
 
 
 def _result_reply(compared: SubmissionComparison) -> ResultReply | None:
     result = compared.comparison
     if result is None or compared.conclusion is None:
         return None
-    items = [
-        ComparedItemReply(
-            id=compared_item.item.id,
-            position=compared_item.item.position,
-            prompt=compared_item.item.prompt,
-            gold=compared_item.item.gold,
-            change=compared_item.change,
-            a=answer_reply(*compared_item.answers[0]),
-            b=answer_reply(*compared_item.answers[1]),
-        )
-        for compared_item in compared.items
-    ]
     return ResultReply(
         **_counts(result, result.counts, result.difference),
         metric=compared.sides[0].snapshot.board_context.primary_metric,
@@ -142,7 +146,7 @@ def _result_reply(compared: SubmissionComparison) -> ResultReply | None:
             for change in result.slices
         ],
         pages=compared.items.paginator.num_pages,
-        items=items,
+        items=[],
     )
 
 

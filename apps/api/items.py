@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from apps.api.auth import READ_AUTH, caller
+from apps.api.long_replies import long_reply
 from apps.api.strictness import refuse_unknown_fields
 from apps.benchmarks.queries import find_benchmark
 from apps.boards.exports import records
 from apps.boards.params import ItemParams, ItemsParams
-from apps.boards.queries.items import ItemStats, filter_items, item_detail, item_stats
+from apps.boards.queries.items import ItemStats, item_detail, list_items
 from apps.boards.queries.snapshots import find_snapshot
 from apps.submissions.answers import ShownAnswer
-from apps.web.pagination import page_of
 from paribus.scoring.results import Result, Verdict
 
 router = Router(tags=["items"], auth=READ_AUTH)
@@ -81,17 +81,18 @@ def answer_reply(answer: ShownAnswer, result: Result) -> AnswerReply:
 
 
 @router.get("/benchmarks/{slug}/items", response=ItemsReply)
-def items(request: HttpRequest, slug: str, params: Query[ItemsParams]) -> ItemsReply:
+def items(request: HttpRequest, slug: str, params: Query[ItemsParams]) -> HttpResponse:
     """List a revision's items by solve rate, hardest first."""
     refuse_unknown_fields(request.GET, ItemsParams)
     snapshot = find_snapshot(caller(request), find_benchmark(slug), params)
-    page = page_of(filter_items(item_stats(snapshot), params), params.page)
-    return ItemsReply(
+    page = list_items(snapshot, params, params.page)
+    reply = ItemsReply(
         **dict(records.snapshot_record(snapshot)),
         pages=page.paginator.num_pages,
         invalidated_since=snapshot.invalidated_since,
-        items=[_stats_reply(stats) for stats in page],
+        items=[],
     )
+    return long_reply(reply, "items", map(_stats_reply, page.object_list))
 
 
 @router.get("/benchmarks/{slug}/items/{int:position}", response=ItemReply)

@@ -1,20 +1,22 @@
 """The API routes that show where a score came from: its evaluation, its bundle, its file and its badge."""
 
-from dataclasses import asdict
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpResponse
-from ninja import Router
+from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from apps.api.auth import READ_AUTH, caller
+from apps.api.long_replies import long_reply
 from apps.benchmarks.folders import zip_response
 from apps.benchmarks.gold_access import gold_access
 from apps.benchmarks.queries import find_revision
 from apps.benchmarks.storage import open_stored
 from apps.boards.exports import bundles, records
 from apps.boards.exports.badges import badge
-from apps.boards.queries.provenance import ItemVerdict, evaluations_of, provenance_of
+from apps.boards.params import VerdictsParams
+from apps.boards.queries.item_verdicts import ItemVerdict, item_verdicts
+from apps.boards.queries.provenance import evaluations_of, provenance_of
 from apps.boards.queries.snapshots import Snapshot, current_snapshot, snapshot_for_submission
 from apps.submissions.queries import find_evaluation, find_submission
 from apps.web.errors import NotFound
@@ -72,12 +74,13 @@ class ProvenanceReply(records.SnapshotRecord):
     slices: dict[str, records.Figures] = Field(
         description="On all the items, also those whose prompt changed."
     )
+    pages: int
     items: list[VerdictReply]
     warnings: list[str]
 
 
 @router.get("/evaluations/{int:id}", response=ProvenanceReply)
-def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
+def evaluation(request: HttpRequest, id: int, params: Query[VerdictsParams]) -> HttpResponse:
     """Return where one score came from, and the verdict on each item."""
     evaluation = find_evaluation(caller(request), id)
     submission = evaluation.submission
@@ -85,8 +88,9 @@ def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
     snapshot = Snapshot(evaluation.revision, evaluation.protocol, viewer=caller(request))
     row = snapshot.row_of(submission, evaluation)
     assert row.entry.scored
+    page = item_verdicts(provenance.access, evaluation, params, params.page)
     # The response model picks its fields from these dictionaries, and drops the rest.
-    return dict(records.snapshot_record(snapshot)) | {
+    fields = dict(records.snapshot_record(snapshot)) | {
         "id": evaluation.pk,
         "entry": records.entry_record(row),
         "scored_at": evaluation.scored_at,
@@ -111,15 +115,17 @@ def evaluation(request: HttpRequest, id: int) -> dict[str, Any]:
             ":".join(tag_and_value): records.figures(summary, row.metric, row.board_context)
             for tag_and_value, summary in provenance.access.details(row.entry.scored.slices.items())
         },
-        "items": [*map(_verdict_fields, provenance.items)],
+        "pages": page.paginator.num_pages,
+        "items": [],
         "warnings": [*submission.warnings, *provenance.warnings],
     }
+    return long_reply(ProvenanceReply(**fields), "items", map(_verdict_reply, page.object_list))
 
 
-def _verdict_fields(item: ItemVerdict) -> dict[str, Any]:
+def _verdict_reply(item: ItemVerdict) -> VerdictReply:
     result = item.result
     score = None if result.verdict is Verdict.SCORED else result.score
-    return vars(item) | vars(result) | asdict(result.cost) | {"score": score}
+    return VerdictReply.model_validate(vars(item) | vars(result) | vars(result.cost) | {"score": score})
 
 
 @router.get("/evaluations/{int:id}/bundle.zip", url_name="bundle")

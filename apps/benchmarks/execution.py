@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import paribus
+from apps.benchmarks.items.columns import items_at
 from apps.benchmarks.judgments import SiteJudgments
 from apps.benchmarks.models import Environment, Revision, StoredFile, StoredProtocol
 from apps.benchmarks.storage import local_copy
@@ -34,11 +35,7 @@ def scoring_context(data_files: Mapping[str, StoredFile], host: Host, job: Job) 
 
 def items_of(revision: Revision, chunk: Chunk) -> dict[int, Item]:
     """Return the items of a chunk, by position."""
-    return {item.position: item.content() for item in revision.items.filter(position__range=chunk.span)}
-
-
-def positions_of(revision: Revision) -> list[int]:
-    return list(revision.items.values_list("position", flat=True))
+    return items_at(revision, chunk.positions)
 
 
 def current_environment(protocol: StoredProtocol, host: Host) -> Environment:

@@ -9,7 +9,8 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from apps.benchmarks.execution import current_environment, executor_for, items_of, positions_of
+from apps.benchmarks.execution import current_environment, executor_for, items_of
+from apps.benchmarks.items.columns import positions_of
 from apps.benchmarks.models import GoldResult, GoldRun, Revision, StoredProtocol
 from apps.benchmarks.queries import dataset_of
 from apps.benchmarks.validity import only_valid
@@ -50,7 +51,7 @@ def queue_gold_run(
     job = enqueue(
         GOLD_RUN_TASK,
         title,
-        positions_of(revision),
+        list(positions_of(revision)),
         runtime=protocol.rules.runtime,
         ignore_cache_before=ignore_cache_before,
     )

@@ -1,20 +1,24 @@
 """Read-only lookups of benchmarks, revisions and tracks. The `find_` functions raise `NotFound`."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import lru_cache
 from itertools import islice
 
 from django.db.models import Exists
 from django.utils import timezone
 
-from apps.benchmarks.models import Benchmark, Listings, Revision, Schedule, Track
+from apps.benchmarks.items.columns import has_distinct_ids
+from apps.benchmarks.items.datasets import dataset_of as dataset_of
+from apps.benchmarks.items.datasets import first_items_of
+from apps.benchmarks.models import Benchmark, Revision, Schedule, Track
 from apps.benchmarks.validity import invalidation_subquery
 from apps.web.errors import NotFound
-from paribus.benchmark.dataset import Dataset, Listing
 from paribus.errors import quoted, quoted_list
 from paribus.metrics.base import Metric, Scale
 from paribus.metrics.registry import metrics_of, ranking_metric
 from paribus.predictions.sample import sample_lines
+
+_SAMPLE_LINES = 2
 
 
 def find_benchmark(slug: str) -> Benchmark:
@@ -65,27 +69,13 @@ def find_track(benchmark: Benchmark, name: str | None) -> Track:
     raise NotFound(f"{benchmark.slug} has no track {quoted(name)}. It has {quoted_list(tracks, 10)}.")
 
 
-def dataset_of(revision: Revision) -> Dataset:
-    """Return a revision's dataset as it was read when it was added. Its files are not parsed again."""
-    # A revision from before the form was stored has it only if its manifest named it.
-    gold_form = revision.gold_form or revision.reading.get("columns", {}).get("gold_as")
-    return _cached_dataset(revision, revision.added_at, gold_form)
-
-
-@lru_cache(maxsize=4)
-def _cached_dataset(revision: Revision, added_at: datetime, gold_form: str | None) -> Dataset:
-    """Load a dataset. `added_at` is in the cache key because SQLite reuses ids after a rollback."""
-    return Dataset(
-        items=[item.content() for item in revision.items.all()],
-        listings=[Listing(**row) for row in Listings.objects.get(revision=revision.pk).rows],
-        data_file_hashes={database.name: database.file_id for database in revision.databases.all()},
-        gold_form=gold_form,
-    )
-
-
 def sample_excerpt(revision: Revision) -> str:
     """Return the first lines of a revision's sample predictions file."""
-    return "".join(islice(sample_lines(dataset_of(revision), revision.protocol.rules), 2))
+    dataset = first_items_of(revision, _SAMPLE_LINES)
+    if not has_distinct_ids(revision):
+        # A sample names items by position if any id repeats. A repeat after the excerpt's items says so.
+        dataset = replace(dataset, items=[*dataset.items, dataset.items[0]])
+    return "".join(islice(sample_lines(dataset, revision.protocol.rules), _SAMPLE_LINES))
 
 
 def claimable_metrics(benchmark: Benchmark) -> dict[str, Metric]:

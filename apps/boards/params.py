@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from apps.boards.rules.standing import Standing
 from paribus.errors import Refusal, quoted
 from paribus.metrics.comparison import ItemChange
+from paribus.scoring.results import Verdict
 
 ParamsT = TypeVar("ParamsT", bound="Params")
 
@@ -99,6 +100,14 @@ class SearchParams(PageParams):
     q: str | None = None
 
 
+class ItemSearchParams(PageParams):
+    q: str | None = Field(None, description="An item's id, or words of its question in any order.")
+
+
+class VerdictsParams(ItemSearchParams):
+    verdict: Verdict | None = Field(None, description="List only the items with this verdict.")
+
+
 class BoardFilters(Params):
     q: str | None = Field(None, description="Part of a system's name or its owner's.")
     slice: str | None = Field(None, description="tag:value. Adds each ranked row's score on those items.")
@@ -126,13 +135,15 @@ class OverviewParams(SnapshotParams, PageParams):
     pass
 
 
-class DiffParams(PageParams):
+class DiffParams(ItemSearchParams):
     a: str | None = Field(None, description="The revision to start from. By default, the one before b.")
     b: str | None = Field(None, description="By default, the newest.")
+    show: Literal["gold_changed", "prompt_changed", "added", "removed"] | None = Field(
+        None, description="Which changed items to list. By default, all."
+    )
 
 
-class ItemsParams(SnapshotParams, PageParams):
-    q: str | None = Field(None, description="An item's id, or words of its question in any order.")
+class ItemsParams(SnapshotParams, ItemSearchParams):
     show: Literal["unsolved", "agreed"] | None = None
 
 
@@ -140,7 +151,7 @@ class ItemParams(SnapshotParams, PageParams):
     evaluation: int | None = Field(None, description="One to list first, whether or not a board shows it.")
 
 
-class ComparisonParams(SnapshotParams, PageParams):
+class ComparisonParams(SnapshotParams, ItemSearchParams):
     a: int = Field(description="The submission to start from.")
     b: int = Field(description="The submission whose gains and losses are counted.")
     revision: str | None = Field(
@@ -151,7 +162,7 @@ class ComparisonParams(SnapshotParams, PageParams):
     )
 
 
-class AgreementParams(PageParams):
+class AgreementParams(ItemSearchParams):
     """The parameters that select two protocols of one revision."""
 
     revision: str | None = None

@@ -5,6 +5,7 @@ is fixed: Zstandard, around a line of JSON that lists its positions, and then a 
 """
 
 import json
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -62,11 +63,13 @@ def read_lines(
     blocks: models.QuerySet[BlockT], positions: Collection[int] | None = None
 ) -> Iterator[tuple[int, str]]:
     """Yield the unparsed values at some positions, or at all, in the order in which they were stored."""
-    wanted = None if positions is None else set(positions)
-    if wanted is not None:
-        blocks = blocks.filter(first__lte=max(wanted, default=-1), last__gte=min(wanted, default=0))
-    for first, last, data in blocks.order_by("id").values_list("first", "last", "data").iterator(20):
-        if wanted is None:
+    if positions is None:
+        for data in blocks.order_by("id").values_list("data", flat=True).iterator(20):
             yield from lines_in(data).items()
-        elif not wanted.isdisjoint(range(first, last + 1)):
-            yield from ((position, line) for position, line in lines_in(data).items() if position in wanted)
+        return
+    wanted = sorted(set(positions))
+    blocks = blocks.filter(first__lte=max(wanted, default=-1), last__gte=min(wanted, default=0))
+    for first, last, data in blocks.order_by("id").values_list("first", "last", "data").iterator(20):
+        if in_range := wanted[bisect_left(wanted, first) : bisect_right(wanted, last)]:
+            lines = lines_in(data)
+            yield from ((position, lines[position]) for position in in_range if position in lines)

@@ -14,6 +14,9 @@ from apps.submissions.models import Evaluation, Event, Submission
 from apps.submissions.systems import systems_of
 from apps.web.errors import NotFound
 
+# The fields of an evaluation that grow with its items. Only boards read them.
+ITEM_COLUMNS = ("statistics", "outcomes")
+
 # Matches an evaluation on a revision whose prompts differ from those that the predictions were made for.
 # The score of such an evaluation is on the unchanged items.
 HAS_CHANGED_PROMPTS = Q(
@@ -96,7 +99,7 @@ def evaluations_visible_to(viewer: Viewer) -> QuerySet[Evaluation]:
 
 def find_evaluation(viewer: Viewer, number: int) -> Evaluation:
     """Return a scored evaluation that the viewer may read, or raise `NotFound`."""
-    scored = evaluations_visible_to(viewer)
+    scored = evaluations_visible_to(viewer).defer(*ITEM_COLUMNS)
     evaluation = scored.select_related("submission", "revision", "protocol").filter(pk=number).first()
     if evaluation is None:
         removed = submissions_visible_to(viewer, include_removed=True).exclude(removed_at=None)

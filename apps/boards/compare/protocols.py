@@ -12,6 +12,7 @@ from apps.benchmarks.models import Benchmark, Revision, StoredProtocol
 from apps.benchmarks.queries import find_revision
 from apps.boards.compare.revisions import Movement, movements
 from apps.boards.params import AgreementParams
+from apps.boards.queries.item_search import positions_matching
 from apps.boards.queries.snapshots import Snapshot, find_protocol
 from apps.boards.rules.ranking import Row, rank
 from apps.submissions.answers import ShownAnswer, ShownRun, shown_answers_at
@@ -111,7 +112,11 @@ def compare_protocols(
     verdict_agreement = agreement(_paired_results(moves))
     ranked_systems = {row.entry.name for row in (*first.rows, *second.rows) if row.rank}
     compared_systems = {movement.row.entry.name for movement in moves}
-    disputes = page_of(verdict_agreement.disputes, page)
+    matching_disputes = verdict_agreement.disputes
+    if params.q:
+        matches = set(positions_matching(revision, first_protocol, params.q).tolist())
+        matching_disputes = [dispute for dispute in matching_disputes if dispute.position in matches]
+    disputes = page_of(matching_disputes, page)
     return ProtocolComparison(
         sides=(first, second),
         changes=second_protocol.rules.changes_from(first_protocol.rules),

@@ -4,16 +4,25 @@ import difflib
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal
+
+import numpy as np
+from django.core.paginator import Page
 
 from apps.accounts.access import Viewer
 from apps.benchmarks.gold_access import gold_access
+from apps.benchmarks.items.columns import items_at
+from apps.benchmarks.items.datasets import outline_of
 from apps.benchmarks.models import Benchmark, Revision
-from apps.benchmarks.queries import dataset_of, find_revision
+from apps.benchmarks.queries import find_revision
 from apps.boards.params import DiffParams
+from apps.boards.queries.item_search import positions_matching
 from apps.boards.queries.snapshots import current_snapshot
 from apps.boards.rules.ranking import Ranking, Row
+from apps.web.pagination import load_rows
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.diff import Difference, difference
 from paribus.kinds.item_format import ItemFormat
@@ -101,11 +110,11 @@ class RevisionDiff:
     after: Revision
     difference: Difference
     notes: Sequence[str]
-    items: list[ChangedItem]
+    items: "Page[ChangedItem]"
     movements: list[Movement]
 
 
-def diff_of(viewer: Viewer, benchmark: Benchmark, params: DiffParams) -> RevisionDiff:
+def diff_of(viewer: Viewer, benchmark: Benchmark, params: DiffParams, page: int | None) -> RevisionDiff:
     """Compare two revisions. By default they are the newest and the one before it."""
     after = find_revision(benchmark, params.b)
     if params.a:
@@ -113,7 +122,7 @@ def diff_of(viewer: Viewer, benchmark: Benchmark, params: DiffParams) -> Revisio
     else:
         previous = after.and_earlier().exclude(pk=after.pk).last()
         before = previous or after
-    changes = difference(dataset_of(before), dataset_of(after))
+    changes = _difference(before, after, (before.added_at, after.added_at))
 
     notes = list(changes.notes)
     if changes.retagged:
@@ -127,14 +136,59 @@ def diff_of(viewer: Viewer, benchmark: Benchmark, params: DiffParams) -> Revisio
         moves += movements(track, old_rankings[track], new_ranking)
 
     with_gold = gold_access(viewer, benchmark).sees_gold
+    outlines = changed_items(changes, after.protocol.item_format, with_gold=with_gold)
+    matches = _filter_changes(outlines, before, after, params)
+
+    def load(indexes: list[int]) -> list[ChangedItem]:
+        return _with_content([matches[index] for index in indexes], before, after)
+
     return RevisionDiff(
         before=before,
         after=after,
         difference=changes,
         notes=notes,
-        items=changed_items(changes, after.protocol.item_format, with_gold=with_gold),
+        items=load_rows(np.arange(len(matches)), page, load),
         movements=moves,
     )
+
+
+# Revisions never change. Their times are in the key because SQLite reuses ids after a rollback.
+@lru_cache(maxsize=2)
+def _difference(before: Revision, after: Revision, added_at: tuple[datetime, datetime]) -> Difference:
+    """Return how two revisions differ. Its items have no prompt or gold."""
+    return difference(outline_of(before), outline_of(after))
+
+
+def _filter_changes(
+    changes: list[ChangedItem], before: Revision, after: Revision, params: DiffParams
+) -> list[ChangedItem]:
+    """Keep the changes of the kind `show`, to the items that match the search `q` in either revision."""
+    if params.show:
+        changes = [changed for changed in changes if changed.change == params.show.replace("_", " ")]
+    if not params.q:
+        return changes
+    old_matches = set(positions_matching(before, before.protocol, params.q).tolist())
+    new_matches = set(positions_matching(after, after.protocol, params.q).tolist())
+    return [
+        changed
+        for changed in changes
+        if (changed.before and changed.before.position in old_matches)
+        or (changed.after and changed.after.position in new_matches)
+    ]
+
+
+def _with_content(outlines: Sequence[ChangedItem], before: Revision, after: Revision) -> list[ChangedItem]:
+    """Give some changed items their prompts and gold."""
+    old = items_at(before, [changed.before.position for changed in outlines if changed.before])
+    new = items_at(after, [changed.after.position for changed in outlines if changed.after])
+    return [
+        replace(
+            changed,
+            before=old[changed.before.position] if changed.before else None,
+            after=new[changed.after.position] if changed.after else None,
+        )
+        for changed in outlines
+    ]
 
 
 def changed_items(changes: Difference, item_format: ItemFormat, *, with_gold: bool) -> list[ChangedItem]:

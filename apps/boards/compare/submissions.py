@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
+import numpy as np
 from django.core.paginator import Page
 
 from apps.accounts.access import Viewer
-from apps.benchmarks.execution import positions_of
 from apps.benchmarks.gold_access import gold_access
-from apps.benchmarks.queries import dataset_of
+from apps.benchmarks.items.columns import items_at
+from apps.boards.compare.paired_items import PairedItems, ScoredSubmission, SharedScore, paired_items
 from apps.boards.params import ComparisonParams
+from apps.boards.queries.item_search import Positions, only_matching
 from apps.boards.queries.provenance import declared_facts
 from apps.boards.queries.snapshots import Snapshot, find_snapshot, protocol_at, snapshot_for_submission
 from apps.boards.rules.ranking import Row
@@ -17,13 +20,10 @@ from apps.submissions.answers import ShownAnswer, shown_answers_at
 from apps.submissions.corrections import as_declared_at
 from apps.submissions.evaluating.results import results_of
 from apps.submissions.models import Submission
-from apps.submissions.queries import find_submission, positions_unchanged_since
-from apps.web.pagination import page_of, replace_rows
+from apps.submissions.queries import find_submission
+from apps.web.pagination import load_rows, page_of
 from paribus.benchmark.dataset import Item
-from paribus.kinds.registry import repairs_of
-from paribus.metrics.comparison import Comparison, ItemChange, compare
-from paribus.metrics.scored_items import ScoredItems
-from paribus.predictions.format_hints import find_wrong_forms
+from paribus.metrics.comparison import Comparison, ItemChange
 from paribus.scoring.results import Result
 
 
@@ -134,81 +134,54 @@ def compare_submissions(viewer: Viewer, params: ComparisonParams, page: int | No
     without_items = SubmissionComparison(sides, names, obstacles, _differing_conditions(sides), notes)
     if not _both_scored(sides):
         return without_items
-    return _with_items_compared(without_items, params.show, page)
+    return _with_items_compared(without_items, params, page)
 
 
 def _with_items_compared(
-    base: SubmissionComparison, show: ItemChange | None, page: int | None
+    base: SubmissionComparison, params: ComparisonParams, page: int | None
 ) -> SubmissionComparison:
     """Add the paired comparison of the items whose prompt both sides saw, if there are any."""
-    positions = _positions_seen_by_both(base.sides)
-    first = _scored_items(base.sides[0]).rankable_subset(positions)
-    second = _scored_items(base.sides[1]).rankable_subset(positions)
-    metric = base.sides[0].snapshot.board_context.ranking_metric
-    if not (first.items and first.measure(metric).has_value and second.measure(metric).has_value):
+    first, second = base.sides
+    revision = first.snapshot.revision
+    protocol = first.snapshot.protocol
+    paired = paired_items(revision, protocol, _scored_submission(first), _scored_submission(second))
+    if paired is None:
         return base
-    comparison = compare(first, second)
-    sides = (_with_score_on(base.sides[0], first), _with_score_on(base.sides[1], second))
-    items = list(first.items)
-    if comparison.has_verdicts:
-        changes_to_list = [show] if show else ["gained", "lost"]
-        items = [
-            item
-            for change in changes_to_list
-            for item in items
-            if comparison.changes[item.position] == change
-        ]
+    sides = (_with_score(first, paired.scores[0]), _with_score(second, paired.scores[1]))
+    positions = only_matching(_positions_to_list(paired, params.show), revision, protocol, params.q)
     return replace(
         base,
         sides=sides,
-        notes=[*base.notes, *_notes_on_items(sides, comparison)],
-        comparison=comparison,
-        items=_with_answers(page_of(items, page), sides, comparison),
+        notes=[*base.notes, *paired.notes],
+        comparison=paired.comparison,
+        items=load_rows(positions, page, partial(_compared_items, sides, paired.comparison)),
         board_test=_board_test(sides),
     )
 
 
-def _positions_seen_by_both(sides: Sides) -> set[int]:
-    revision = sides[0].snapshot.revision
-    positions = set(positions_of(revision))
-    for side in sides:
-        unchanged = positions_unchanged_since(side.submission.revision_id, revision)
-        if unchanged is not None:
-            positions.intersection_update(unchanged)
-    return positions
+def _positions_to_list(paired: PairedItems, show: ItemChange | None) -> Positions:
+    changes = paired.changes
+    if not paired.comparison.has_verdicts:
+        return changes.positions
+    if show:
+        return changes.positions_with(show)
+    return np.concatenate([changes.positions_with("gained"), changes.positions_with("lost")])
 
 
-def _notes_on_items(sides: Sides, comparison: Comparison) -> list[str]:
-    """Explain how several runs are counted, and point out changes that come from an answer's format."""
-    notes = []
-    if comparison.has_verdicts and any(side.row.summary and side.row.summary.runs > 1 for side in sides):
-        notes.append(comparison.runs_note)
-    repairs = repairs_of(sides[0].snapshot.protocol.rules)
-    if not repairs:
-        return notes
-    # A failed on the items that B gained, and B failed on those that it lost.
-    for change, letter, side in (("gained", "A", sides[0]), ("lost", "B", sides[1])):
-        positions = [position for position, found in comparison.changes.items() if found == change]
-        failed_answers = {position: answer.value for position, answer in _answers_of(side, positions).items()}
-        for repair, repaired in find_wrong_forms(repairs, failed_answers):
-            notes.append(f"On {len(repaired):,} of the {change} items, {letter}'s answer is {repair.fault}.")
-    return notes
-
-
-def _with_answers(items: "Page[Item]", sides: Sides, comparison: Comparison) -> "Page[ComparedItem]":
-    """Add each side's answer and result to a page of items."""
-    positions = [item.position for item in items]
+def _compared_items(sides: Sides, comparison: Comparison, positions: Sequence[int]) -> list[ComparedItem]:
+    """Return the items at some positions, with each side's answer and result."""
+    items = items_at(sides[0].snapshot.revision, positions)
     answers = [_answers_of(side, positions) for side in sides]
-    results = [results_of(_evaluation_id(side), positions) for side in sides]
+    results = [results_of(_scored_submission(side).evaluation, positions) for side in sides]
     compared_items = []
-    for item in items:
+    for position in positions:
         answers_and_results = [
-            (side_answers.get(item.position, ShownAnswer()), side_results[item.position])
+            (side_answers.get(position, ShownAnswer()), side_results[position])
             for side_answers, side_results in zip(answers, results, strict=True)
         ]
-        change = comparison.changes[item.position] if comparison.has_verdicts else None
-        compared_items.append(ComparedItem(item, change, answers_and_results))
-    return replace_rows(items, compared_items)
+        change = comparison.changes[position] if comparison.has_verdicts else None
+        compared_items.append(ComparedItem(items[position], change, answers_and_results))
+    return compared_items
 
 
 def _answers_of(side: ComparedSide, positions: Sequence[int]) -> dict[int, ShownAnswer]:
@@ -259,27 +232,20 @@ def _on_one_revision(viewer: Viewer, a: Submission, b: Submission, params: Compa
     return next(filter(_both_scored, candidates), candidates[0])
 
 
-def _with_score_on(side: ComparedSide, scored: ScoredItems) -> ComparedSide:
+def _with_score(side: ComparedSide, shared: SharedScore) -> ComparedSide:
     """Give a side its score on only the items that are compared."""
-    measurement = scored.measure(side.snapshot.board_context.ranking_metric)
-    row = replace(
-        side.row, summary=scored.summary(), score=measurement.value, interval=measurement.interval()
-    )
+    row = replace(side.row, summary=shared.summary, score=shared.score, interval=shared.interval)
     return replace(side, row=row)
-
-
-def _scored_items(side: ComparedSide) -> ScoredItems:
-    items = dataset_of(side.snapshot.revision).items
-    return ScoredItems(items, results_of(_evaluation_id(side)), side.snapshot.protocol.rules)
 
 
 def _both_scored(sides: Sides) -> bool:
     return all(side.row.entry.scored for side in sides)
 
 
-def _evaluation_id(side: ComparedSide) -> int:
-    assert side.row.entry.scored
-    return side.row.entry.scored.evaluation
+def _scored_submission(side: ComparedSide) -> ScoredSubmission:
+    scored = side.row.entry.scored
+    assert scored
+    return ScoredSubmission(scored.evaluation, scored.scored_at, side.submission)
 
 
 def _differing_conditions(sides: Sides) -> list[tuple[str, str | None, str | None]]:

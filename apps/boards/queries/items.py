@@ -1,25 +1,28 @@
 """The queries behind the item pages: how many systems solve each item, and what each one answered."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.core.paginator import Page
 
-from apps.benchmarks.execution import positions_of
-from apps.benchmarks.models import GoldResult, Pairing, StoredItem
+from apps.benchmarks.items.columns import items_at, positions_of
+from apps.benchmarks.models import GoldResult, Pairing
 from apps.benchmarks.validity import only_valid
 from apps.boards.params import ItemsParams
+from apps.boards.queries.item_search import positions_matching
 from apps.boards.queries.snapshots import Snapshot
-from apps.boards.rules.item_search import search
+from apps.boards.rules.item_difficulty import ItemDifficulty, is_agreed, is_unsolved
 from apps.boards.rules.ranking import Row
 from apps.defects.models import Defect
 from apps.submissions.answers import ShownAnswer, shown_answers_to_item
-from apps.submissions.evaluating.outcomes import ItemOutcomeCounts, outcome_of
+from apps.submissions.evaluating.outcomes import ItemOutcomeCounts, outcome_columns, outcome_of
 from apps.submissions.evaluating.results import results_on_item
 from apps.submissions.queries import find_evaluation
 from apps.web.errors import NotFound
-from apps.web.pagination import page_of, replace_rows
+from apps.web.pagination import load_rows, page_of, replace_rows
 from paribus.benchmark.dataset import Item
 from paribus.errors import Refusal
 from paribus.scoring.results import Excerpt, Result
@@ -32,13 +35,29 @@ class ItemStats:
 
     item: Item
     question: str
-    systems: int
-    solved: int
-    """How many are correct in every run."""
-    solved_in_some_runs: int
-    gold_fails: bool
-    agreeing: int
-    """The largest number of systems that give the same wrong answer."""
+    counts: ItemOutcomeCounts
+
+    @property
+    def systems(self) -> int:
+        return self.counts.systems
+
+    @property
+    def solved(self) -> int:
+        """How many are correct in every run."""
+        return self.counts.solved
+
+    @property
+    def solved_in_some_runs(self) -> int:
+        return self.counts.solved_in_some_runs
+
+    @property
+    def gold_fails(self) -> bool:
+        return self.counts.gold_fails
+
+    @property
+    def agreeing(self) -> int:
+        """The largest number of systems that give the same wrong answer."""
+        return self.counts.agreeing
 
     @property
     def solve_rate(self) -> float | None:
@@ -46,12 +65,12 @@ class ItemStats:
 
     @property
     def unsolved(self) -> bool:
-        return self.systems > 0 and not (self.solved or self.solved_in_some_runs)
+        return bool(is_unsolved(self.counts))
 
     @property
     def agreed(self) -> bool:
         """Whether most systems give the same wrong answer, which is often a sign that gold is wrong."""
-        return self.agreeing > 1 and 2 * self.agreeing > self.systems
+        return bool(is_agreed(self.counts))
 
 
 @dataclass(frozen=True)
@@ -88,33 +107,40 @@ class ProposedCorrection(NamedTuple):
     gold: Any
 
 
-def item_stats(snapshot: Snapshot) -> list[ItemStats]:
-    """Return the statistics of every item, hardest first.
+def item_difficulty(snapshot: Snapshot) -> ItemDifficulty:
+    """Return how the systems did on every item.
 
-    A viewer who may not see gold gets the prompts alone, as if no system were ranked.
+    A viewer who may not see gold gets it as if no system were ranked.
     So does everyone where no answer is right or wrong.
     """
-    counts_by_position = {}
     if snapshot.access.sees_gold and snapshot.has_verdicts:
-        positions = positions_of(snapshot.revision)
-        counts_by_position = dict(zip(positions, snapshot.ranked_entries.outcome_counts, strict=True))
-    all_stats = [
-        _stats_of(snapshot, item, counts_by_position.get(item.position, ItemOutcomeCounts()))
-        for item in snapshot.revision.items.all()
-    ]
-    return sorted(all_stats, key=lambda stats: (stats.solved, -stats.agreeing))
+        return snapshot.ranked_entries.item_difficulty
+    return ItemDifficulty(outcome_columns([], snapshot.revision.n))
 
 
-def filter_items(all_stats: list[ItemStats], params: ItemsParams) -> list[ItemStats]:
-    """Return the items that match the search `q` and the filter `show`."""
-    matches = all_stats
-    if params.q:
-        matches = search(matches, params.q, lambda stats: stats.item.id, lambda stats: stats.question)
+def list_items(snapshot: Snapshot, params: ItemsParams, page: int | None) -> "Page[ItemStats]":
+    """Return a page of the items that match the search `q` and the filter `show`, hardest first."""
+    revision = snapshot.revision
+    positions = positions_of(revision)
+    difficulty = item_difficulty(snapshot)
     if params.show == "unsolved":
-        return [stats for stats in matches if stats.unsolved]
-    if params.show == "agreed":
-        return [stats for stats in matches if stats.agreed]
-    return matches
+        indexes = difficulty.unsolved
+    elif params.show == "agreed":
+        indexes = difficulty.agreed
+    else:
+        indexes = difficulty.hardest_first
+    if params.q:
+        matches = np.isin(positions, positions_matching(revision, snapshot.protocol, params.q))
+        indexes = indexes[matches[indexes]]
+
+    def load(page_indexes: list[int]) -> list[ItemStats]:
+        items = items_at(revision, [positions[index] for index in page_indexes])
+        return [
+            _stats_of(snapshot, items[positions[index]], difficulty.counts.at(index))
+            for index in page_indexes
+        ]
+
+    return load_rows(indexes, page, load)
 
 
 def item_detail(
@@ -130,17 +156,19 @@ def item_detail(
             f"{snapshot.revision} scores no item at position {position}. To find an id, search its items."
         )
     if not snapshot.access.sees_gold:
-        return ItemDetail(_stats_of(snapshot, item, ItemOutcomeCounts()), answers=page_of([], page))
+        return ItemDetail(_stats_of(snapshot, item.content(), ItemOutcomeCounts()), answers=page_of([], page))
 
-    item_index = positions_of(snapshot.revision).index(position)
+    item_index = bisect_left(positions_of(snapshot.revision), position)
     rows = page_of(_rows_to_list(snapshot, first_evaluation), page)
     runs = only_valid(snapshot.revision.gold_runs.filter(protocol=snapshot.protocol), snapshot.at)
     gold = GoldResult.objects.filter(run__in=runs, position=position).defer("data").order_by("run").last()
     counts = (
-        snapshot.ranked_entries.outcome_counts[item_index] if snapshot.has_verdicts else ItemOutcomeCounts()
+        snapshot.ranked_entries.outcome_counts_at(item_index)
+        if snapshot.has_verdicts
+        else ItemOutcomeCounts()
     )
     return ItemDetail(
-        stats=_stats_of(snapshot, item, counts),
+        stats=_stats_of(snapshot, item.content(), counts),
         answers=replace_rows(rows, _system_answers(snapshot, position, list(rows))),
         gold_excerpts=gold.excerpts if gold else [],
         gold_error=gold.error if gold else "",
@@ -160,17 +188,9 @@ def proposed_correction(defect: Defect, positions: Sequence[int]) -> ProposedCor
     return ProposedCorrection(item, gold)
 
 
-def _stats_of(snapshot: Snapshot, item: StoredItem, counts: ItemOutcomeCounts) -> ItemStats:
+def _stats_of(snapshot: Snapshot, item: Item, counts: ItemOutcomeCounts) -> ItemStats:
     question, *_ = snapshot.protocol.item_format.prompt_parts(item.prompt).values()
-    return ItemStats(
-        item=snapshot.access.item(item.content()),
-        question=question,
-        systems=counts.systems,
-        solved=counts.solved,
-        solved_in_some_runs=counts.solved_in_some_runs,
-        gold_fails=counts.gold_fails,
-        agreeing=counts.agreeing,
-    )
+    return ItemStats(snapshot.access.item(item), question, counts)
 
 
 def _rows_to_list(snapshot: Snapshot, first_evaluation: int | None) -> list[Row]:

@@ -1,7 +1,6 @@
 """Reads where a score came from: what the submitter declared, and what the evaluation recorded."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -12,29 +11,19 @@ from apps.accounts.access import Viewer
 from apps.benchmarks.gold_access import GoldAccess, gold_access
 from apps.benchmarks.models import StoredDatabase
 from apps.benchmarks.validity import invalidation_subquery
-from apps.submissions.evaluating.results import results_of
+from apps.boards.queries.item_verdicts import result_columns
 from apps.submissions.models import Evaluation, HostShare, Submission
 from apps.submissions.pending_details import pending_details
-from apps.submissions.queries import evaluations_visible_to
-from paribus.scoring.results import Result
-
-
-@dataclass(frozen=True)
-class ItemVerdict:
-    id: str
-    position: int
-    result: Result
-    near_limit: bool
+from apps.submissions.queries import ITEM_COLUMNS, evaluations_visible_to
 
 
 @dataclass(frozen=True)
 class Provenance:
-    """The hosts, databases and verdicts of one evaluation, as far as a viewer may see them."""
+    """The hosts, databases and slices of one evaluation, as far as a viewer may see them."""
 
     evaluation: Evaluation
     hosts: list[HostShare]
     databases: list[StoredDatabase]
-    items: list[ItemVerdict]
     slices: list[dict[str, Any]]
     warnings: list[str]
     access: GoldAccess
@@ -42,12 +31,12 @@ class Provenance:
     @property
     def cached(self) -> int:
         """How many results came from an earlier run of the same query."""
-        return sum(item.result.cost.cached for item in self.items)
+        return int(result_columns(self.evaluation).cached.sum()) if self.access.sees_gold else 0
 
     @property
     def retried(self) -> int:
         """How many timeouts were retried with no other query running."""
-        return sum(item.result.cost.retried_alone for item in self.items)
+        return int(result_columns(self.evaluation).retried_alone.sum()) if self.access.sees_gold else 0
 
 
 def provenance_of(viewer: Viewer, evaluation: Evaluation) -> Provenance:
@@ -56,17 +45,10 @@ def provenance_of(viewer: Viewer, evaluation: Evaluation) -> Provenance:
         evaluation,
         hosts=list(evaluation.hosts.select_related("environment")),
         databases=list(evaluation.revision.databases.all()),
-        items=access.details(_item_verdicts(evaluation)),
         slices=access.details(evaluation.slices),
         warnings=warnings_of(viewer, evaluation),
         access=access,
     )
-
-
-def _item_verdicts(evaluation: Evaluation) -> Iterator[ItemVerdict]:
-    ids = dict(evaluation.revision.items.values_list("position", "name"))
-    for position, result in results_of(evaluation.pk).items():
-        yield ItemVerdict(ids[position], position, result, result.is_near_limit(evaluation.protocol.rules))
 
 
 def warnings_of(viewer: Viewer, evaluation: Evaluation) -> list[str]:
@@ -84,7 +66,7 @@ def evaluations_of(viewer: Viewer, submission: Submission, at: datetime | None =
     )
     if at:
         scored = scored.filter(scored_at__lte=at)
-    return list(scored.select_related("revision", "protocol").order_by("-id"))
+    return list(scored.select_related("revision", "protocol").defer(*ITEM_COLUMNS).order_by("-id"))
 
 
 def declared_facts(submission: Submission) -> list[tuple[str, str]]:

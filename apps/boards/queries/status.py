@@ -10,6 +10,7 @@ from apps.boards.rules.ranking import Row
 from apps.jobs.models import Job
 from apps.jobs.queue_position import JobProgress, progress_of
 from apps.submissions.models import Evaluation, Submission
+from apps.submissions.queries import ITEM_COLUMNS
 from apps.submissions.uploading.quota import counted_against_quota
 
 State = Literal["queued", "running", "scored", "failed", "claim"]
@@ -32,6 +33,7 @@ def status_of(viewer: Viewer, submission: Submission) -> SubmissionStatus:
     """Return a submission's status on the revision that it was made for."""
     snapshot = snapshot_for_submission(submission)
     evaluations = submission.evaluations.filter(revision=snapshot.revision, protocol=snapshot.protocol)
+    evaluations = evaluations.defer(*ITEM_COLUMNS)
     # Read before the row, so that a job that ends in between is seen as scored.
     newest = evaluations.select_related("job__after").order_by("id").last()
     row = snapshot.row_of(submission)

@@ -7,9 +7,10 @@ from datetime import datetime
 from functools import cached_property
 
 from apps.boards.rules.entries import BoardContext, Entry, EntryScore
+from apps.boards.rules.item_difficulty import ItemDifficulty
 from apps.boards.rules.ranking import Ranking, Row, by_score, rank, with_leader_tests
 from apps.boards.rules.standing import Standing, is_stale
-from apps.submissions.evaluating.outcomes import ItemOutcomeCounts, outcome_counts
+from apps.submissions.evaluating.outcomes import ItemOutcomeCounts, item_outcome_counts, outcome_columns
 from paribus.metrics.measurement import Measurement
 from paribus.statistics.units import Units
 
@@ -114,9 +115,13 @@ class RankedEntries:
         return Counter(entry.track for entry in self.entries if matches(entry) and not entry.withdrawn)
 
     @cached_property
-    def outcome_counts(self) -> list[ItemOutcomeCounts]:
-        """How the ranked systems of every track did on each item, in the revision's order."""
-        return outcome_counts(self._counted_outcomes, self.board_context.n)
+    def item_difficulty(self) -> ItemDifficulty:
+        """How the ranked systems of every track did on each item."""
+        return ItemDifficulty(outcome_columns(self._counted_outcomes, self.board_context.n))
+
+    def outcome_counts_at(self, index: int) -> ItemOutcomeCounts:
+        """Return how those systems did on one item, which is numbered in the revision's order."""
+        return item_outcome_counts(self._counted_outcomes, index)
 
     @cached_property
     def _counted_outcomes(self) -> list[bytes]:

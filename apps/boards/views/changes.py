@@ -10,16 +10,25 @@ from apps.boards.params import DiffParams, PageParams, parse_params
 from apps.boards.views.query_forms import shows_refusals
 from apps.web.pagination import page_of
 
+_KINDS_OF_CHANGE = (
+    ("added", "Added"),
+    ("removed", "Removed"),
+    ("prompt_changed", "Question changed"),
+    ("gold_changed", "Only the right answer changed"),
+)
+
 
 @shows_refusals
 def diff(request: HttpRequest, slug: str) -> TemplateResponse:
     benchmark = find_benchmark(slug)
     params = parse_params(DiffParams, request.GET)
-    revision_diff = diff_of(request.user, benchmark, params)
+    revision_diff = diff_of(request.user, benchmark, params, params.page or 1)
     context = {
         "benchmark": benchmark,
         "diff": revision_diff,
-        "page": page_of(revision_diff.items, params.page or 1),
+        "params": params,
+        "kinds_of_change": _KINDS_OF_CHANGE,
+        "page": revision_diff.items,
         "revisions": benchmark.revisions.all(),
     }
     return TemplateResponse(request, "boards/diff.html", context)

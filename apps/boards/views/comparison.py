@@ -62,6 +62,7 @@ def agreement(request: HttpRequest, slug: str) -> TemplateResponse:
         "benchmark": benchmark,
         "revision": revision,
         "compared": compared,
+        "params": params,
         "page": compared.disputed,
         "protocols": list(protocol_names(revision).items()),
     }

@@ -6,12 +6,11 @@ from django.template.response import TemplateResponse
 from apps.benchmarks.queries import find_benchmark
 from apps.boards.links import PARAMS_KEPT_ACROSS_TABS
 from apps.boards.params import ItemParams, ItemsParams, parse_params
-from apps.boards.queries.items import filter_items, item_detail, item_stats
+from apps.boards.queries.items import item_detail, item_difficulty, list_items
 from apps.boards.queries.snapshots import find_snapshot
 from apps.boards.views.query_forms import shows_refusals
 from apps.boards.views.revision_context import snapshot_context
 from apps.defects.queries import Ledger
-from apps.web.pagination import page_of
 
 
 @shows_refusals
@@ -19,18 +18,18 @@ def items(request: HttpRequest, slug: str) -> TemplateResponse:
     benchmark = find_benchmark(slug)
     params = parse_params(ItemsParams, request.GET)
     snapshot = find_snapshot(request.user, benchmark, params)
-    all_stats = item_stats(snapshot)
+    difficulty = item_difficulty(snapshot)
     context = {
         "params": params,
         "invalidated_since": snapshot.invalidated_since,
         "kept_fields": [
             (name, value) for name in PARAMS_KEPT_ACROSS_TABS if (value := request.GET.get(name))
         ],
-        "page": page_of(filter_items(all_stats, params), params.page or 1),
+        "page": list_items(snapshot, params, params.page or 1),
         "has_solve_rates": snapshot.access.sees_gold and snapshot.has_verdicts,
-        "systems": all_stats[0].systems,
-        "unsolved": sum(stats.unsolved for stats in all_stats),
-        "agreed": sum(stats.agreed for stats in all_stats),
+        "systems": difficulty.counts.systems,
+        "unsolved": len(difficulty.unsolved),
+        "agreed": len(difficulty.agreed),
     }
     return TemplateResponse(request, "boards/items.html", snapshot_context(benchmark, snapshot) | context)
 

@@ -15,7 +15,8 @@ from apps.benchmarks.models import Revision, Track
 from apps.boards.charts.confusion import confusion_of
 from apps.boards.exports import bundles
 from apps.boards.links import query_for_snapshot
-from apps.boards.params import SnapshotParams, parse_params
+from apps.boards.params import SnapshotParams, VerdictsParams, parse_params
+from apps.boards.queries.item_verdicts import item_verdicts
 from apps.boards.queries.provenance import (
     declared_facts,
     declared_for_publication,
@@ -172,8 +173,11 @@ def _evaluation_details(request: HttpRequest, evaluation: Evaluation) -> dict[st
     provenance = provenance_of(request.user, evaluation)
     rules = evaluation.protocol.rules
     breakdown = provenance.access.breakdown(evaluation.breakdown)
+    params = parse_params(VerdictsParams, request.GET)
     return {
         "evaluation": evaluation,
+        "params": params,
+        "page": item_verdicts(provenance.access, evaluation, params, params.page or 1),
         "provenance": provenance,
         "timed": "time_limit" in rules.limits,
         "has_verdicts": evaluation.summary["correct"] is not None,

@@ -8,8 +8,8 @@ from datetime import datetime
 
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 
-from apps.benchmarks.execution import positions_of
 from apps.benchmarks.gold import current_gold_run
+from apps.benchmarks.items.columns import positions_of
 from apps.benchmarks.models import GoldRun, GoldRunInvalidation, Revision, StoredProtocol
 from apps.benchmarks.validity import only_valid
 from apps.jobs.models import Job
@@ -74,7 +74,7 @@ def queue_evaluation(
     job = enqueue(
         EVALUATION_TASK,
         f"Submission {submission.pk} ({submission.system.name}) on {revision.benchmark.slug} {revision}",
-        positions_of(revision),
+        list(positions_of(revision)),
         runtime=protocol.rules.runtime,
         owner_id=submission.system.owner_id,
         priority=priority,

@@ -1,7 +1,7 @@
 """Storing and reading the result of each item of an evaluation. Nothing else knows how they are stored."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -24,10 +24,16 @@ def erase_results(evaluation: Evaluation) -> None:
 
 def results_of(evaluation_id: int, positions: Collection[int] | None = None) -> dict[int, Result]:
     """Return an evaluation's results by position, in order: all of them, or those at some positions."""
-    lines = dict(read_lines(ResultBlock.objects.filter(evaluation=evaluation_id), positions))
+    results = dict(each_result(evaluation_id, positions))
+    return {position: results[position] for position in sorted(results)}
+
+
+def each_result(evaluation_id: int, positions: Collection[int] | None = None) -> Iterator[tuple[int, Result]]:
+    """Yield an evaluation's results with their positions, as stored. Of two for an item, the later counts."""
     # Many items have the very same result, which is then parsed and kept only once.
     parse = lru_cache(maxsize=1000)(_parse)
-    return {position: parse(lines[position]) for position in sorted(lines)}
+    for position, line in read_lines(ResultBlock.objects.filter(evaluation=evaluation_id), positions):
+        yield position, parse(line)
 
 
 def results_on_item(evaluation_ids: Collection[int], position: int) -> dict[int, Result]:

@@ -9,7 +9,7 @@ A file is sometimes sent for one revision of the benchmark and fits another. Sen
 it is stored with `revision` v1 and `sent_for` v2. For every other file, `sent_for` is None.
 """
 
-from apps.benchmarks.execution import positions_of
+from apps.benchmarks.items.columns import positions_of
 from apps.submissions.answers import answers_at, has_own_verdicts_of
 from apps.submissions.models import Event, Submission
 from apps.submissions.uploading.checked_upload import CheckedUpload
