@@ -9,7 +9,7 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from apps.benchmarks.execution import current_environment, executor_for, items_of
+from apps.benchmarks.execution import current_environment, executor_for, has_gold_to_run, items_of
 from apps.benchmarks.items.columns import positions_of
 from apps.benchmarks.models import GoldResult, GoldRun, Revision, StoredProtocol
 from apps.benchmarks.queries import dataset_of
@@ -48,10 +48,13 @@ def queue_gold_run(
 ) -> GoldRun:
     """Create a gold run and its job. The job uses no result that was cached before `ignore_cache_before`."""
     title = f"The gold run of {revision.benchmark.slug} {revision.label}"
+    positions = positions_of(revision)
+    # With nothing to run, one step is enough to record the host and to work out the baselines.
+    steps = positions if has_gold_to_run(protocol) else positions[:1]
     job = enqueue(
         GOLD_RUN_TASK,
         title,
-        list(positions_of(revision)),
+        list(steps),
         runtime=protocol.rules.runtime,
         ignore_cache_before=ignore_cache_before,
     )

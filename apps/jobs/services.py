@@ -36,6 +36,7 @@ def enqueue(
     after: Job | None = None,
     ignore_cache_before: datetime | None = None,
     uses_allowance: bool = False,
+    chunk_size: int | None = None,
 ) -> Job:
     """Create a job over these positions, split into chunks, and return it.
 
@@ -51,7 +52,7 @@ def enqueue(
         # What an upload waits for is as urgent as the upload, and is done in its owner's turn.
         prerequisite = Job.objects.filter(pk=after.pk, priority=Job.Priority.BULK, state__in=Job.UNFINISHED)
         prerequisite.update(priority=priority, owner=owner_id)
-    size = _chunk_size(len(positions), runtime)
+    size = chunk_size or _chunk_size(len(positions), runtime)
     job = Job.objects.create(
         task=task,
         title=title,

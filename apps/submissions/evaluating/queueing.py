@@ -8,16 +8,19 @@ from datetime import datetime
 
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 
+from apps.benchmarks.execution import only_compares_values
 from apps.benchmarks.gold import current_gold_run
 from apps.benchmarks.items.columns import positions_of
 from apps.benchmarks.models import GoldRun, GoldRunInvalidation, Revision, StoredProtocol
 from apps.benchmarks.validity import only_valid
 from apps.jobs.models import Job
-from apps.jobs.services import enqueue, wake_on_commit
+from apps.jobs.services import MAX_CHUNK_SIZE, enqueue, wake_on_commit
 from apps.submissions.models import Evaluation, EvaluationInvalidation, Submission
 from apps.submissions.queries import with_required_runs
 
 EVALUATION_TASK = "evaluation"
+_BLOCKS_IN_QUICK_CHUNK = 4
+_MAX_QUICK_CHUNK_SIZE = 4000
 
 
 def submissions_to_score(revision: Revision) -> QuerySet[Submission]:
@@ -81,10 +84,26 @@ def queue_evaluation(
         after=gold_run.job,
         ignore_cache_before=ignore_cache_before,
         uses_allowance=uses_allowance,
+        chunk_size=_size_of_quick_chunks(submission, revision, protocol),
     )
     return Evaluation.objects.create(
         submission=submission, revision=revision, protocol=protocol, gold_run=gold_run, job=job
     )
+
+
+def _size_of_quick_chunks(submission: Submission, revision: Revision, protocol: StoredProtocol) -> int | None:
+    """Return a large chunk size for answers that are only compared, or None to let the queue choose.
+
+    Claiming and saving a chunk takes as long as comparing hundreds of short answers. A block of answers
+    is limited in bytes, so a file of long outputs or many runs still gets small chunks.
+    """
+    if revision.n <= MAX_CHUNK_SIZE or not only_compares_values(protocol):
+        return None
+    items_in_block = revision.n / max(1, submission.answer_blocks.count())
+    size = min(int(_BLOCKS_IN_QUICK_CHUNK * items_in_block), _MAX_QUICK_CHUNK_SIZE) // max(
+        1, submission.runs or 1
+    )
+    return size if size > MAX_CHUNK_SIZE else None
 
 
 def _last_invalidation_time() -> datetime | None:
