@@ -2,8 +2,8 @@
 
 python -m bench.items [--services] [--items 20000]
 
-The benchmark is made-up multiple choice. Times are CPU time, so that other work on the machine matters little.
-On PostgreSQL, they include the database server's.
+The benchmark is made-up multiple choice. Times are the CPU time of all the site's processes, and of
+PostgreSQL and Redis if it uses them. So other work on the machine matters little.
 """
 
 import os
@@ -91,7 +91,8 @@ def measure(count: int, *, on_services: bool) -> dict[str, float]:
         command = _cpu_of_command(site, "score", manifest, files[0])
         figures["paribus score, s"] = command
         _, token = site.add_user("bench")
-        server = site.serve()
+        # With one web process, every page is warm the second time, and all the memory is in one place.
+        server = site.serve(env={"PARIBUS_WEB_PROCESSES": "1"})
         site.page("/")
         site.run("add-revision", manifest)
         figures["gold run, s"] = meter.cpu_of(partial(wait_until_idle, site))
@@ -112,7 +113,7 @@ def measure(count: int, *, on_services: bool) -> dict[str, float]:
         figures["an upload in file storage, MB"] = meter.files_mb() - files_before
 
         figures |= _measure_pages(meter)
-        [web] = descendants(server.pid, "gunicorn")[-1:] or [server.pid]
+        [_, web] = descendants(server.pid, "apps.config.web")
         figures["web process, MB"] = peak_mb(web)
         for path in WHOLE_REPLIES:
             figures[f"API {path}, unpaged, s"] = meter.cpu_of(partial(site.get, path))

@@ -8,11 +8,13 @@ from django.core.paginator import Page
 
 from apps.accounts.access import Viewer
 from apps.benchmarks.gold_access import gold_access
+from apps.benchmarks.items.columns import items_at
+from apps.benchmarks.items.rows import read_items
 from apps.benchmarks.queries import find_benchmark, find_revision
 from apps.boards.params import SideBySideParams
 from apps.boards.queries.snapshots import Snapshot, current_snapshot
 from apps.boards.rules.ranking import Row
-from apps.submissions.evaluating.results import results_of
+from apps.submissions.evaluating.results import brief_results_of
 from apps.web.pagination import page_of, replace_rows
 from paribus.benchmark.dataset import Item
 from paribus.errors import Refusal
@@ -20,6 +22,8 @@ from paribus.metrics.definitions.accuracy import ShareCorrect
 from paribus.metrics.measurement import Measurement
 from paribus.metrics.scored_items import ScoredItems
 from paribus.statistics.units import Units
+
+_MAX_ITEMS = 50
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class SideBySide:
     """How many item ids the benchmarks share."""
     systems: "Page[SystemPair]"
     items: list[ItemPair]
-    """The items that this page's systems solve unequally often on the two sides, widest gap first."""
+    """The few items that this page's systems solve most unequally on the two sides, widest gap first."""
     counted_systems: int
     """How many of this page's systems count for the items. A copy of gold or of another upload does not."""
 
@@ -100,18 +104,26 @@ def side_by_side(viewer: Viewer, params: SideBySideParams, page: int | None) -> 
         sides=(first, second),
         n=len(shared_items),
         systems=replace_rows(row_pairs, systems),
-        items=sorted((pair for pair in item_pairs if pair.gap), key=lambda pair: -pair.gap),
+        items=_widest_gaps(first, item_pairs),
         counted_systems=len(counted),
     )
 
 
 def _items_with_same_id(first: Snapshot, second: Snapshot) -> list[tuple[Item, Item]]:
+    """Pair the items that share an id. They have no prompt or gold."""
     # Items are read in reverse so that, where an id repeats, its first item is the one that is kept.
-    first_by_id = {item.name: item.content() for item in first.revision.items.reverse()}
-    second_by_id = {item.name: item.content() for item in second.revision.items.reverse()}
+    first_by_id = {item.id: item for item in read_items(first.revision.items.reverse(), with_content=False)}
+    second_by_id = {item.id: item for item in read_items(second.revision.items.reverse(), with_content=False)}
     return [
         (item, second_by_id[name]) for name, item in reversed(first_by_id.items()) if name in second_by_id
     ]
+
+
+def _widest_gaps(first: Snapshot, pairs: Sequence[ItemPair]) -> list[ItemPair]:
+    """Return the pairs whose solve counts differ most, and give the first item of each its prompt."""
+    widest = sorted((pair for pair in pairs if pair.gap), key=lambda pair: -pair.gap)[:_MAX_ITEMS]
+    items = items_at(first.revision, [pair.items[0].position for pair in widest])
+    return [ItemPair((items[pair.items[0].position], pair.items[1]), pair.solved) for pair in widest]
 
 
 def _rows_of_same_system(first: Snapshot, second: Snapshot) -> list[tuple[Row, Row]]:
@@ -138,7 +150,7 @@ def _snapshot_with_ids(viewer: Viewer, slug: str, label: str | None) -> Snapshot
 def _measure(side: Snapshot, row: Row, items: Sequence[Item], units: Units) -> Measurement:
     """Measure the share of correct items, which means the same on two benchmarks of any kinds."""
     assert row.entry.scored
-    scored = ScoredItems(items, results_of(row.entry.scored.evaluation), side.protocol.rules)
+    scored = ScoredItems(items, brief_results_of(row.entry.scored.evaluation), side.protocol.rules)
     metric = ShareCorrect("correct", side.protocol.rules)
     return Measurement.of(metric, scored.statistics(metric), units)
 

@@ -16,12 +16,13 @@ from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import Revision, StoredProtocol
 from apps.boards.queries.item_search import Positions
 from apps.submissions.answers import shown_answers_at
-from apps.submissions.evaluating.results import results_of
+from apps.submissions.evaluating.results import brief_results_of
 from apps.submissions.models import Submission
 from apps.submissions.queries import positions_unchanged_since
 from paribus.kinds.registry import repairs_of
+from paribus.metrics.base import MeanMetric
 from paribus.metrics.comparison import Comparison, ItemChange, compare
-from paribus.metrics.registry import ranking_metric
+from paribus.metrics.registry import metrics_of, ranking_metric
 from paribus.metrics.scored_items import ScoredItems
 from paribus.metrics.summary import Summary
 from paribus.predictions.format_hints import find_wrong_forms
@@ -109,7 +110,12 @@ def _on_items_seen_by_both(
     revision: Revision, protocol: StoredProtocol, sides: Sequence[ScoredSubmission]
 ) -> list[ScoredItems]:
     items = dataset_of(revision).items
-    scored = [ScoredItems(items, results_of(side.evaluation), protocol.rules) for side in sides]
+    # A metric such as macro-F1 finds the chosen class by an answer's digest. No mean of scores does.
+    with_digests = not all(isinstance(metric, MeanMetric) for metric in metrics_of(protocol.rules))
+    scored = [
+        ScoredItems(items, brief_results_of(side.evaluation, with_digests=with_digests), protocol.rules)
+        for side in sides
+    ]
     seen = [positions_unchanged_since(side.submission.revision_id, revision) for side in sides]
     if all(positions is None for positions in seen):
         return scored

@@ -13,7 +13,7 @@ from apps.benchmarks.gold_access import GoldAccess
 from apps.benchmarks.items.columns import items_at, positions_of
 from apps.boards.params import VerdictsParams
 from apps.boards.queries.item_search import only_matching
-from apps.submissions.evaluating.results import each_result, results_of
+from apps.submissions.evaluating.results import brief_results_of, results_of
 from apps.submissions.models import Evaluation
 from apps.web.pagination import load_rows, page_of
 from paribus.scoring.results import Result, Verdict
@@ -68,9 +68,9 @@ def _verdicts_at(evaluation: Evaluation, positions: Sequence[int]) -> list[ItemV
 # The time is in the key because SQLite reuses ids after a rollback.
 @lru_cache(maxsize=32)
 def _result_columns(evaluation_id: int, scored_at: datetime) -> ResultColumns:
-    rows = {
-        position: (_VERDICT_CODES[result.verdict], result.cost.cached, result.cost.retried_alone)
-        for position, result in each_result(evaluation_id)
-    }
-    table = np.array([rows[position] for position in sorted(rows)], np.uint8).reshape(-1, 3)
-    return ResultColumns(table[:, 0], cached=table[:, 1] > 0, retried_alone=table[:, 2] > 0)
+    results = brief_results_of(evaluation_id).values()
+    return ResultColumns(
+        verdicts=np.array([_VERDICT_CODES[result.verdict] for result in results], np.uint8),
+        cached=np.array([result.cost.cached for result in results], np.bool_),
+        retried_alone=np.array([result.cost.retried_alone for result in results], np.bool_),
+    )

@@ -1,7 +1,7 @@
 """Storing and reading the result of each item of an evaluation. Nothing else knows how they are stored."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,6 +9,10 @@ from apps.benchmarks.models import GoldResult
 from apps.submissions.blocks import lines_in, pack, read_lines
 from apps.submissions.models import Evaluation, ResultBlock
 from paribus.scoring.results import Result, with_gold_columns
+
+# Keys of a stored result.
+_EXPLANATION_KEYS = ("detail", "hint", "excerpts", "signature")
+_DIGEST_KEY = "said"
 
 
 def save_results(evaluation: Evaluation, results: Mapping[int, Result]) -> None:
@@ -24,16 +28,29 @@ def erase_results(evaluation: Evaluation) -> None:
 
 def results_of(evaluation_id: int, positions: Collection[int] | None = None) -> dict[int, Result]:
     """Return an evaluation's results by position, in order: all of them, or those at some positions."""
-    results = dict(each_result(evaluation_id, positions))
-    return {position: results[position] for position in sorted(results)}
+    return _read(evaluation_id, positions, _parse)
 
 
-def each_result(evaluation_id: int, positions: Collection[int] | None = None) -> Iterator[tuple[int, Result]]:
-    """Yield an evaluation's results with their positions, as stored. Of two for an item, the later counts."""
-    # Many items have the very same result, which is then parsed and kept only once.
-    parse = lru_cache(maxsize=1000)(_parse)
-    for position, line in read_lines(ResultBlock.objects.filter(evaluation=evaluation_id), positions):
-        yield position, parse(line)
+def brief_results_of(evaluation_id: int, *, with_digests: bool = False) -> dict[int, Result]:
+    """Return all of an evaluation's results, without what explains an answer or tells it from others.
+
+    What is left is the same for most items, and is kept only once. A result that has several runs is
+    whole, since a vote needs their digests.
+    """
+    left_out = _EXPLANATION_KEYS if with_digests else (*_EXPLANATION_KEYS, _DIGEST_KEY)
+    results_by_text: dict[str, Result] = {}
+
+    def parse(line: str) -> Result:
+        stored = json.loads(line)
+        if "runs" not in stored:
+            for key in left_out:
+                stored.pop(key, None)
+        text = repr(stored)
+        if text not in results_by_text:
+            results_by_text[text] = Result.from_json(stored)
+        return results_by_text[text]
+
+    return _read(evaluation_id, None, parse)
 
 
 def results_on_item(evaluation_ids: Collection[int], position: int) -> dict[int, Result]:
@@ -50,7 +67,17 @@ def results_on_item(evaluation_ids: Collection[int], position: int) -> dict[int,
 
 def verdicts_of(evaluation_id: int) -> dict[int, str]:
     """Return an evaluation's verdicts by position."""
-    return {position: result.verdict.value for position, result in results_of(evaluation_id).items()}
+    return {position: result.verdict.value for position, result in brief_results_of(evaluation_id).items()}
+
+
+def _read(
+    evaluation_id: int, positions: Collection[int] | None, parse: Callable[[str], Result]
+) -> dict[int, Result]:
+    # Many items have the very same result, which is then parsed and kept only once.
+    parse_once = lru_cache(maxsize=1000)(parse)
+    lines = read_lines(ResultBlock.objects.filter(evaluation=evaluation_id), positions)
+    results = {position: parse_once(line) for position, line in lines}
+    return {position: results[position] for position in sorted(results)}
 
 
 def _parse(line: str) -> Result:
