@@ -119,7 +119,7 @@ def evaluation(request: HttpRequest, id: int, params: Query[VerdictsParams]) -> 
         "items": [],
         "warnings": [*submission.warnings, *provenance.warnings],
     }
-    return long_reply(ProvenanceReply(**fields), "items", map(_verdict_reply, page.object_list))
+    return long_reply(ProvenanceReply.model_validate(fields), "items", map(_verdict_reply, page.object_list))
 
 
 def _verdict_reply(item: ItemVerdict) -> VerdictReply:

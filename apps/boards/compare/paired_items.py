@@ -69,7 +69,7 @@ class ItemChanges(Mapping[int, ItemChange]):
         return _CHANGES[int(self._codes[index])]
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.positions.tolist())
+        return map(int, self.positions)
 
     def __len__(self) -> int:
         return len(self.positions)
