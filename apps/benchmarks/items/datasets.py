@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from apps.benchmarks.items.rows import read_items, unparsed
+from apps.benchmarks.items.rows import CONTENT, read_items, unparsed
 from apps.benchmarks.models import Listings, Revision
 from paribus.benchmark.dataset import Dataset, Item, Listing
 
@@ -40,7 +40,7 @@ def kept_dataset(revision: Revision) -> Dataset | None:
 
 def outline_of(revision: Revision) -> Dataset:
     """Return a revision's ids, hashes and tags, by which revisions are compared, with no prompt or gold."""
-    items = list(read_items(revision.items.all(), with_content=False))
+    items = list(read_items(revision.items.all(), without=CONTENT))
     listings = _listings(revision, lambda row: Listing(row["id"], question=""))
     return Dataset(items, listings, _data_file_hashes(revision))
 

@@ -2,34 +2,34 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import QuerySet, TextField, Value
+from django.db.models import F, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 
 from apps.benchmarks.models import StoredItem
 from paribus.benchmark.dataset import Item
 
+CONTENT = ("prompt", "gold")
+HASHES = ("prompt_hash", "gold_hash")
 ROWS_AT_ONCE = 2000
 _MAX_SHARED_VALUES = 5000
 
 
-def read_items(rows: QuerySet[StoredItem], *, with_content: bool = True) -> Iterator[Item]:
+def read_items(rows: QuerySet[StoredItem], without: Collection[str] = ()) -> Iterator[Item]:
     """Yield stored items in order. Equal tags and gold are one shared object, which must not be changed.
 
-    Without content, an item has None for its prompt and gold, and still has their hashes.
+    The fields named in `without` are not read. A prompt or gold is then None, and a hash is empty.
     """
     parse_shared = lru_cache(maxsize=_MAX_SHARED_VALUES)(json.loads)
-    prompt = unparsed("prompt") if with_content else Value("null")
-    gold = unparsed("gold") if with_content else Value("null")
-    columns = rows.values_list(
-        "name", "position", prompt, gold, "prompt_hash", "gold_hash", unparsed("tags"), "group"
-    )
-    for name, position, prompt_json, gold_json, prompt_hash, gold_hash, tags_json, group in columns.iterator(
+    values = [Value("null") if field in without else unparsed(field) for field in CONTENT]
+    hashes = [Value("") if field in without else F(field) for field in HASHES]
+    columns = rows.values_list("name", "position", "group", unparsed("tags"), *values, *hashes).iterator(
         ROWS_AT_ONCE
-    ):
+    )
+    for name, position, group, tags_json, prompt_json, gold_json, prompt_hash, gold_hash in columns:
         yield Item(
             id=name,
             position=position,

@@ -9,7 +9,7 @@ from django.core.paginator import Page
 from apps.accounts.access import Viewer
 from apps.benchmarks.gold_access import gold_access
 from apps.benchmarks.items.columns import items_at
-from apps.benchmarks.items.rows import read_items
+from apps.benchmarks.items.rows import CONTENT, HASHES, read_items
 from apps.benchmarks.queries import find_benchmark, find_revision
 from apps.boards.params import SideBySideParams
 from apps.boards.queries.snapshots import Snapshot, current_snapshot
@@ -112,8 +112,12 @@ def side_by_side(viewer: Viewer, params: SideBySideParams, page: int | None) -> 
 def _items_with_same_id(first: Snapshot, second: Snapshot) -> list[tuple[Item, Item]]:
     """Pair the items that share an id. They have no prompt or gold."""
     # Items are read in reverse so that, where an id repeats, its first item is the one that is kept.
-    first_by_id = {item.id: item for item in read_items(first.revision.items.reverse(), with_content=False)}
-    second_by_id = {item.id: item for item in read_items(second.revision.items.reverse(), with_content=False)}
+    first_by_id = {
+        item.id: item for item in read_items(first.revision.items.reverse(), without=CONTENT + HASHES)
+    }
+    second_by_id = {
+        item.id: item for item in read_items(second.revision.items.reverse(), without=CONTENT + HASHES)
+    }
     return [
         (item, second_by_id[name]) for name, item in reversed(first_by_id.items()) if name in second_by_id
     ]

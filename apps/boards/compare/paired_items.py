@@ -12,7 +12,8 @@ from typing import get_args
 import numpy as np
 
 from apps.benchmarks.items.columns import positions_of
-from apps.benchmarks.items.datasets import dataset_of
+from apps.benchmarks.items.datasets import dataset_of, kept_dataset
+from apps.benchmarks.items.rows import read_items
 from apps.benchmarks.models import Revision, StoredProtocol
 from apps.boards.queries.item_search import Positions
 from apps.submissions.answers import shown_answers_at
@@ -109,11 +110,14 @@ def paired_items(
 def _on_items_seen_by_both(
     revision: Revision, protocol: StoredProtocol, sides: Sequence[ScoredSubmission]
 ) -> list[ScoredItems]:
-    items = dataset_of(revision).items
-    # A metric such as macro-F1 finds the chosen class by an answer's digest. No mean of scores does.
-    with_digests = not all(isinstance(metric, MeanMetric) for metric in metrics_of(protocol.rules))
+    # Macro-F1 and its like find classes by an item's options and an answer's digest. No mean does.
+    needs_classes = not all(isinstance(metric, MeanMetric) for metric in metrics_of(protocol.rules))
+    if needs_classes or kept_dataset(revision):
+        items = dataset_of(revision).items
+    else:
+        items = list(read_items(revision.items.all(), without=("prompt", "prompt_hash", "gold_hash")))
     scored = [
-        ScoredItems(items, brief_results_of(side.evaluation, with_digests=with_digests), protocol.rules)
+        ScoredItems(items, brief_results_of(side.evaluation, with_digests=needs_classes), protocol.rules)
         for side in sides
     ]
     seen = [positions_unchanged_since(side.submission.revision_id, revision) for side in sides]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from apps.benchmarks.items.rows import read_items
+from apps.benchmarks.items.rows import CONTENT, HASHES, read_items
 from apps.benchmarks.models import Track
 from apps.boards.queries.snapshots import Snapshot
 from apps.boards.rules.ranking import Row
@@ -39,7 +39,7 @@ def without_defects(snapshot: Snapshot, track: Track) -> WithoutDefects:
     snapshot.access.require()
     ledger = Ledger(snapshot.revision)
     confirmed = ledger.unfixed(Defect.Confirmation.CONFIRMED)
-    items = list(read_items(snapshot.revision.items.all(), with_content=False))
+    items = list(read_items(snapshot.revision.items.all(), without=CONTENT + HASHES))
     sound_positions = {item.position for item in items} - ledger.all_positions(confirmed)
     kept_positions = {item.position for item in whole_groups(items, sound_positions)}
     kept_indexes = [index for index, item in enumerate(items) if item.position in kept_positions]
