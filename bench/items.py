@@ -19,7 +19,7 @@ import click
 
 from bench.made_up import write_letters, write_quiz
 from bench.measuring import new_site, peak_mb, wait_until_idle
-from tests.support.processes import descendants
+from tests.support.processes import descendants, wait_for
 
 SMALL = 1000
 PAGES = {
@@ -91,9 +91,7 @@ def measure(count: int, *, on_services: bool) -> dict[str, float]:
         command = _cpu_of_command(site, "score", manifest, files[0])
         figures["paribus score, s"] = command
         _, token = site.add_user("bench")
-        # With one web process, every page is warm the second time, and all the memory is in one place.
-        server = site.serve(env={"PARIBUS_WEB_PROCESSES": "1"})
-        site.page("/")
+        server = _serve(site)
         site.run("add-revision", manifest)
         figures["gold run, s"] = meter.cpu_of(partial(wait_until_idle, site))
         figures["gold run, rows"] = site.query("SELECT count(*) FROM benchmarks_goldresult")[0][0]
@@ -112,20 +110,38 @@ def measure(count: int, *, on_services: bool) -> dict[str, float]:
         figures["an upload in the database, MB"] = meter.database_mb() - database_before
         figures["an upload in file storage, MB"] = meter.files_mb() - files_before
 
-        figures |= _measure_pages(meter)
-        [_, web] = descendants(server.pid, "apps.config.web")
-        figures["web process, MB"] = peak_mb(web)
+        figures["worker, MB"] = peak_mb(descendants(server.pid, "-m worker")[0])
+        figures["web process that read the uploads, MB"] = _peak_of_web_process(server)
+        wrong = site.get("/evaluations/1?page=1")["verdicts"]["wrong"]
+
+        # A new process has nothing cached, so that each page's first time is its slowest.
+        server.terminate()
+        server.wait()
+        server = _serve(site)
+        figures |= _measure_pages(meter, wrong)
+        figures["web process that served those pages, MB"] = _peak_of_web_process(server)
         for path in WHOLE_REPLIES:
             figures[f"API {path}, unpaged, s"] = meter.cpu_of(partial(site.get, path))
-        figures["web process after those, MB"] = peak_mb(web)
-        figures["worker, MB"] = peak_mb(descendants(server.pid, "-m worker")[0])
+        figures["web process after those replies, MB"] = _peak_of_web_process(server)
     return figures
 
 
-def _measure_pages(meter: Meter) -> dict[str, float]:
+def _serve(site: Any) -> Any:
+    """Start the site with one web process, so that every page is warm the second time."""
+    server = site.serve(env={"PARIBUS_WEB_PROCESSES": "1"})
+    site.page("/api/v1/benchmarks")
+    wait_for(lambda: site.query("SELECT name FROM jobs_worker"), "the worker")
+    return server
+
+
+def _peak_of_web_process(server: Any) -> float:
+    [_, web_process] = descendants(server.pid, "apps.config.web")
+    return peak_mb(web_process)
+
+
+def _measure_pages(meter: Meter, wrong: int) -> dict[str, float]:
     site = meter.site
     figures = {}
-    wrong = site.get("/evaluations/1?page=1")["verdicts"]["wrong"]
     for name, path in PAGES.items():
         load = partial(site.page, path.format(last_wrong_page=(wrong + 49) // 50))
         figures[f"{name}, first, ms"] = 1000 * meter.cpu_of(load)

@@ -15,7 +15,7 @@ from apps.benchmarks.storage import open_stored
 from apps.boards.exports import bundles, records
 from apps.boards.exports.badges import badge
 from apps.boards.params import VerdictsParams
-from apps.boards.queries.item_verdicts import ItemVerdict, item_verdicts
+from apps.boards.queries.item_lists.verdicts import ItemVerdict, item_verdicts
 from apps.boards.queries.provenance import evaluations_of, provenance_of
 from apps.boards.queries.snapshots import Snapshot, current_snapshot, snapshot_for_submission
 from apps.submissions.queries import find_evaluation, find_submission

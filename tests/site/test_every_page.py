@@ -128,6 +128,8 @@ def test_more_entries_take_no_more_queries(shop, add_revision, owner, outsider, 
     ]
 
     def count_queries(path):
+        # What never changes, such as the comparison of two evaluations, is read only by the first request.
+        client.get(path)
         ranking_cache._cache_entry.cache_clear()
         with CaptureQueriesContext(connection) as queries:
             assert client.get(path).status_code == 200

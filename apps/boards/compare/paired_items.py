@@ -15,7 +15,7 @@ from apps.benchmarks.items.columns import positions_of
 from apps.benchmarks.items.datasets import dataset_of, kept_dataset
 from apps.benchmarks.items.rows import read_items
 from apps.benchmarks.models import Revision, StoredProtocol
-from apps.boards.queries.item_search import Positions
+from apps.boards.queries.item_lists.search import Positions
 from apps.submissions.answers import shown_answers_at
 from apps.submissions.evaluating.results import brief_results_of
 from apps.submissions.models import Submission

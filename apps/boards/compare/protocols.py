@@ -12,7 +12,7 @@ from apps.benchmarks.models import Benchmark, Revision, StoredProtocol
 from apps.benchmarks.queries import find_revision
 from apps.boards.compare.revisions import Movement, movements
 from apps.boards.params import AgreementParams
-from apps.boards.queries.item_search import positions_matching
+from apps.boards.queries.item_lists.search import positions_matching
 from apps.boards.queries.snapshots import Snapshot, find_protocol
 from apps.boards.rules.ranking import Row, rank
 from apps.submissions.answers import ShownAnswer, ShownRun, shown_answers_at

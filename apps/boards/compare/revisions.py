@@ -19,7 +19,7 @@ from apps.benchmarks.items.datasets import outline_of
 from apps.benchmarks.models import Benchmark, Revision
 from apps.benchmarks.queries import find_revision
 from apps.boards.params import DiffParams
-from apps.boards.queries.item_search import positions_matching
+from apps.boards.queries.item_lists.search import positions_matching
 from apps.boards.queries.snapshots import current_snapshot
 from apps.boards.rules.ranking import Ranking, Row
 from apps.web.pagination import load_rows

@@ -12,7 +12,7 @@ from apps.benchmarks.gold_access import gold_access
 from apps.benchmarks.items.columns import items_at
 from apps.boards.compare.paired_items import PairedItems, ScoredSubmission, SharedScore, paired_items
 from apps.boards.params import ComparisonParams
-from apps.boards.queries.item_search import Positions, only_matching
+from apps.boards.queries.item_lists.search import Positions, only_matching
 from apps.boards.queries.provenance import declared_facts
 from apps.boards.queries.snapshots import Snapshot, find_snapshot, protocol_at, snapshot_for_submission
 from apps.boards.rules.ranking import Row

@@ -12,7 +12,7 @@ from apps.benchmarks.items.columns import items_at, positions_of
 from apps.benchmarks.models import GoldResult, Pairing
 from apps.benchmarks.validity import only_valid
 from apps.boards.params import ItemsParams
-from apps.boards.queries.item_search import positions_matching
+from apps.boards.queries.item_lists.search import positions_matching
 from apps.boards.queries.snapshots import Snapshot
 from apps.boards.rules.item_difficulty import ItemDifficulty, is_agreed, is_unsolved
 from apps.boards.rules.ranking import Row

@@ -11,7 +11,7 @@ from apps.accounts.access import Viewer
 from apps.benchmarks.gold_access import GoldAccess, gold_access
 from apps.benchmarks.models import StoredDatabase
 from apps.benchmarks.validity import invalidation_subquery
-from apps.boards.queries.item_verdicts import result_columns
+from apps.boards.queries.item_lists.verdicts import result_columns
 from apps.submissions.models import Evaluation, HostShare, Submission
 from apps.submissions.pending_details import pending_details
 from apps.submissions.queries import ITEM_COLUMNS, evaluations_visible_to

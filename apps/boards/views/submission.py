@@ -16,7 +16,7 @@ from apps.boards.charts.confusion import confusion_of
 from apps.boards.exports import bundles
 from apps.boards.links import query_for_snapshot
 from apps.boards.params import SnapshotParams, VerdictsParams, parse_params
-from apps.boards.queries.item_verdicts import item_verdicts
+from apps.boards.queries.item_lists.verdicts import item_verdicts
 from apps.boards.queries.provenance import (
     declared_facts,
     declared_for_publication,

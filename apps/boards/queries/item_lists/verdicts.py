@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from apps.benchmarks.gold_access import GoldAccess
 from apps.benchmarks.items.columns import items_at, positions_of
 from apps.boards.params import VerdictsParams
-from apps.boards.queries.item_search import only_matching
+from apps.boards.queries.item_lists.search import only_matching
 from apps.submissions.evaluating.results import brief_results_of, results_of
 from apps.submissions.models import Evaluation
 from apps.web.pagination import load_rows, page_of

@@ -1,0 +1,1 @@
+"""Lists of items that may be long: searching them, and an evaluation's verdict on each."""
