@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import paribus
+from apps.benchmarks.items.columns import items_at
 from apps.benchmarks.judgments import SiteJudgments
 from apps.benchmarks.models import Environment, Revision, StoredFile, StoredProtocol
 from apps.benchmarks.storage import local_copy
@@ -14,6 +15,20 @@ from paribus.kinds.registry import executor_of
 from paribus.runtime.environment import core_count
 from paribus.runtime.host import Host
 from paribus.scoring.executor import Executor, ScoringContext
+
+# A kind that is not named here is taken to run its gold, and to be slow.
+_KINDS_THAT_TAKE_GOLD_AS_WRITTEN = ("choice", "fields", "text", "judged")
+_KINDS_THAT_COMPARE_VALUES = ("choice", "fields", "text")
+
+
+def has_gold_to_run(protocol: StoredProtocol) -> bool:
+    """Return whether a gold run works anything out for each item, as it does for SQL."""
+    return protocol.rules.kind not in _KINDS_THAT_TAKE_GOLD_AS_WRITTEN
+
+
+def only_compares_values(protocol: StoredProtocol) -> bool:
+    """Return whether scoring an answer takes next to no time, because it needs no engine and no judge."""
+    return protocol.rules.kind in _KINDS_THAT_COMPARE_VALUES and protocol.rules.software is None
 
 
 def executor_for(revision: Revision, protocol: StoredProtocol, host: Host, job: Job) -> Executor:
@@ -34,11 +49,7 @@ def scoring_context(data_files: Mapping[str, StoredFile], host: Host, job: Job) 
 
 def items_of(revision: Revision, chunk: Chunk) -> dict[int, Item]:
     """Return the items of a chunk, by position."""
-    return {item.position: item.content() for item in revision.items.filter(position__range=chunk.span)}
-
-
-def positions_of(revision: Revision) -> list[int]:
-    return list(revision.items.values_list("position", flat=True))
+    return items_at(revision, chunk.positions)
 
 
 def current_environment(protocol: StoredProtocol, host: Host) -> Environment:

@@ -1,0 +1,53 @@
+"""Turns stored items into the library's `Item`s. Model instances would take far more time and memory."""
+
+import json
+import sys
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import F, QuerySet, TextField, Value
+from django.db.models.functions import Cast
+
+from apps.benchmarks.models import StoredItem
+from paribus.benchmark.dataset import Item
+
+CONTENT = ("prompt", "gold")
+HASHES = ("prompt_hash", "gold_hash")
+ROWS_AT_ONCE = 2000
+_MAX_SHARED_VALUES = 5000
+
+
+def read_items(rows: QuerySet[StoredItem], without: Collection[str] = ()) -> Iterator[Item]:
+    """Yield stored items in order. Equal tags and gold are one shared object, which must not be changed.
+
+    The fields named in `without` are not read. A prompt or gold is then None, and a hash is empty.
+    """
+    parse_shared = lru_cache(maxsize=_MAX_SHARED_VALUES)(json.loads)
+    values = [Value("null") if field in without else unparsed(field) for field in CONTENT]
+    hashes = [Value("") if field in without else F(field) for field in HASHES]
+    columns = rows.values_list("name", "position", "group", unparsed("tags"), *values, *hashes).iterator(
+        ROWS_AT_ONCE
+    )
+    for name, position, group, tags_json, prompt_json, gold_json, prompt_hash, gold_hash in columns:
+        yield Item(
+            id=name,
+            position=position,
+            prompt=_with_shared_keys(json.loads(prompt_json)),
+            gold=parse_shared(gold_json),
+            prompt_hash=prompt_hash,
+            gold_hash=gold_hash,
+            tags=parse_shared(tags_json),
+            group=group or None,
+        )
+
+
+def unparsed(field: str) -> Cast:
+    """Select a JSON field as its text."""
+    return Cast(field, TextField())
+
+
+def _with_shared_keys(prompt: Any) -> Any:
+    if not isinstance(prompt, dict):
+        return prompt
+    return {sys.intern(key): value for key, value in prompt.items()}
