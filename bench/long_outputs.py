@@ -16,7 +16,7 @@ from bench.measuring import new_site, peak_mb
 from bench.usage import usage_of
 from tests.support.processes import descendants
 
-_WORDS_IN_10_KB = 1850
+_WORDS_IN_10_KB = 2060
 
 
 def runs_of_outputs(items: list[dict[str, Any]], run_count: int, kilobytes: int) -> Iterator[dict[str, Any]]:

@@ -16,20 +16,6 @@ from paribus.runtime.environment import core_count
 from paribus.runtime.host import Host
 from paribus.scoring.executor import Executor, ScoringContext
 
-# A kind that is not named here is taken to run its gold, and to be slow.
-_KINDS_THAT_TAKE_GOLD_AS_WRITTEN = ("choice", "fields", "text", "judged")
-_KINDS_THAT_COMPARE_VALUES = ("choice", "fields", "text")
-
-
-def has_gold_to_run(protocol: StoredProtocol) -> bool:
-    """Return whether a gold run works anything out for each item, as it does for SQL."""
-    return protocol.rules.kind not in _KINDS_THAT_TAKE_GOLD_AS_WRITTEN
-
-
-def only_compares_values(protocol: StoredProtocol) -> bool:
-    """Return whether scoring an answer takes next to no time, because it needs no engine and no judge."""
-    return protocol.rules.kind in _KINDS_THAT_COMPARE_VALUES and protocol.rules.software is None
-
 
 def executor_for(revision: Revision, protocol: StoredProtocol, host: Host, job: Job) -> Executor:
     """Return the executor that scores a revision's items under a protocol on this host."""

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from apps.benchmarks.execution import current_environment, executor_for, has_gold_to_run, items_of
+from apps.benchmarks.execution import current_environment, executor_for, items_of
 from apps.benchmarks.items.columns import positions_of
 from apps.benchmarks.models import GoldResult, GoldRun, Revision, StoredProtocol
 from apps.benchmarks.queries import dataset_of
@@ -50,7 +50,7 @@ def queue_gold_run(
     title = f"The gold run of {revision.benchmark.slug} {revision.label}"
     positions = positions_of(revision)
     # With nothing to run, one step is enough to record the host and to work out the baselines.
-    steps = positions if has_gold_to_run(protocol) else positions[:1]
+    steps = positions if protocol.kind.runs_gold else positions[:1]
     job = enqueue(
         GOLD_RUN_TASK,
         title,

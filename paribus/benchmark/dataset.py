@@ -12,7 +12,7 @@ from paribus.files import file_signature
 _ITEMS_HASHED_AT_ONCE = 1000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Item:
     """A question with its gold, and the hashes by which it is compared across revisions."""
 

@@ -32,8 +32,7 @@ class LongTexts:
         self.enabled = enabled
         # A file cannot hold a marker of its own, since it cannot know this.
         self._secret = secrets.token_bytes(16)
-        self._kept_values = 0
-        self._kept_characters = 0
+        self.reset_counts()
 
     def keep(self, value: ValueT) -> ValueT:
         """Shorten a value that stays in memory, and refuse the file once too much of it has stayed."""
@@ -46,6 +45,11 @@ class LongTexts:
                 "Leave out the columns that scoring does not need."
             )
         return kept
+
+    def reset_counts(self) -> None:
+        """Count from nothing again, so that a second reading of the file has the same limits."""
+        self._kept_values = 0
+        self._kept_characters = 0
 
     def shorten(self, value: ValueT) -> ValueT:
         """Return a value with a stand-in for each long text in it, at any depth."""

@@ -145,6 +145,13 @@ class Source:
         parsed: T = self._parsed[parser]
         return parsed
 
+    def forget_parsed(self) -> None:
+        """Free what has been parsed, once the records are made. A later look parses the file again."""
+        self._parsed.clear()
+        for name in ("text", "numbered_json_values", "first_json_record"):
+            vars(self).pop(name, None)
+        self.long_texts.reset_counts()
+
     def _is_json_lines(self) -> bool:
         """Return whether the first line is a whole JSON object or list, and more follows it."""
         self.file.seek(0)

@@ -56,12 +56,18 @@ class Kind(ABC):
     answer_reader: ClassVar[type[AnswerReader]] = AnswerReader
     display: ClassVar[str] = "paribus.kinds.display:Display"
     """The class that says how items and answers are shown. It is named, so that scoring never imports it."""
+    runs_gold: ClassVar[bool] = False
+    """Whether its executor works something out from each item's gold, before any answer is scored."""
     runs_own_code: ClassVar[bool] = False
     """Whether a protocol holds a maintainer's code, which may run only for someone who trusts it."""
 
     @abstractmethod
     def executor(self, protocol: Protocol, context: ScoringContext) -> Executor:
         """Return what scores this kind's answers. For most kinds, that is `InlineExecutor(a scorer)`."""
+
+    def only_compares(self, protocol: Protocol) -> bool:
+        """Return whether scoring an answer takes next to no time, since it needs no engine and no judge."""
+        return not (self.runs_gold or protocol.software or protocol.judge)
 
     def gives_verdicts(self, protocol: Protocol) -> bool:
         """Return whether every answer is right or wrong, which under BLEU, for one, it is not."""

@@ -13,7 +13,7 @@ from paribus.offline.inputs import read_inputs
 from paribus.offline.report import Report
 from paribus.offline.request import ScoringRequest
 from paribus.offline.session import ScoringSession
-from paribus.offline.threads import FileScorer
+from paribus.offline.threads import FileScorer, InlineFileScorer
 from paribus.predictions.format_hints import cost_warnings, with_repair_gains
 from paribus.predictions.log_check import compare_with_log
 from paribus.predictions.reading import Reading
@@ -22,7 +22,9 @@ from paribus.scoring.results import Result
 from paribus.scoring.runs import each_run
 
 
-def read_and_score(request: ScoringRequest, session: ScoringSession, scorer: FileScorer) -> list[Report]:
+def read_and_score(
+    request: ScoringRequest, session: ScoringSession, scorer: FileScorer | InlineFileScorer
+) -> list[Report]:
     """Return a report for each file. Every file is read, and may be refused, before any answer is scored."""
     target, executor, _ = session
     items = target.dataset.items
@@ -56,7 +58,7 @@ def read_and_score(request: ScoringRequest, session: ScoringSession, scorer: Fil
 
 
 def _score_readings(
-    scorer: FileScorer, target: LoadedRevision, readings: Sequence[Reading]
+    scorer: FileScorer | InlineFileScorer, target: LoadedRevision, readings: Sequence[Reading]
 ) -> list[dict[int, Result]]:
     """Score every file's answers, and measure what repairing common formatting mistakes would gain."""
 

@@ -62,6 +62,29 @@ def start_scoring(
         yield FileScorer(executor, items, pool, jobs, progress)
 
 
+class InlineFileScorer(NamedTuple):
+    """Scores whole files on the caller's thread, since comparing values gains nothing from further ones."""
+
+    executor: Executor
+    items: Sequence[Item]
+    progress: ProgressCallback
+
+    def score(
+        self, files: Sequence[Mapping[int, Any]], items: Sequence[Item] | None = None
+    ) -> list[_Results]:
+        items = self.items if items is None else items
+        results_by_file: list[_Results] = [{} for _ in files]
+        no_gold = GoldOutput()
+        for done, item in enumerate(items):
+            if done % _MAX_BATCH_SIZE == 0:
+                self.progress("Scoring", done, len(items))
+            for file, results in zip(files, results_by_file, strict=True):
+                results[item.position] = self.executor.score(
+                    ScoringTask(item, file.get(item.position), no_gold)
+                )
+        return results_by_file
+
+
 class FileScorer:
     """Scores the answers of whole files. Each item's gold runs once for them all."""
 
@@ -79,7 +102,7 @@ class FileScorer:
         self._jobs = jobs
         self._progress = progress
         self._gold: dict[int, GoldOutput] = {}
-        gold_batches = () if executor.only_compares else _split(items, jobs, later_count=len(items))
+        gold_batches = _split(items, jobs, later_count=len(items))
         self._gold_futures = [pool.submit(self._run_gold, batch) for batch in gold_batches]
 
     def score(
@@ -87,8 +110,6 @@ class FileScorer:
     ) -> list[_Results]:
         """Return the results of each file's answers, on all the items or on some."""
         items = self._items if items is None else items
-        if self._executor.only_compares:
-            return self._score_inline(files, items)
         results_by_file: list[_Results] = [{} for _ in files]
         answers = [answer for item in items for answer in _distinct_answers(item, files, results_by_file)]
 
@@ -104,19 +125,6 @@ class FileScorer:
         futures += self._submit([answer for answer in answers if answer.item.position not in ready_positions])
         _wait_for(futures, show_progress)
         self._retry_timeouts(files, results_by_file)
-        return results_by_file
-
-    def _score_inline(self, files: Sequence[Mapping[int, Any]], items: Sequence[Item]) -> list[_Results]:
-        """Score on this thread. Comparing values in Python gains nothing from further ones."""
-        results_by_file: list[_Results] = [{} for _ in files]
-        no_gold = GoldOutput()
-        for done, item in enumerate(items):
-            if done % _MAX_BATCH_SIZE == 0:
-                self._progress("Scoring", done, len(items))
-            for file, results in zip(files, results_by_file, strict=True):
-                results[item.position] = self._executor.score(
-                    ScoringTask(item, file.get(item.position), no_gold)
-                )
         return results_by_file
 
     def _submit(self, answers: Sequence[_AnswerToScore]) -> list["Future[None]"]:

@@ -105,7 +105,10 @@ def read_predictions(
     _check_option_form(options.option_form, reader)
     long_texts = source.long_texts
     index = ItemIndex(dataset, long_texts)
-    imported, column = _import_records(source, reader, index, options)
+    try:
+        imported, column = _import_records(source, reader, index, options)
+    finally:
+        source.forget_parsed()
     records = imported.records_by_column[column]
     if protocol.runs and protocol.runs > 1:
         records = with_run_numbers(records, protocol.runs)

@@ -3,7 +3,8 @@
 import atexit
 import gc
 
-_DEFAULT_THRESHOLDS = gc.get_threshold()
+# At Python's own threshold, a third of the time that a large benchmark takes to load goes on collections.
+_RUNNING_THRESHOLD = 20_000
 
 
 def reduce_garbage_collection() -> None:
@@ -17,6 +18,6 @@ def reduce_garbage_collection() -> None:
 
 
 def restore_garbage_collection() -> None:
-    """Restore normal collection in a long-running process that has started, exempting existing objects."""
+    """Collect more often again in a long-running process that has started, exempting existing objects."""
     gc.freeze()
-    gc.set_threshold(*_DEFAULT_THRESHOLDS)
+    gc.set_threshold(_RUNNING_THRESHOLD)

@@ -49,9 +49,6 @@ class Executor(ABC):
     they hold a slot only briefly, and may give just the first few results, but always at least one.
     """
 
-    only_compares: bool = False
-    """Whether scoring only compares values in this process, with no gold to run and nothing to wait for."""
-
     @abstractmethod
     def score(self, task: ScoringTask, *, explain: bool = False) -> Result:
         """Score one answer. With `explain`, a wrong one gets its excerpts and hint, which take time."""
@@ -104,7 +101,6 @@ class InlineExecutor(Executor):
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
-        self.only_compares = not scorer.asks_a_service
 
     def score(self, task: ScoringTask, *, explain: bool = False) -> Result:
         score = partial(self._scorer.score, task.item)

@@ -11,9 +11,6 @@ from paribus.scoring.results import Result
 class Scorer(ABC):
     """Gives verdicts under one protocol. It may be called from several threads."""
 
-    asks_a_service: bool = False
-    """Whether it may wait for another program, so that several answers are best scored at once."""
-
     @abstractmethod
     def score(self, item: Item, answer: Any) -> Result:
         """Score the answer of one run. It is None where the file has no answer to the item."""

@@ -8,7 +8,6 @@ from datetime import datetime
 
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 
-from apps.benchmarks.execution import only_compares_values
 from apps.benchmarks.gold import current_gold_run
 from apps.benchmarks.items.columns import positions_of
 from apps.benchmarks.models import GoldRun, GoldRunInvalidation, Revision, StoredProtocol
@@ -97,7 +96,7 @@ def _size_of_quick_chunks(submission: Submission, revision: Revision, protocol: 
     Claiming and saving a chunk takes as long as comparing hundreds of short answers. A block of answers
     is limited in bytes, so a file of long outputs or many runs still gets small chunks.
     """
-    if revision.n <= MAX_CHUNK_SIZE or not only_compares_values(protocol):
+    if revision.n <= MAX_CHUNK_SIZE or not protocol.kind.only_compares(protocol.rules):
         return None
     items_in_block = revision.n / max(1, submission.answer_blocks.count())
     size = min(int(_BLOCKS_IN_QUICK_CHUNK * items_in_block), _MAX_QUICK_CHUNK_SIZE) // max(

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from apps.benchmarks.access import ANONYMOUS
-from apps.benchmarks.execution import current_environment, executor_for, has_gold_to_run, items_of
+from apps.benchmarks.execution import current_environment, executor_for, items_of
 from apps.benchmarks.gold_access import gold_access
 from apps.benchmarks.queries import dataset_of
 from apps.jobs.models import Chunk
@@ -125,7 +125,7 @@ def _scoring_tasks(evaluation: Evaluation, chunk: Chunk) -> dict[int, ScoringTas
     """Load each of a chunk's items with its answer and its gold output, by position."""
     items = items_of(evaluation.revision, chunk)
     answers = answers_at(evaluation.submission, evaluation.revision, evaluation.protocol, chunk.positions)
-    if not has_gold_to_run(evaluation.protocol):
+    if not evaluation.protocol.kind.runs_gold:
         no_output = GoldOutput()
         return {
             position: ScoringTask(item, answers.get(position), no_output) for position, item in items.items()

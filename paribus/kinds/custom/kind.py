@@ -122,6 +122,7 @@ class CustomKind(Kind):
     name = "custom"
     settings = CustomSettings
     answer_reader = CustomReader
+    runs_gold = True
     runs_own_code = True
 
     def executor(self, protocol: Protocol, context: ScoringContext) -> Executor:

@@ -27,8 +27,6 @@ _LOCKS = [threading.Lock() for _ in range(256)]
 class JudgedScorer(Scorer):
     """Scores an answer as the mean credit of its labels. It is correct if every label has full credit."""
 
-    asks_a_service = True
-
     def __init__(self, protocol: Protocol, judgments: JudgmentStore | None) -> None:
         self._protocol = protocol
         self._judge: Mapping[str, Any] = protocol.judge or {}

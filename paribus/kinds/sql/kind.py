@@ -19,6 +19,7 @@ from paribus.scoring.executor import Executor, ScoringContext
 
 class SqlKind(Kind):
     name = "sql"
+    runs_gold = True
     settings = SqlSettings
     item_format = SqlItemFormat
     answer_reader = SqlReader

@@ -109,7 +109,6 @@ def batch_sizes(item_count):
         return [NO_ANSWER for _ in tasks]
 
     executor = SimpleNamespace(
-        only_compares=False,
         run_gold_batch=lambda items: [GoldOutput() for _ in items],
         score_batch=score_batch,
         positions_to_retry=lambda results: [],
