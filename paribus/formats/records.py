@@ -42,7 +42,7 @@ class Record(NamedTuple):
     """Other text that should hold its item's question, though a template may be around it."""
     database: str | None = None
     cells: Mapping[str, Any] = NO_ENTRIES
-    """The whole row, if it is from a table."""
+    """The whole row of a table, while its columns are compared with gold."""
     own_verdicts: Mapping[str, bool] = NO_ENTRIES
     """The file's own verdicts on the answer, under `CORRECT` or a metric's name. They affect no score."""
 

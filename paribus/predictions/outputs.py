@@ -16,7 +16,6 @@ from paribus.formats.records import Record
 from paribus.kinds.answer_reader import AnswerReader, Interpretation
 from paribus.scoring.extraction import NOT_FOUND, Extractor
 from paribus.scoring.runs import each_run, unwrap_runs, wrap_runs
-from paribus.values import NO_ENTRIES
 
 Pairs = Sequence[tuple[Item, Record]]
 Output = Mapping[str, Any]
@@ -28,20 +27,19 @@ def whole_output(record: Record) -> Any:
     return record.answer if record.output is None else record.output
 
 
-class _RestoredPairs(Sequence[tuple[Item, Record]]):
-    """Pairs whose records get their long texts back one at a time, as they are read."""
+class _PairsOnDemand(Sequence[tuple[Item, Record]]):
+    """Pairs whose records are made one at a time, as they are read, so that few long texts are in memory."""
 
-    def __init__(self, pairs: Pairs, long_texts: LongTexts) -> None:
+    def __init__(self, pairs: Pairs, record_at: Callable[[int], Record]) -> None:
         self._pairs = pairs
-        self._long_texts = long_texts
+        self._record_at = record_at
 
     def __len__(self) -> int:
         return len(self._pairs)
 
     def __getitem__(self, index: Any) -> Any:
-        item, record = self._pairs[index]
-        # Interpreting reads neither of these.
-        return item, self._long_texts.restore(record._replace(output=None, cells=NO_ENTRIES))
+        item, _ = self._pairs[index]
+        return item, self._record_at(index)
 
 
 class Outputs(Mapping[int, Any]):
@@ -66,13 +64,14 @@ def interpret(
 ) -> Interpretation:
     """Return the whole answer to score for each record, by the protocol's `extract` if it has one."""
 
-    def interpret_restored(shortened: Pairs) -> Interpretation:
-        restored = _RestoredPairs(shortened, long_texts) if long_texts.enabled else shortened
-        return reader.interpret(restored, option_form)
+    def with_answer(index: int, answer: Any, **changes: Any) -> Record:
+        _, record = pairs[index]
+        return long_texts.restore(record._replace(answer=answer, output=None, **changes))
 
     extractor = Extractor.of(reader.protocol)
     if extractor is None:
-        return interpret_restored(pairs)
+        restored = _PairsOnDemand(pairs, lambda index: with_answer(index, pairs[index][1].answer))
+        return reader.interpret(restored if long_texts.enabled else pairs, option_form)
     if not extractor.takes_whole_outputs and any(record.continuations for _, record in pairs):
         raise Refusal(
             "the log has the likelihood of each option, and no generated text. "
@@ -82,12 +81,12 @@ def interpret(
         long_texts.shorten(extractor.answer_in(long_texts.restore(whole_output(record))))
         for _, record in pairs
     ]
-    # What a harness found by its own rule does not count, since every entry is read by the protocol's.
-    extracted_pairs = [
-        (item, record._replace(answer=None if answer == NOT_FOUND else answer, chosen=None))
-        for (item, record), answer in zip(pairs, extracted, strict=True)
-    ]
-    interpretation = interpret_restored(extracted_pairs)
+
+    def with_extracted_answer(index: int) -> Record:
+        # What a harness found by its own rule does not count, since every entry is read by the protocol's.
+        return with_answer(index, None if extracted[index] == NOT_FOUND else extracted[index], chosen=None)
+
+    interpretation = reader.interpret(_PairsOnDemand(pairs, with_extracted_answer), option_form)
     answers = [
         NOT_FOUND if answer == NOT_FOUND else interpreted
         for answer, interpreted in zip(extracted, interpretation.answers, strict=True)

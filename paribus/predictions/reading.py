@@ -259,14 +259,16 @@ def _count_readable(records: Sequence[Record], reader: AnswerReader, long_texts:
 
 def _prepare(record: Record, reader: AnswerReader, long_texts: LongTexts) -> Record:
     """Strip the space around a record's answer, and let the kind remove what its files add to answers."""
-    answer = long_texts.restore(record.answer)
+    whole_answer = long_texts.restore(record.answer)
+    answer = whole_answer.strip() if isinstance(whole_answer, str) else whole_answer
     # The key that marks our own lists of runs must not come from a file.
     if unwrap_runs(answer) is not None:
         answer = json.dumps(answer)
-    elif isinstance(answer, str):
-        answer = answer.strip()
-    prepared = reader.prepare(record if answer is record.answer else record._replace(answer=answer))
-    return prepared._replace(answer=long_texts.shorten(prepared.answer)) if long_texts.enabled else prepared
+    stripped = record if answer is record.answer else record._replace(answer=answer)
+    prepared = reader.prepare(stripped)
+    if prepared is stripped and answer is whole_answer:
+        return record
+    return prepared._replace(answer=long_texts.shorten(prepared.answer))
 
 
 def _refuse_wrong_benchmark(run: Run, mode: str, reader: AnswerReader) -> None:

@@ -7,6 +7,7 @@ A file with no headings gets made-up column names. ["B", "A"] has just the colum
 the columns `KEY` and `VALUE`.
 """
 
+import sys
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import Any
@@ -93,6 +94,9 @@ class _TableImporter:
         self._columns = find_columns(table, reader, index, answer_column)
         self._field_groups = {group.name: group for group in self._columns.field_groups}
         self._verdict_column = cache(self._columns.verdicts_on)
+        # The runs of an item share one dict of keys.
+        key_columns = self._columns.keys
+        self._keys = cache(lambda values: dict(zip(key_columns, values, strict=True)))
         self._compared_rows: Sequence[tuple[Item, Record]] | None = None
 
     def run(self) -> ImportedFile:
@@ -168,7 +172,7 @@ class _TableImporter:
             answer = cells.get(column)
         return self._reader.from_spreadsheet(answer) if self._table.is_spreadsheet else answer
 
-    def _to_record(self, row: TableRow, answer_column: str) -> Record:
+    def _to_record(self, row: TableRow, answer_column: str, *, with_cells: bool = False) -> Record:
         cells = row.cells
         if not cells:
             return Record(row.place, is_blank_line=True)
@@ -180,12 +184,12 @@ class _TableImporter:
         return Record(
             row.place,
             self._answer(cells, answer_column),
-            keys={column: as_key(cells.get(column)) for column in columns.keys},
-            run=_cell_text(cells, columns.run) or "",
+            keys=self._keys(tuple(as_key(cells.get(column)) for column in columns.keys)),
+            run=sys.intern(_cell_text(cells, columns.run) or ""),
             question=_cell_text(cells, columns.question),
             texts=[prompt] if prompt else (),
             database=_cell_text(cells, columns.database),
-            cells=cells,
+            cells=cells if with_cells else NO_ENTRIES,
             own_verdicts=NO_ENTRIES if verdict is None else {CORRECT: verdict},
             options=options,
             prompt=prompt or text_with_options,
@@ -235,7 +239,9 @@ class _TableImporter:
         return self._compared_rows
 
     def _sample_aligned_rows(self, column: str) -> Sequence[tuple[Item, Record]]:
-        records = [self._reader.prepare(self._to_record(row, column)) for row in self._table.rows]
+        records = [
+            self._reader.prepare(self._to_record(row, column, with_cells=True)) for row in self._table.rows
+        ]
         alignment, _ = Aligner(self._index).align(records, self._pair_by)
         pairs = [
             (item, record)
