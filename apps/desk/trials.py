@@ -115,6 +115,15 @@ def find_trial(number: int) -> Trial:
     return trial
 
 
+def proposed_item(trial: Trial) -> Item:
+    """Return the trial's item with the proposed gold."""
+    item = replace(trial.item.content(), gold=trial.gold)
+    if trial.protocol.rules.judge:
+        # Judgments are stored by gold's hash, and the proposed gold must not share those of the old.
+        return replace(item, gold_hash=digest("gold", trial.gold))
+    return item
+
+
 def changed_results(trial: Trial) -> QuerySet[TrialResult]:
     """Return the trial's results whose verdict or score differs under the proposed gold."""
     has_other_score = Q(score_after__lt=F("score_before")) | Q(score_after__gt=F("score_before"))
@@ -160,10 +169,7 @@ class TrialWork(Work[_GoldCheck | TrialResult]):
         trial = Trial.objects.select_related("item__revision", "protocol").get(job=chunk.job)
         self._trial = trial
         self._executor = executor_for(trial.item.revision, trial.protocol, host, chunk.job)
-        self._item = replace(trial.item.content(), gold=trial.gold)
-        if trial.protocol.rules.judge:
-            # Judgments are stored by gold's hash, and the proposed gold must not share those of the old.
-            self._item = replace(self._item, gold_hash=digest("gold", trial.gold))
+        self._item = proposed_item(trial)
         self._steps: list[Callable[[], _GoldCheck | TrialResult]] = [self._check_gold]
         for step, evaluation_id in enumerate(trial.evaluation_ids, start=1):
             self._steps.append(partial(self._score_answer, step, evaluation_id))

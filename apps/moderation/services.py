@@ -11,6 +11,7 @@ from apps.audit.services import Visibility, record_action, required_reason
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.services import lock_benchmark
 from apps.desk.drafts.services import GOLD_CHECK_TASK
+from apps.desk.judges.testing import JUDGE_TEST_TASK
 from apps.desk.trials import TRIAL_TASK
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
@@ -26,6 +27,7 @@ from paribus.errors import Refusal, field_refusal, quoted
 from paribus.text import sanitize
 
 _DELETION_REASON = "Its owner deleted their account."
+_DESK_TASKS = (TRIAL_TASK, GOLD_CHECK_TASK, JUDGE_TEST_TASK)
 
 
 def remove_submission(actor: Actor, number: int, reason: str) -> bool:
@@ -156,7 +158,7 @@ def _cancel_unscored_uploads(actor: Actor, user: User) -> None:
 
 def _cancel_desk_work(user: User) -> None:
     # A gold run is owned by whoever first waited for it, but others need it too.
-    waiting = Job.objects.filter(owner=user, task__in=(TRIAL_TASK, GOLD_CHECK_TASK), state__in=Job.UNFINISHED)
+    waiting = Job.objects.filter(owner=user, task__in=_DESK_TASKS, state__in=Job.UNFINISHED)
     _cancel([jobs.lock_job(job.pk) for job in waiting.order_by("id")])
 
 

@@ -3,7 +3,7 @@
 The labels stay, under their hashes. Sending an answer again therefore gets no second opinion.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -11,12 +11,18 @@ from typing import Any
 from apps.audit.models import AuditEntry
 from apps.benchmarks.models import Benchmark, StoredJudgment
 from apps.benchmarks.models.judgments import JudgmentCorrection, StoredJudgeFailure
+from apps.desk.models import Trial
+from apps.desk.trials import proposed_item
 from apps.jobs.models import Job
 from apps.moderation.erasing.append_only import ERASED, overwrite
 from apps.moderation.models import UnjudgedRemovedAnswer
+from apps.submissions.answers import answers_at
 from apps.submissions.evaluating.judged_answers import judged_answers
 from apps.submissions.models import Evaluation, Submission
 from paribus.errors import ScorerFailure
+from paribus.kinds.judged.scorer import needs_judgment
+from paribus.scoring.judgments import judgment_key
+from paribus.scoring.runs import each_run
 
 _KEYS_AT_ONCE = 500
 
@@ -26,18 +32,22 @@ def erase_reasoning(benchmark: Benchmark, submissions: Sequence[Submission]) -> 
     evaluations = Evaluation.objects.filter(revision__benchmark=benchmark).select_related(
         "submission", "revision__benchmark", "protocol", "job"
     )
+    trials = Trial.objects.filter(defect__benchmark=benchmark).select_related(
+        "item__revision", "protocol", "job"
+    )
+    judged_trials = [trial for trial in trials if trial.protocol.rules.judge]
     keys: set[str] = set()
     unjudged_keys: set[str] = set()
     for evaluation in evaluations.filter(submission__in=submissions):
-        judged = _judged_by_key(evaluation)
-        keys |= judged.keys()
-        if evaluation.job.state != Job.State.DONE:
-            unjudged_keys |= {key for key, is_judged in judged.items() if not is_judged}
+        for key, may_be_under_way in _requests_about(evaluation, judged_trials):
+            keys.add(key)
+            if may_be_under_way:
+                unjudged_keys.add(key)
     others = evaluations.filter(submission__removed_at=None).exclude(submission__in=submissions)
     for evaluation in others.iterator(100):
         if not keys:
             return
-        keys -= _judged_by_key(evaluation).keys()
+        keys -= {key for key, _ in _requests_about(evaluation, judged_trials)}
 
     UnjudgedRemovedAnswer.objects.bulk_create(
         [UnjudgedRemovedAnswer(benchmark=benchmark, key=key) for key in keys & unjudged_keys],
@@ -74,13 +84,31 @@ def _is_of_removed_answer(reply: StoredJudgment | StoredJudgeFailure) -> bool:
     return UnjudgedRemovedAnswer.objects.filter(benchmark=reply.benchmark_id, key=reply.key).exists()
 
 
-def _judged_by_key(evaluation: Evaluation) -> dict[str, bool]:
-    """Return whether each of an evaluation's answers has a judgment, by the judgment's key."""
+def _requests_about(evaluation: Evaluation, trials: Sequence[Trial]) -> Iterator[tuple[str, bool]]:
+    """Yield the judgment key of each of an evaluation's answers, and whether a reply may still arrive.
+
+    A trial asks about the same answer with other gold, and so under another key.
+    """
+    submission = evaluation.submission
     # Outputs that a protocol cannot read were never sent to its judge.
     with suppress(ScorerFailure):
-        answers = judged_answers(evaluation.revision, evaluation.protocol, [evaluation.submission])
-        return {key: answer.judgment is not None for key, answer in answers.items()}
-    return {}
+        for key, answer in judged_answers(evaluation.revision, evaluation.protocol, [submission]).items():
+            yield key, answer.judgment is None and evaluation.job.state != Job.State.DONE
+        for trial in trials:
+            if evaluation.pk in trial.evaluation_ids:
+                for key in _keys_in_trial(trial, submission):
+                    yield key, trial.job.state != Job.State.DONE
+
+
+def _keys_in_trial(trial: Trial, submission: Submission) -> list[str]:
+    item = proposed_item(trial)
+    answers = answers_at(submission, trial.item.revision, trial.protocol, [item.position])
+    rules = trial.protocol.rules
+    return [
+        judgment_key(rules.judge or {}, item, answer)
+        for answer in each_run(answers.get(item.position))
+        if needs_judgment(rules, answer)
+    ]
 
 
 def _erase_reason_of_correction(benchmark: Benchmark, reasoning: str) -> None:

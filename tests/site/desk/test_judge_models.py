@@ -2,16 +2,19 @@
 
 import pytest
 
+from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark, StoredJudgment
 from apps.defects.services import report
 from apps.desk.models import JudgeTest
 from apps.jobs.chunk_worker import ChunkWorker
 from apps.jobs.models import Chunk
+from apps.moderation.services import remove_submission, suspend
 from apps.revalidation.starting import Scope, revalidate
 from tests.support import judge_services as services
 from tests.support.judges import JUDGE, completion, error
 from tests.support.site.crawling import all_paths, body_of
 from tests.support.site.labelling import DESK, add_judged, answering, store
+from tests.support.site.searching import columns_holding
 from worker.tasks import TASKS
 
 REFUSAL = completion(None, refusal="I will not <b>say</b>.")
@@ -143,3 +146,26 @@ def test_a_trial_asks_the_judge_about_the_proposed_gold(revision, owner, maintai
     path = maintainer.fill(f"/defects/{defect.pk}/try", name="q0", revision="v1", gold="c").path
     drain()
     assert maintainer.page(path).texts("#tally b") == ["1", "1", "0"]
+
+
+@pytest.mark.parametrize(
+    "reply", [completion('{"reasoning": "It says xyzzy.", "label": "no"}'), completion(None, refusal="xyzzy")]
+)
+def test_a_removal_erases_what_the_judge_said_in_a_trial(revision, judge, owner, maintainer, drain, reply):
+    number = owner.upload(answering("xyzzy", "b"))
+    drain()
+    defect = report(None, revision, title="T", names=["q0"])
+    judge.faults += [reply]
+    maintainer.fill(f"/defects/{defect.pk}/try", name="q0", revision="v1", gold="c")
+    drain()
+    assert columns_holding("xyzzy") & {"StoredJudgment.reasoning", "StoredJudgeFailure.message"}
+    remove_submission(None, number, "Spam.")
+    assert columns_holding("xyzzy") == set()
+
+
+def test_a_suspension_cancels_a_waiting_test(revision, judge, maintainer, drain):
+    maintainer.fill(f"{DESK}/judge/test")
+    User.objects.create(username="second", is_superuser=True)
+    suspend(None, "maintainer")
+    drain()
+    assert (JudgeTest.objects.get().job.state, judge.requests) == ("cancelled", [])
