@@ -15,13 +15,17 @@ def require_confirmation(user: User) -> None:
         RequiredConfirmation.objects.get_or_create(user=user)
 
 
-def check_may_upload(user: User) -> None:
-    """Refuse an upload from a user who has yet to confirm an address."""
+def must_confirm_address(user: User) -> bool:
+    """Return whether a user has yet to confirm an address before they may upload."""
     if not settings.SENDS_EMAIL or not RequiredConfirmation.objects.filter(user=user).exists():
-        return
-    if not (user.maintains_any_benchmark or verified_address(user)):
+        return False
+    return not (user.maintains_any_benchmark or verified_address(user))
+
+
+def check_may_upload(user: User) -> None:
+    if must_confirm_address(user):
         raise Forbidden(
             "Confirm your email address before you upload: open the link that was sent to it. "
-            f"To have it sent again, or to use another address, go to "
+            "To have it sent again, or to use another address, go to "
             f"{settings.PUBLIC_URL}{reverse('account_email')}."
         )

@@ -43,10 +43,14 @@ def _deliver(email: QueuedEmail) -> bool:
     """Send a message and delete it, or put it off and return False."""
     connection = get_connection(settings.EMAIL_DELIVERY_BACKEND)
     message = EmailMessage(email.subject, email.body, site_sender(), email.recipients, connection=connection)
+    is_connected = False
     try:
-        message.send()
+        with connection:
+            is_connected = True
+            message.send()
     except (OSError, ValueError) as error:
-        if not _is_hopeless(error):
+        # Before connecting, even a ValueError is a fault in the settings, such as a non-ASCII password.
+        if not (is_connected and _is_hopeless(error)):
             logger.warning("Email waits, because the mail server did not take it: %s", error)
             pause = min(_FIRST_PAUSE_SECONDS * 2**email.attempts, _LONGEST_PAUSE_SECONDS)
             next_attempt_at = timezone.now() + timedelta(seconds=pause)
@@ -62,5 +66,5 @@ def _is_hopeless(error: Exception) -> bool:
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         # These are the replies for a mailbox that does not exist, or whose name is not allowed.
         return all(code in (550, 551, 553) for code, _ in error.recipients.values())
-    # A certificate that cannot be verified is both a ValueError and an OSError.
+    # Django raises a ValueError for an address that it cannot write.
     return not isinstance(error, OSError)

@@ -10,6 +10,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from apps.accounts.confirmation import must_confirm_address
 from apps.accounts.form_guards import confirmation_page
 from apps.accounts.views import signed_in_user
 from apps.benchmarks.models import Benchmark
@@ -46,6 +47,9 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
     """Show the upload form, preview a chosen file, or accept the upload."""
     user = signed_in_user(request)
     benchmark = find_benchmark(slug)
+    if must_confirm_address(user):
+        # This takes the place of the form, so that nobody fills it in for nothing, and no file is parsed.
+        return render(request, "submissions/confirm_first.html", {"benchmark": benchmark}, status=403)
     claim = _claim_to_replace(request, benchmark)
     if request.method != "POST":
         form = UploadForm(user, benchmark, claim, initial=_initial_values(request, benchmark, claim))

@@ -6,9 +6,12 @@ from datetime import timedelta
 
 import pytest
 from aiosmtpd.controller import Controller
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.mail import send_mail
+from django.core.mail.backends.smtp import EmailBackend
 from django.db.models import F
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.access import Forbidden
@@ -142,6 +145,28 @@ def test_a_new_sign_up_confirms_an_address_before_uploading(smtp, owner, client)
     send_queued_email()
     client.post(smtp.link())
     check_may_upload(newcomer)
+
+
+def test_the_form_asks_for_confirmation_before_any_file_is_parsed(shop, client):
+    client.force_login(sign_up())
+    path = reverse("upload", args=["shop"])
+    fields = {"revision": "v1", "file": SimpleUploadedFile("a.json", b'{"101": "SELECT 1"}')}
+    for response in (client.get(path), client.post(path, fields, headers={"HX-Request": "true"})):
+        page = Document(response.text)
+        assert (response.status_code, page.text("h1")) == (403, "Confirm your email address first")
+        assert page.soup.select_one("main a[href='/accounts/email/']")
+
+
+def test_a_fault_in_the_mail_settings_loses_no_message(smtp, monkeypatch):
+    smtp.start()
+    sign_up()
+    with monkeypatch.context() as patch:
+        # This is how smtplib fails on a password that is not ASCII.
+        patch.setattr(EmailBackend, "open", lambda backend: "pässword".encode("ascii"))
+        send_queued_email()
+    skip_the_pause()
+    send_queued_email()
+    assert len(smtp.messages) == 1
 
 
 @pytest.mark.parametrize("mail_at_sign_up", [False, True])
