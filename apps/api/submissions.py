@@ -101,6 +101,7 @@ class ProgressReply(Schema):
     total: int
     place: int | None
     note: str
+    is_held_back: bool
 
 
 class StatusReply(Schema):

@@ -16,9 +16,11 @@ class JobProgress:
     done: int
     total: int
     place: int | None
-    """The job's place in line, where 1 is next. It is None once the job has started."""
+    """The job's place in line, where 1 is next. It is None if the job has started or is held back."""
     note: str
     """Why the job is held up, or an empty string."""
+    is_held_back: bool = False
+    """It waits for its owner's next allowance of CPU time, so it is neither in line nor being scored."""
 
 
 def waiting_order() -> list[int]:
@@ -38,14 +40,14 @@ def waiting_order() -> list[int]:
 
 
 def progress_of(job: Job) -> JobProgress:
+    if note := waiting_note(job):
+        return JobProgress(done=job.done, total=job.total, place=None, note=note, is_held_back=True)
     waiting_ids = waiting_order() if job.state == Job.State.QUEUED else []
     place = waiting_ids.index(job.pk) + 1 if job.pk in waiting_ids else None
     return JobProgress(done=job.done, total=job.total, place=place, note=_reason_for_waiting(job))
 
 
 def _reason_for_waiting(job: Job) -> str:
-    if note := waiting_note(job):
-        return note
     runtimes = list(live_workers().values_list("runtimes", flat=True))
     if not runtimes:
         return "No worker is running. It will be scored when one starts."

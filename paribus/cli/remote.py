@@ -119,6 +119,8 @@ def _wait_until_scored(client: Client, submission_id: int) -> dict[str, Any]:
             if not progress:
                 return submission
             stage = f"Queued, number {progress['place']} in line" if progress["place"] else "Scoring"
+            if progress.get("is_held_back"):
+                stage = "Waiting for CPU time"
             update_bar(stage, progress["done"], progress["total"])
             line = progress["note"]
             # The bar is drawn only on a terminal, so a log gets the same numbers as text.

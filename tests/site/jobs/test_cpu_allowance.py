@@ -59,7 +59,10 @@ def test_past_the_allowance_work_waits_for_the_next_day_and_says_so(owner, outsi
     note = f"allowance of CPU time (2 min), so it waits until {tomorrow} 00:00 UTC."
     for submission_id in (slow, later):
         assert note in owner.status(submission_id)["progress"]["note"]
-        assert note in owner.browser.get(f"/submissions/{submission_id}").text
+        assert owner.status(submission_id)["progress"]["place"] is None
+        outcome = owner.page(f"/submissions/{submission_id}").text("#outcome")
+        assert outcome.startswith("Waiting for CPU time, with 0 of 1 items scored.")
+        assert note in outcome
 
     CpuAllowance.objects.update(resets_at=timezone.now() - timedelta(seconds=1))
     chunk_worker.drain()
