@@ -23,7 +23,7 @@ def collect_unused_files() -> None:
         _delete_partial_files(settings.FILES_FOLDER)
     for sha256 in unused_hashes():
         delete_if_unused(sha256, unless_held=True)
-    _delete_local_copies()
+    delete_local_copies(older_than_seconds=HOLD_SECONDS)
 
 
 def _delete_partial_files(folder: Path) -> None:
@@ -46,9 +46,10 @@ def _delete_partial_files(folder: Path) -> None:
                 path.unlink()
 
 
-def _delete_local_copies() -> None:
+def delete_local_copies(*, older_than_seconds: int = 0) -> None:
+    """Delete this host's copies of files that are no longer stored."""
     for path in Path(settings.HOME).glob("databases/*"):
-        if _is_older_than(path, HOLD_SECONDS) and not StoredFile.objects.filter(pk=path.stem).exists():
+        if _is_older_than(path, older_than_seconds) and not StoredFile.objects.filter(pk=path.stem).exists():
             path.unlink(missing_ok=True)
 
 

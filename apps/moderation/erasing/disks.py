@@ -13,8 +13,8 @@ from django.db.models import Max
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.benchmarks.models import StoredFile
 from apps.benchmarks.storage import delete_if_unused
+from apps.benchmarks.unused_files import delete_local_copies
 from apps.submissions.models import Submission
 from paribus.errors import ServiceUnavailable
 from paribus.runtime.environment import home_folder
@@ -56,17 +56,11 @@ def clean_this_host() -> None:
     try:
         if record.exists() and record.read_text() == state:
             return
-        _delete_copies_of_deleted_files()
+        delete_local_copies()
         _empty_result_cache()
         record.write_text(state)
     except (OSError, apsw.Error) as error:
         logger.warning("This host's cache could not be cleaned after a removal: %s", error)
-
-
-def _delete_copies_of_deleted_files() -> None:
-    for path in (Path(settings.HOME) / "databases").glob("*"):
-        if not StoredFile.objects.filter(sha256=path.stem).exists():
-            path.unlink(missing_ok=True)
 
 
 def _empty_result_cache() -> None:
