@@ -22,6 +22,8 @@ from django.db import close_old_connections, connection
 from apps.benchmarks.unused_files import collect_unused_files
 from apps.boards import notices
 from apps.boards.cache_version import prune_changes
+from apps.desk.claims.kept_tables import forget_old_tables
+from apps.desk.spreadsheets.uploads import forget_abandoned_uploads
 from apps.jobs import broker, sweeper
 from apps.jobs.chunk_worker import worker_name
 from apps.jobs.wakeups import producer
@@ -138,7 +140,8 @@ def _run_periodic_tasks() -> None:
 def _collect_files_forever() -> None:
     """Delete unused files. This has its own thread, so slow storage cannot delay the sweeper."""
     while True:
-        _call_and_log_errors(collect_unused_files)
+        for task in (forget_old_tables, forget_abandoned_uploads, collect_unused_files):
+            _call_and_log_errors(task)
         connection.close()
         time.sleep(_SECONDS_BETWEEN_COLLECTIONS)
 

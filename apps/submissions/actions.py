@@ -120,7 +120,7 @@ def publish(submission: Submission, user: User) -> None:
     The system takes the details that came with it, and the claim that it replaces is withdrawn.
     """
     if submission.removed_at:
-        raise Refusal(f"That is the same as submission {submission.pk}, which was removed.")
+        raise Removed(submission)
     # The track's rule may have changed while the submission was private or withdrawn.
     check_track_rule(submission.track, declared_by(submission))
     if details := release_details(submission):

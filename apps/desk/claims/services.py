@@ -18,6 +18,7 @@ from apps.audit.services import record_action
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import claim_scale, claimable_metrics, find_revision, find_track
 from apps.benchmarks.services import lock_benchmark
+from apps.desk.claims.identity import corrected_from, removed_as
 from apps.desk.claims.imported_details import (
     Details,
     add_details,
@@ -29,23 +30,11 @@ from apps.desk.claims.republishing import republish_replaced
 from apps.desk.claims.table import Claim, read_claims
 from apps.desk.models import ClaimsImport
 from apps.submissions.actions import is_on_boards, publish
-from apps.submissions.corrections import earlier_versions
 from apps.submissions.models import Submission
 from apps.submissions.systems import placeholder_owner
 from apps.submissions.uploading.services import accept
 from apps.submissions.uploads import UploadedFile, check_declarations, clean_line
 from paribus.errors import counted, prefix_errors, quoted, quoted_list
-
-# Two claims of one system are the same claim if they agree in these fields.
-_IDENTIFYING_FIELDS = (
-    "revision_id",
-    "track_id",
-    "date",
-    "conditions",
-    "source_url",
-    "claimed_score",
-    "claimed_metric",
-)
 
 
 class RowOutcome(StrEnum):
@@ -57,11 +46,16 @@ class RowOutcome(StrEnum):
     SHOWN_AGAIN = "Shown again, in place of a later score"
     RETURNED = "Put back"
     WITHDRAWN = "Withdrawn, and left so"
+    REMOVED = "Removed, and left so"
 
 
 class ImportedRow(NamedTuple):
     claim: Submission
     outcome: RowOutcome
+
+    @property
+    def is_on_boards(self) -> bool:
+        return self.outcome not in (RowOutcome.WITHDRAWN, RowOutcome.REMOVED)
 
 
 @dataclass(frozen=True)
@@ -87,8 +81,8 @@ def import_claims(
 ) -> ClaimsImportResult:
     """Import every row of the table, or none if one is refused. A dry run is rolled back at the end.
 
-    The boards then show the table's scores, except for claims that have been withdrawn or corrected since
-    an earlier import. `revision` and `track` are for the rows that name none.
+    The boards then show the table's scores, except for claims that have been withdrawn, corrected or
+    removed since an earlier import. `revision` and `track` are for the rows that name none.
     """
     lock_benchmark(benchmark)
     # A mistyped name is refused as such, and not as the fault of some row.
@@ -116,8 +110,11 @@ def import_claims(
 
     verb = "Would import" if dry_run else "Imported"
     summary = f"{verb} {counted(len(added), 'claim')} from the column {quoted(table.column)}."
-    if len(rows) > len(added):
-        summary += f" {len(rows) - len(added):,} were there already."
+    removed_count = sum(row.outcome is RowOutcome.REMOVED for row in rows)
+    if removed_count:
+        summary += f" It leaves out {counted(removed_count, 'claim')} that a maintainer removed."
+    if known_count := len(rows) - len(added) - removed_count:
+        summary += f" {known_count:,} were there already."
     if shown_again_count:
         summary += f" {shown_again_count:,} of those take the place of a later score."
     notes = [*_metric_notes(benchmark, rows), *table.notes, *_fraction_notes(benchmark, rows)]
@@ -132,7 +129,7 @@ def imports_in_force(benchmark: Benchmark) -> QuerySet[ClaimsImport]:
 
 
 def _claims_on_boards(rows: list[ImportedRow]) -> list[Submission]:
-    return [row.claim for row in rows if row.outcome is not RowOutcome.WITHDRAWN]
+    return [row.claim for row in rows if row.is_on_boards]
 
 
 def _show_again_where_replaced(rows: list[ImportedRow]) -> list[ImportedRow]:
@@ -204,7 +201,7 @@ def _import_rows(benchmark: Benchmark, claims: list[Claim]) -> tuple[list[Import
             row = _import_row(owner, benchmark, claim)
             row_details = _details_in(claim)
         rows.append(row)
-        if row.outcome is not RowOutcome.WITHDRAWN:
+        if row.is_on_boards:
             details |= {(row.claim.system_id, name): value for name, value in row_details.items()}
     return rows, details
 
@@ -222,8 +219,11 @@ def _import_row(owner: User, benchmark: Benchmark, claim: Claim) -> ImportedRow:
     with transaction.atomic():
         # The size is stored with the import's details instead, so that it can be taken back.
         submission, existing, _ = accept(owner, benchmark, replace(claim.upload, size_billions=None))
-        corrected = None if existing else _corrected_from(submission)
-        transaction.set_rollback(bool(existing or corrected))
+        corrected = None if existing else corrected_from(submission)
+        removed = None if existing or corrected else removed_as(submission)
+        transaction.set_rollback(bool(existing or corrected or removed))
+    if removed:
+        return ImportedRow(removed, RowOutcome.REMOVED)
     if not (existing or corrected):
         return ImportedRow(submission, RowOutcome.NEW)
     submission = corrected or submission
@@ -235,16 +235,6 @@ def _import_row(owner: User, benchmark: Benchmark, claim: Claim) -> ImportedRow:
         publish(submission, owner)
         return ImportedRow(submission, RowOutcome.RETURNED)
     return ImportedRow(submission, RowOutcome.WITHDRAWN)
-
-
-def _corrected_from(claim: Submission) -> Submission | None:
-    """Return the stored claim that was identical to this one until it was corrected, if there is one."""
-    others = claim.system.submissions.filter(benchmark=claim.benchmark_id).exclude(pk=claim.pk)
-    for other in others.order_by("-id"):
-        for version in earlier_versions(other):
-            if all(getattr(version, name) == getattr(claim, name) for name in _IDENTIFYING_FIELDS):
-                return other
-    return None
 
 
 def _metric_notes(benchmark: Benchmark, rows: list[ImportedRow]) -> list[str]:

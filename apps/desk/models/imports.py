@@ -1,9 +1,10 @@
-"""The tables that record each import of published scores, so that it can be undone."""
+"""The tables for imports of published scores: what each did, its file, and the claims since removed."""
 
 from django.db import models
 
+from apps.accounts.models import User
 from apps.benchmarks.fields import ExactJSONField
-from apps.benchmarks.models import Benchmark
+from apps.benchmarks.models import Benchmark, StoredFile
 from apps.submissions.models import Submission, System
 
 
@@ -44,3 +45,20 @@ class ImportedDetail(models.Model):
 
     class Meta:
         db_table = "revalidation_importeddetail"
+
+
+class KeptTable(models.Model):
+    """An uploaded table of scores, kept between its preview and its import."""
+
+    benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="+")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    file_name = models.CharField(max_length=255)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class RemovedClaim(models.Model):
+    """Recognises an imported claim that was removed, so that importing its table again leaves it out."""
+
+    claim = models.ForeignKey(Submission, models.PROTECT, related_name="+")
+    digest = models.CharField(max_length=64, db_index=True, help_text="Of its system's name and its fields.")

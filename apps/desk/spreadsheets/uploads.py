@@ -29,6 +29,7 @@ from paribus.text import sanitize
 
 _LISTED_FOR = timedelta(days=14)
 _MAX_LISTED = 5
+_ABANDONED_AFTER = timedelta(days=30)
 
 
 def keep_upload(user: User, file: "UploadedFile[bytes]", benchmark: Benchmark | None) -> ItemsUpload:
@@ -68,6 +69,11 @@ def unfinished_uploads(user: User) -> QuerySet[ItemsUpload]:
     recent = ItemsUpload.objects.filter(author=user, created_at__gte=timezone.now() - _LISTED_FOR)
     unpublished = recent.exclude(drafts__published_as__isnull=False)
     return unpublished.select_related("benchmark").order_by("-id")[:_MAX_LISTED]
+
+
+def forget_abandoned_uploads() -> None:
+    """Delete old uploads that led to no draft, and leave their files to the collection of unused files."""
+    ItemsUpload.objects.filter(drafts=None, created_at__lt=timezone.now() - _ABANDONED_AFTER).delete()
 
 
 def read_upload(upload: ItemsUpload) -> ItemsFile:

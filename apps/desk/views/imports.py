@@ -7,11 +7,12 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from apps.accounts.models import User
 from apps.benchmarks.access import maintainer_and_benchmark
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import find_revision
 from apps.defects.records import import_records
-from apps.desk.claims.kept_tables import find_table, keep_table, name_of_table
+from apps.desk.claims.kept_tables import find_table, keep_table, read_table
 from apps.desk.claims.services import ClaimsImportResult, import_claims, imports_in_force
 from apps.desk.claims.taking_back import find_import, plan_take_back, take_back
 from apps.desk.forms import ClaimsForm, DefectRecordsForm, ReasonForm
@@ -25,13 +26,13 @@ from paribus.files import USUAL_LIMIT
 @login_required
 def import_claims_page(request: HttpRequest, slug: str) -> HttpResponse:
     user, benchmark = maintainer_and_benchmark(request.user, slug)
-    form = _claims_form(request, benchmark)
+    form = _claims_form(request, user, benchmark)
 
     def import_table(fields: dict[str, Any]) -> ClaimsImportResult:
         return import_claims(
             user,
             benchmark,
-            find_table(benchmark, fields["kept"]),
+            read_table(benchmark, fields["kept"]),
             fields["column"] or None,
             fields["metric"] or None,
             revision=fields["revision"] or None,
@@ -53,12 +54,12 @@ def import_claims_page(request: HttpRequest, slug: str) -> HttpResponse:
         title="Import published scores",
         lead=lead,
         outcome=outcome,
-        kept_name=name_of_table(benchmark, form["kept"].value() or ""),
+        kept_table=find_table(benchmark, form["kept"].value() or ""),
         imports=imports_in_force(benchmark).order_by("-imported_at"),
     )
 
 
-def _claims_form(request: HttpRequest, benchmark: Benchmark) -> ClaimsForm:
+def _claims_form(request: HttpRequest, user: User, benchmark: Benchmark) -> ClaimsForm:
     """Return the form for a request. A file that came with it is kept, in place of any earlier one."""
     file = request.FILES.get("table")
     if file is None:
@@ -66,7 +67,7 @@ def _claims_form(request: HttpRequest, benchmark: Benchmark) -> ClaimsForm:
     data = request.POST.copy()
     try:
         USUAL_LIMIT.check(file.size or 0)
-        data["kept"] = keep_table(benchmark, UploadedFile(file.name or "table", file.read()))
+        data["kept"] = str(keep_table(user, benchmark, UploadedFile(file.name or "table", file.read())).pk)
     except Refusal as refusal:
         data["kept"] = ""
         form = ClaimsForm(benchmark, data)

@@ -9,8 +9,9 @@ from django.utils import timezone
 from apps.accounts.models import Invitation, User
 from apps.boards.models import Notice
 from apps.defects.models import Defect
+from apps.desk.claims.kept_tables import forget_tables
 from apps.desk.drafts.services import mark_discarded
-from apps.desk.models import Draft, ItemsUpload
+from apps.desk.models import Draft, ItemsUpload, KeptTable
 from apps.jobs.models import Job
 from apps.moderation.erasing import log, mail, systems
 
@@ -29,8 +30,8 @@ def end_access(user: User) -> None:
 
 
 def erase_drafts(user: User) -> set[str]:
-    """Delete a user's unpublished drafts and items files, and return the hashes of their files."""
-    hashes: set[str] = set()
+    """Delete a user's unpublished drafts, items files and tables, and return the hashes of their files."""
+    hashes = forget_tables(KeptTable.objects.filter(author=user))
     for draft in Draft.objects.filter(author=user, published_as=None):
         mark_discarded(draft)
         hashes.update(draft.files.values(), draft.databases.values())

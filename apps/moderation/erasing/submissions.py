@@ -10,12 +10,15 @@ from apps.audit.services import Visibility, record_action
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.queries import claimable_metrics
 from apps.boards.models import Notice
+from apps.desk.claims.identity import remember_removed
+from apps.desk.claims.kept_tables import forget_tables
+from apps.desk.models import KeptTable
 from apps.moderation.erasing import judgments, log, mail, scoring, systems
 from apps.moderation.erasing.append_only import ERASED
 from apps.submissions.actions import is_on_boards, withdraw
 from apps.submissions.answers import erase_answers
 from apps.submissions.models import Correction, Exclusion, PendingDetails, Submission
-from apps.submissions.systems import placeholder_owner
+from apps.submissions.systems import PLACEHOLDER_OWNER_NAME, placeholder_owner
 from paribus.errors import quoted
 
 _ERASED_METRIC = "another metric"
@@ -29,7 +32,12 @@ def erase_submissions(
     for submission in submissions:
         scoring.stop_work(submission)
     judgments.erase_reasoning(benchmark, submissions)
+    hashes = {submission.file_id for submission in submissions if submission.file_id}
     for submission in submissions:
+        if submission.system.owner.username == PLACEHOLDER_OWNER_NAME:
+            remember_removed(submission, systems.names_of(submission.system))
+            # Nothing records which of the tables that were uploaded list it.
+            hashes |= forget_tables(KeptTable.objects.filter(benchmark=benchmark))
         if is_on_boards(submission):
             withdraw(submission, actor or placeholder_owner())
         _erase_own_fields(submission, reason)
@@ -50,7 +58,7 @@ def erase_submissions(
         )
     for system_id in sorted({submission.system_id for submission in submissions}):
         systems.erase_what_is_unused(system_id)
-    return {submission.file_id for submission in submissions if submission.file_id}
+    return hashes
 
 
 def _erase_own_fields(submission: Submission, reason: str) -> None:

@@ -61,8 +61,11 @@ class CheckedUpload:
         return self.benchmark.submissions.filter(system__owner=self.owner, system__name=self.system_name)
 
     def matching_submissions(self) -> QuerySet[Submission]:
-        """Return the system's submissions that have this upload's `identity_fields`."""
-        return self.system_submissions().filter(**self.identity_fields)
+        """Return the system's submissions that have this upload's `identity_fields`.
+
+        A removed one matches nothing, since its fields are no longer those that it was sent with.
+        """
+        return self.system_submissions().filter(removed_at=None, **self.identity_fields)
 
 
 def check_upload(user: User, benchmark: Benchmark, upload: Upload) -> CheckedUpload:

@@ -12,6 +12,7 @@ from django.utils import timezone
 from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark, Revision
 from apps.defects.services import report
+from apps.desk.claims.kept_tables import keep_table
 from apps.desk.claims.services import import_claims
 from apps.desk.exclusions import exclude, lift_exclusion
 from apps.desk.settings.services import set_maintainer
@@ -127,6 +128,7 @@ def test_nothing_is_left_of_a_deleted_account(shop, outsider, maintainer, settle
     set_maintainer(None, benchmark, user.username, maintains=True)
     user = User.objects.get(pk=user.pk)
     keep_upload(user, SimpleUploadedFile(f"{MARKER}.csv", f"id,q,a\n1,{MARKER},x\n".encode()), benchmark)
+    keep_table(user, benchmark, UploadedFile(f"{MARKER}.csv", MARKER.encode()))
     suspend(None, user.username, MARKER)
     lift_suspension(None, user.username)
     leaver.browser.force_login(user)

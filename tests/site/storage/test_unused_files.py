@@ -4,22 +4,27 @@ import hashlib
 import io
 import os
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from django.core.cache import cache
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from apps.benchmarks import storage
 from apps.benchmarks.models import StoredFile
 from apps.benchmarks.unused_files import collect_unused_files
+from apps.desk.claims.kept_tables import forget_old_tables, keep_table
 from apps.desk.drafts.creating import create_draft
 from apps.desk.drafts.services import discard_draft, publish_draft
-from apps.desk.spreadsheets.uploads import keep_upload
+from apps.desk.models import ItemsUpload, KeptTable
+from apps.desk.spreadsheets.uploads import forget_abandoned_uploads, keep_upload
 from apps.submissions.models import Evaluation, Submission
+from apps.submissions.uploads import UploadedFile
 from paribus.errors import ServiceUnavailable
-from tests.support.benchmarks import answers, numbered, write_benchmark
+from tests.support.benchmarks import answers, items_with_gold, numbered, write_benchmark
 
 
 def store(content=b"a phone number"):
@@ -62,6 +67,27 @@ def test_files_of_revisions_uploads_and_spreadsheets_stay(shop, owner, maintaine
     collect_once_holds_have_ended()
     assert all(map(is_there, used))
     assert not is_there(unused)
+
+
+def test_kept_tables_and_abandoned_spreadsheets_go_once_they_are_old(draft, add_plain, maintainer):
+    benchmark = add_plain("text", items_with_gold("a"), benchmark="other").benchmark
+
+    def upload(name):
+        content = f"question,answer\n{name}?,1\nTwo?,2\n".encode()
+        return keep_upload(maintainer.user, SimpleUploadedFile("quiz.csv", content), None)
+
+    def table(name):
+        return keep_table(maintainer.user, benchmark, UploadedFile("t.csv", name.encode()))
+
+    old = [upload("Abandoned"), table("Old"), upload("Drafted")]
+    old[-1].drafts.add(draft)
+    for model in (ItemsUpload, KeptTable):
+        model.objects.update(created_at=timezone.now() - timedelta(days=31))
+    files = [row.file for row in (*old, upload("Recent"), table("Recent"))]
+    forget_old_tables()
+    forget_abandoned_uploads()
+    collect_once_holds_have_ended()
+    assert [is_there(file) for file in files] == [False, False, True, True, True]
 
 
 def test_a_draft_can_be_published_after_a_collection(draft, maintainer, chunk_worker):
