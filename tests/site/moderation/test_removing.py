@@ -2,6 +2,7 @@
 
 import pytest
 from django.db import IntegrityError, transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from apps.benchmarks.judgments import SiteJudgments
@@ -18,7 +19,9 @@ from apps.suites.services import add_suite
 from paribus.benchmark.suite_file import parse_suite
 from paribus.scoring.judgments import Judgment
 from tests.support.benchmarks import answers, items_with_gold
+from tests.support.site.documents import Document
 from tests.support.site.labelling import add_judged, answering
+from tests.support.site.searching import columns_holding
 
 
 def test_past_boards_and_suites_keep_their_ranks(add_plain, owner, outsider, settle, api):
@@ -89,6 +92,25 @@ def test_a_worker_that_holds_a_chunk_saves_nothing(shop, owner):
     assert leases.claim(chunk, "worker")
     remove_submission(None, number, "Spam.")
     assert not leases.save_progress(chunk, 10, pytest.fail, pytest.fail)
+
+
+def test_the_steps_of_a_paused_item_are_erased(shop, owner):
+    number = owner.upload(answers(shop, 5))
+    steps = Chunk.encode_steps({0: {"step": "xyzzy"}}, [0])
+    Chunk.objects.filter(job__evaluation__submission=number).update(checkpoints=steps)
+    assert columns_holding("xyzzy") == {"Chunk.checkpoints"}
+    remove_submission(None, number, "Spam.")
+    assert columns_holding("xyzzy") == set()
+
+
+def test_a_placeholder_cannot_be_ticked_for_a_comparison(shop, owner, outsider, settle, client):
+    number = owner.upload(answers(shop, 6))
+    outsider.upload(answers(shop, 5))
+    settle()
+    past = timezone.now().isoformat()
+    remove_submission(None, number, "Spam.")
+    page = Document(client.get(reverse("board", args=["shop"]), {"at": past}).text)
+    assert [box.has_attr("disabled") for box in page.soup.select("[name=row]")] == [True, False]
 
 
 def test_a_running_revalidation_ends_well(shop, owner, settle):
