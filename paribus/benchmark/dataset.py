@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from paribus.benchmark.hashing import canonical_json, digest_of_json, file_sha256
-from paribus.files import file_signature
+from paribus.benchmark.hashing import canonical_json, digest_of_json
+from paribus.runtime.file_hashes import hash_and_signature
 
 _ITEMS_HASHED_AT_ONCE = 1000
 
@@ -52,8 +52,8 @@ class DataFile:
 
     @classmethod
     def read(cls, path: Path) -> "DataFile":
-        stamp_before_hashing = file_signature(path)
-        return cls(file_sha256(path), path.absolute(), stamp_before_hashing)
+        sha256, signature = hash_and_signature(path)
+        return cls(sha256, path.absolute(), signature)
 
 
 @dataclass(frozen=True)

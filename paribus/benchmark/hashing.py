@@ -6,7 +6,6 @@ Hashes are stored data, so what goes into one changes only with a new format ver
 import hashlib
 import json
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from paribus.values import whole_floats_to_ints
@@ -38,11 +37,6 @@ def digest_of_json(purpose: str, pieces: Iterable[str]) -> str:
 def short_digest(value: object) -> str:
     """Return a short hash of an answer, which is long enough to tell the answers to one item apart."""
     return digest("answer", value)[:16]
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return stream_sha256(file)
 
 
 def stream_sha256(file: Any) -> str:
