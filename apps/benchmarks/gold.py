@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from apps.benchmarks.execution import current_environment, executor_for, items_of
 from apps.benchmarks.items.columns import positions_of
-from apps.benchmarks.models import GoldResult, GoldRun, Revision, StoredProtocol
+from apps.benchmarks.models import GoldData, GoldResult, GoldRun, Revision, StoredProtocol
 from apps.benchmarks.queries import dataset_of
 from apps.benchmarks.validity import only_valid
 from apps.jobs.models import Chunk, Job
@@ -61,6 +61,15 @@ def queue_gold_run(
     return GoldRun.objects.create(revision=revision, protocol=protocol, job=job)
 
 
+def gold_outputs(run: GoldRun, span: tuple[int, int]) -> dict[int, GoldOutput]:
+    """Return what a gold run found for the items from one position to another, by position."""
+    results = run.results.filter(position__range=span).select_related("output").defer("excerpts")
+    return {
+        result.position: GoldOutput(result.output.unpack() if result.output else b"", result.error)
+        for result in results
+    }
+
+
 class GoldWork(Work[GoldResult]):
     """Runs the gold of one chunk's items. When the job ends, it stores the revision's baseline scores."""
 
@@ -81,6 +90,9 @@ class GoldWork(Work[GoldResult]):
 
     def save(self, results: Mapping[int, GoldResult]) -> None:
         self._run.environments.add(self._environment)
+        outputs = {result.output.sha256: result.output for result in results.values() if result.output}
+        # Inserting in one order keeps two workers that found the same rows from waiting for each other.
+        GoldData.objects.bulk_create([outputs[sha256] for sha256 in sorted(outputs)], ignore_conflicts=True)
         GoldResult.objects.bulk_create(results.values())
 
     def conclude(self) -> Sequence[int]:
@@ -92,7 +104,7 @@ class GoldWork(Work[GoldResult]):
         return GoldResult(
             run=self._run,
             position=position,
-            data=gold.data,
+            output=GoldData.pack(gold.data) if gold.data else None,
             excerpts=self._executor.gold_excerpts(gold),
             error=gold.error,
             cpu_seconds=gold.cost.cpu_seconds,

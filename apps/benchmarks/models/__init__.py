@@ -1,7 +1,7 @@
 """The tables of benchmarks, their revisions, gold runs and judgments. Import the models from here."""
 
 from apps.benchmarks.models.base import Invalidation, StoredFile, one_in_force
-from apps.benchmarks.models.gold import Environment, GoldResult, GoldRun, GoldRunInvalidation
+from apps.benchmarks.models.gold import Environment, GoldData, GoldResult, GoldRun, GoldRunInvalidation
 from apps.benchmarks.models.judgments import JudgmentAudit, JudgmentCorrection, StoredJudgment
 from apps.benchmarks.models.revisions import (
     Benchmark,
@@ -21,6 +21,7 @@ __all__ = [
     "Benchmark",
     "Environment",
     "FormerProtocol",
+    "GoldData",
     "GoldResult",
     "GoldRun",
     "GoldRunInvalidation",

@@ -1,5 +1,7 @@
 """The tables of gold runs, which hold the reference results that answers are compared with."""
 
+import hashlib
+
 from django.db import models
 
 from apps.audit.immutable import Immutable
@@ -7,6 +9,7 @@ from apps.benchmarks.fields import ExactJSONField
 from apps.benchmarks.models.base import Invalidation, one_in_force
 from apps.benchmarks.models.revisions import Revision, StoredProtocol
 from apps.jobs.models import Job
+from paribus.zstd import zstd
 
 
 class Environment(Immutable):
@@ -44,12 +47,28 @@ class GoldRunInvalidation(Invalidation):
         constraints = [one_in_force("one_open_goldrunlapse")]
 
 
+class GoldData(Immutable):
+    """The rows that some gold query returned. Every gold run that finds the same rows shares this copy."""
+
+    sha256 = models.CharField(max_length=64, primary_key=True, help_text="Of the data before compression.")
+    compressed = models.BinaryField()
+
+    @classmethod
+    def pack(cls, data: bytes) -> "GoldData":
+        return cls(sha256=hashlib.sha256(data).hexdigest(), compressed=zstd.compress(data))
+
+    def unpack(self) -> bytes:
+        return zstd.decompress(self.compressed)
+
+
 class GoldResult(Immutable):
     """What one item's gold gave in a gold run: its output, or the error that it raised."""
 
     run = models.ForeignKey(GoldRun, models.PROTECT, related_name="results", db_index=False)
     position = models.PositiveIntegerField()
-    data = models.BinaryField()
+    output = models.ForeignKey(
+        GoldData, models.PROTECT, null=True, related_name="+", db_index=False, help_text="Null if empty."
+    )
     excerpts = ExactJSONField()
     error = models.TextField(blank=True)
     cpu_seconds = models.FloatField()

@@ -161,7 +161,7 @@ def item_detail(
     item_index = bisect_left(positions_of(snapshot.revision), position)
     rows = page_of(_rows_to_list(snapshot, first_evaluation), page)
     runs = only_valid(snapshot.revision.gold_runs.filter(protocol=snapshot.protocol), snapshot.at)
-    gold = GoldResult.objects.filter(run__in=runs, position=position).defer("data").order_by("run").last()
+    gold = GoldResult.objects.filter(run__in=runs, position=position).order_by("run").last()
     counts = (
         snapshot.ranked_entries.outcome_counts_at(item_index)
         if snapshot.has_verdicts

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from apps.benchmarks.access import ANONYMOUS
 from apps.benchmarks.execution import current_environment, executor_for, items_of
+from apps.benchmarks.gold import gold_outputs
 from apps.benchmarks.gold_access import gold_access
 from apps.benchmarks.queries import dataset_of
 from apps.jobs.models import Chunk
@@ -130,10 +131,9 @@ def _scoring_tasks(evaluation: Evaluation, chunk: Chunk) -> dict[int, ScoringTas
         return {
             position: ScoringTask(item, answers.get(position), no_output) for position, item in items.items()
         }
-    gold_rows = evaluation.gold_run.results.filter(position__range=chunk.span)
     return {
-        position: ScoringTask(items[position], answers.get(position), GoldOutput(bytes(data), error))
-        for position, data, error in gold_rows.values_list("position", "data", "error")
+        position: ScoringTask(items[position], answers.get(position), gold)
+        for position, gold in gold_outputs(evaluation.gold_run, chunk.span).items()
     }
 
 
