@@ -22,7 +22,9 @@ _MAX_BYTES_PER_LOOKUP = 2**22
 # This is about what an entry takes in the file besides its data.
 _ENTRY_OVERHEAD_BYTES = 200
 # A new file holds nothing that is worth waiting for the disk, so syncing is off until it is set up.
+# Pages of four times the usual size make a large result quicker to write.
 _SCHEMA = """
+PRAGMA page_size = 16384;
 PRAGMA synchronous = OFF;
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS results (
@@ -56,7 +58,9 @@ class CachedResult(NamedTuple):
 
 def _checksum(key: str, entry: CachedResult) -> bytes:
     fields = (key, float(entry.cpu_seconds), float(entry.wall_seconds), entry.error)
-    return hashlib.sha256(repr(fields).encode() + entry.data).digest()
+    hasher = hashlib.sha256(repr(fields).encode())
+    hasher.update(entry.data)
+    return hasher.digest()
 
 
 class ResultCache:

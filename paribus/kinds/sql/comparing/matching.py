@@ -27,7 +27,9 @@ class MatchRule:
 
 
 def same_set(predicted: Sequence[Row], gold: Sequence[Row], gold_sql: str) -> bool:
-    return set(predicted) == set(gold)
+    gold_rows = set(gold)
+    # Most wrong answers show it in their first rows, and then need no set of their own.
+    return gold_rows.issuperset(predicted[:100]) and set(predicted) == gold_rows
 
 
 def soft_f1(predicted: Sequence[Row], gold: Sequence[Row]) -> float:
@@ -42,10 +44,17 @@ def soft_f1(predicted: Sequence[Row], gold: Sequence[Row]) -> float:
     false_positives = gold_width * max(0, len(predicted_rows) - len(gold_rows))
     false_negatives = gold_width * max(0, len(gold_rows) - len(predicted_rows))
     for row, gold_row in zip(predicted_rows, gold_rows, strict=False):
-        matching_cells = sum(map(gold_row.__contains__, row))
-        true_positives += matching_cells
-        false_positives += len(row) - matching_cells
-        false_negatives += len(gold_row) - sum(map(row.__contains__, gold_row))
+        # Nearly all pairs in a large result are of the first two sorts, which need no counting.
+        if row == gold_row:
+            true_positives += len(row)
+        elif set(row).isdisjoint(gold_row):
+            false_positives += len(row)
+            false_negatives += len(gold_row)
+        else:
+            matching_cells = sum(map(gold_row.__contains__, row))
+            true_positives += matching_cells
+            false_positives += len(row) - matching_cells
+            false_negatives += len(gold_row) - sum(map(row.__contains__, gold_row))
     if not true_positives:
         return 0.0
     return 2 * true_positives / (2 * true_positives + false_positives + false_negatives)

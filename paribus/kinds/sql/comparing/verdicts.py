@@ -1,5 +1,6 @@
 """Compares the rows that an answer returned with gold's, and builds the `Result` that holds the verdict."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
@@ -25,14 +26,19 @@ class RowComparer:
         self._dialect = dialect
         # Different queries often return the same rows, so each comparison is kept.
         self._result_cache: dict[tuple[str, bytes, bytes], Result] = {}
+        # Decoded rows take several times the memory of encoded ones, and only one thread can run Python at
+        # a time, so comparing several pairs at once would only cost memory.
+        self._lock = threading.Lock()
 
     def compare(self, predicted: bytes, gold: bytes, gold_sql: str) -> Result:
         """Return the verdict and the Soft-F1 of an answer's encoded rows against gold's."""
         if predicted == gold:
             return _SAME_ROWS
         key = (gold_sql, sha256(predicted).digest(), sha256(gold).digest())
-        if key not in self._result_cache:
-            self._result_cache[key] = self._compare_rows(rows.decode(predicted), rows.decode(gold), gold_sql)
+        with self._lock:
+            if key not in self._result_cache:
+                result = self._compare_rows(rows.decode(predicted), rows.decode(gold), gold_sql)
+                self._result_cache[key] = result
         return self._result_cache[key]
 
     def explain(self, outcome: QueryOutcome, gold: bytes, gold_sql: str, run_query: RunQuery) -> Result:

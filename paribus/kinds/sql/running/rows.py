@@ -14,6 +14,7 @@ from typing import Any
 Row = tuple[Any, ...]
 # Each cell counts for this many bytes besides its length, which is about what Python needs to hold it.
 CELL_BYTES = 32
+_COMMON_FIXED_SIZE_TYPES = frozenset({int, float, type(None)})
 _TYPES_WITH_LENGTH = (str, bytes)
 _TYPES_SIZED_AS_TEXT = (tuple, Decimal)
 _DECODERS_BY_TAG: dict[str, Callable[[Any], Any]] = {
@@ -45,14 +46,21 @@ def collect(rows: Iterable[Row], max_bytes: int, *, distinct: bool) -> list[Row]
             seen.add(row)
         size += CELL_BYTES * len(row)
         for cell in row:
-            if isinstance(cell, _TYPES_WITH_LENGTH):
+            # This runs for every cell, so the common types are settled without a call.
+            if type(cell) is str:
                 size += len(cell)
-            elif isinstance(cell, _TYPES_SIZED_AS_TEXT):
-                size += len(str(cell))
+            elif type(cell) not in _COMMON_FIXED_SIZE_TYPES:
+                size += _length_of(cell)
         if size > max_bytes:
             raise ResultTooLarge
         collected.append(row)
     return collected
+
+
+def _length_of(cell: object) -> int:
+    if isinstance(cell, _TYPES_WITH_LENGTH):
+        return len(cell)
+    return len(str(cell)) if isinstance(cell, _TYPES_SIZED_AS_TEXT) else 0
 
 
 def encode(rows: Iterable[Row]) -> bytes:
@@ -60,12 +68,14 @@ def encode(rows: Iterable[Row]) -> bytes:
 
 
 def decode(data: bytes) -> list[Row]:
-    rows = _DECODER.decode(data.decode())
+    rows: list[Any] = _DECODER.decode(data.decode())
     # Only PostgreSQL has arrays, so most results can skip the slow conversion of each cell.
     has_extra_brackets = data.count(b"[") > len(rows) + 1
-    if has_extra_brackets and _ARRAY_CELL.search(data, 1):
-        return list(map(to_hashable, rows))
-    return list(map(tuple, rows))
+    to_row = to_hashable if has_extra_brackets and _ARRAY_CELL.search(data, 1) else tuple
+    # Converting in place frees each list at once, so that a large result is not held twice.
+    for index, row in enumerate(rows):
+        rows[index] = to_row(row)
+    return rows
 
 
 def to_hashable(value: Any) -> Any:

@@ -28,8 +28,10 @@ from paribus.kinds.sql.running.queries import (
     result_limit_message,
     timeout_outcome,
 )
-from paribus.kinds.sql.sandbox.connection import FrozenClock, ReadOnlyConnection
+from paribus.kinds.sql.sandbox.clock import FrozenClock
+from paribus.kinds.sql.sandbox.connection import ReadOnlyConnection
 from paribus.kinds.sql.tokens import has_several_statements
+from paribus.runtime.garbage_collection import reduce_garbage_collection
 from paribus.runtime.limits import let_cpu_timer_kill, set_resource_limit
 
 _MB = 2**20
@@ -67,6 +69,8 @@ def _configure_process() -> None:
     # APSW has no text_factory. This lets text that is not UTF-8 through, byte for byte.
     codecs.register_error("strict", codecs.lookup_error("surrogateescape"))
     let_cpu_timer_kill()
+    # Rows hold no cycles, but the collector would search a large result again and again as it grows.
+    reduce_garbage_collection()
 
 
 class _SqliteSession:

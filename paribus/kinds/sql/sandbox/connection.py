@@ -1,7 +1,6 @@
-"""The SQLite connection on which untrusted queries run. It can only read, and its clock is frozen."""
+"""The SQLite connection on which untrusted queries run. It can only read."""
 
 import os
-from datetime import datetime
 
 import apsw
 
@@ -14,35 +13,16 @@ _DENIED_FUNCTIONS = {"load_extension", "fts3_tokenizer", "sqlite_log"}
 # SQLite needs only these escaped in a URI. pathlib would do it, but slows the start of every child.
 _URI_ESCAPES = str.maketrans({"%": "%25", "?": "%3f", "#": "%23"})
 _RANDOM_FUNCTIONS = {"random", "randomblob"}
-_JULIAN_MILLISECONDS_AT_1970 = 210_866_760_000_000
 
 
-def open_immutable(path: "str | os.PathLike[str]", vfs: str | None = None) -> apsw.Connection:
+def open_immutable(path: "str | os.PathLike[str]") -> apsw.Connection:
     """Open a database read-only, taking no lock and making no file beside it, even in WAL mode."""
-    # APSW cannot follow a link through a VFS of ours, so the path is resolved here.
     # With no statement cache, the authorizer sees every query.
     return apsw.Connection(
         f"file://{os.path.realpath(path).translate(_URI_ESCAPES)}?immutable=1",
         flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI,
-        vfs=vfs,
         statementcachesize=0,
     )
-
-
-class FrozenClock(apsw.VFS):
-    """A SQLite virtual file system (VFS) that is the default one, except that it reports a fixed time."""
-
-    NAME = "frozen-clock"
-
-    def __init__(self) -> None:
-        super().__init__(self.NAME, base="")
-        self._now = 0
-
-    def set(self, instant: str) -> None:
-        self._now = _JULIAN_MILLISECONDS_AT_1970 + int(datetime.fromisoformat(instant).timestamp() * 1000)
-
-    def xCurrentTimeInt64(self) -> int:
-        return self._now
 
 
 class ReadOnlyConnection:
@@ -51,7 +31,7 @@ class ReadOnlyConnection:
     def __init__(self, path: str, memory_mb: int) -> None:
         self.saw_random = False
         self.column_names: list[str] = []
-        self.apsw = open_immutable(path, FrozenClock.NAME)
+        self.apsw = open_immutable(path)
         self.apsw.pragma("temp_store", "memory")
         self.apsw.pragma("cache_size", -1024 * memory_mb // 16)
         self.apsw.config(apsw.SQLITE_DBCONFIG_DEFENSIVE, 1)
