@@ -1,0 +1,119 @@
+"""Measures scoring over one large SQLite file, against a plain script, and what a site stores of its gold.
+
+python -m bench.databases [--megabytes 312] [--services]
+"""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from bench.large_database import LargeBenchmark, write_large_benchmark
+from bench.measuring import new_site, rounds_option, wait_until_idle
+from tests.support.benchmarks import write_json
+
+_MB = 10**6
+
+
+class Usage(NamedTuple):
+    """What a command printed, and what it used together with its children."""
+
+    output: str
+    cpu_seconds: float
+    peak_mb: float
+    """The peak memory of the largest process."""
+    read_mb: float
+
+
+def _bytes_read(pid: int) -> int:
+    """Return how much a process, and the children that it has waited for, have read."""
+    return int(re.findall(r"rchar: (\d+)", Path(f"/proc/{pid}/io").read_text())[0])
+
+
+def measure(command: Sequence[object], env: Mapping[str, str]) -> Usage:
+    read_before = _bytes_read(os.getpid())
+    arguments = list(map(str, command))
+    with subprocess.Popen(arguments, env={**os.environ, **env}, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    read_mb = (_bytes_read(os.getpid()) - read_before) / _MB
+    return Usage(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, read_mb)
+
+
+def _score(site: Any, benchmark: LargeBenchmark) -> Usage:
+    return measure([*site.command, "score", benchmark.manifest, benchmark.predictions, "--json"], site.env)
+
+
+def show_scoring(benchmark: LargeBenchmark, rounds: int) -> None:
+    """Print the cost of a run with an empty cache and of the run after it, beside that of plain sqlite3."""
+    script = Path(__file__).with_name("plain_sqlite.py")
+    items = benchmark.manifest.with_name("items.json")
+    samples: dict[str, list[Usage]] = {"plain sqlite3": [], "paribus, cold": [], "paribus, again": []}
+    for _ in range(rounds):
+        plain = measure([sys.executable, script, benchmark.database, items, benchmark.predictions], {})
+        samples["plain sqlite3"].append(plain)
+        with new_site() as site:
+            for name in ("paribus, cold", "paribus, again"):
+                usage = _score(site, benchmark)
+                verdicts = [item["verdict"] == "correct" for item in json.loads(usage.output)["items"]]
+                assert verdicts == json.loads(plain.output)
+                samples[name].append(usage)
+
+    plain_seconds = statistics.median(usage.cpu_seconds for usage in samples["plain sqlite3"])
+    for name, usages in samples.items():
+        seconds = statistics.median(usage.cpu_seconds for usage in usages)
+        print(
+            f"{name:28} {seconds:6.2f} s of CPU {seconds / plain_seconds:5.2f}x "
+            f"{max(usage.peak_mb for usage in usages):5.0f} MB of memory {usages[-1].read_mb:7,.0f} MB read"
+        )
+
+
+def show_site(benchmark: LargeBenchmark, *, on_services: bool) -> None:
+    """Add two revisions, each with a new worker, and print the gold stored and what the worker read."""
+    items_path = benchmark.manifest.with_name("items.json")
+    with new_site(on_services=on_services) as site:
+        for revision in ("v1", "v2"):
+            if revision == "v2":
+                # The second revision rewords one question, and has the same gold.
+                items = json.loads(items_path.read_text())
+                items[0]["question"] = "Another question?"
+                write_json(items_path, items)
+                manifest = benchmark.manifest.read_text()
+                benchmark.manifest.write_text(manifest.replace('"v1"', '"v2"').replace("2026-01", "2026-02"))
+            site.run("add-revision", benchmark.manifest)
+            worker = site.worker()
+            wait_until_idle(site)
+            read_mb = _bytes_read(worker.pid) / _MB
+            worker.terminate()
+            worker.wait()
+            [(stored_bytes,)] = site.query("SELECT sum(length(compressed)) FROM benchmarks_golddata")
+            print(
+                f"site, after revision {revision}      {stored_bytes / _MB:6.2f} MB of gold stored "
+                f"{read_mb:7,.0f} MB read by a new worker"
+            )
+
+
+@click.command()
+@click.option("--megabytes", default=312, help="The size of the database.")
+@click.option("--services", is_flag=True, help="Run the site on PostgreSQL and Redis.")
+@rounds_option
+def main(megabytes: int, services: bool, rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        benchmark = write_large_benchmark(Path(folder), megabytes)
+        print(f"The database has {benchmark.database.stat().st_size / _MB:.0f} MB.")
+        show_scoring(benchmark, rounds)
+        show_site(benchmark, on_services=services)
+
+
+if __name__ == "__main__":
+    main()
