@@ -140,8 +140,11 @@ class SqlExecutor(Executor):
             score = partial(self._score_on, name, task.item, gold_rows, sql, alone=alone, explain=explain)
             result = steps.take([name, sql, alone], score)
             if not result.is_correct:
-                return replace(result, detail=_database_prefix(name) + result.detail)
+                prefix = _database_prefix(name)
+                return replace(result, detail=prefix + result.detail) if prefix else result
             results.append(result)
+        if len(results) == 1:
+            return results[0]
         cost = _highest_cost([result.cost for result in results])
         return Result(Verdict.CORRECT, 1.0, measures=results[0].measures, cost=cost)
 
@@ -154,8 +157,11 @@ class SqlExecutor(Executor):
         if alone:
             cost = replace(cost, retried_alone=True)
         if outcome.status != "ok":
-            result = Result(Verdict(outcome.status), detail=outcome.detail)
-        elif explain:
+            return Result(Verdict(outcome.status), detail=outcome.detail, cost=cost)
+        if outcome.data == gold_rows:
+            # Most correct answers give the same rows in the same order, which need not be decoded.
+            return Result(Verdict.CORRECT, 1.0, measures={"soft_f1": 1.0}, cost=cost)
+        if explain:
             result = self._comparer.explain(outcome, gold_rows, item.gold, self._make_run_query(database))
         else:
             result = self._comparer.compare(outcome.data, gold_rows, item.gold)

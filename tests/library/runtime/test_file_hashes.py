@@ -99,6 +99,7 @@ def test_a_time_that_cannot_show_a_change_is_not_trusted(path, monkeypatch, chan
     status = SimpleNamespace(
         st_mode=path.stat().st_mode,
         st_ino=1,
+        st_atime_ns=0,
         st_size=SIZE,
         st_mtime_ns=changed_at_ns,
         st_ctime_ns=changed_at_ns,

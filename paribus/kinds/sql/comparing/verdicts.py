@@ -15,8 +15,6 @@ from paribus.kinds.sql.running.queries import QueryOutcome
 from paribus.kinds.sql.running.rows import Row
 from paribus.scoring.results import Result, Verdict
 
-_SAME_ROWS = Result(Verdict.CORRECT, 1.0, measures={"soft_f1": 1.0})
-
 
 class RowComparer:
     """Compares results, which arrive as encoded rows, by one match rule."""
@@ -32,8 +30,6 @@ class RowComparer:
 
     def compare(self, predicted: bytes, gold: bytes, gold_sql: str) -> Result:
         """Return the verdict and the Soft-F1 of an answer's encoded rows against gold's."""
-        if predicted == gold:
-            return _SAME_ROWS
         key = (gold_sql, sha256(predicted).digest(), sha256(gold).digest())
         with self._lock:
             if key not in self._result_cache:
@@ -46,8 +42,6 @@ class RowComparer:
 
         `run_query` runs variants of gold, to look for a tie under its LIMIT.
         """
-        if outcome.data == gold:
-            return _SAME_ROWS
         predicted_rows = rows.decode(outcome.data)
         gold_rows = rows.decode(gold)
         result = self._compare_rows(predicted_rows, gold_rows, gold_sql)

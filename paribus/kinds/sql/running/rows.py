@@ -41,9 +41,10 @@ def collect(rows: Iterable[Row], max_bytes: int, *, distinct: bool) -> list[Row]
     size = 0
     for row in rows:
         if distinct:
-            if row in seen:
-                continue
+            # Adding without looking first hashes each row only once.
             seen.add(row)
+            if len(seen) == len(collected):
+                continue
         size += CELL_BYTES * len(row)
         for cell in row:
             # This runs for every cell, so the common types are settled without a call.
