@@ -19,6 +19,7 @@ import click
 from bench.large_database import LargeBenchmark, write_large_benchmark
 from bench.measuring import new_site, rounds_option, wait_until_idle
 from tests.support.benchmarks import write_json
+from tests.support.processes import descendants
 
 _MB = 10**6
 
@@ -79,7 +80,11 @@ def show_scoring(benchmark: LargeBenchmark, rounds: int) -> None:
 
 
 def show_site(benchmark: LargeBenchmark, *, on_services: bool) -> None:
-    """Add two revisions, each with a new worker, and print the gold stored and what the worker read."""
+    """Add two revisions, each with a new worker, and print the gold stored and what the worker read.
+
+    Adding a revision leaves its gold in the host's cache, so a worker reads the database only to copy it
+    and to hash it.
+    """
     items_path = benchmark.manifest.with_name("items.json")
     with new_site(on_services=on_services) as site:
         for revision in ("v1", "v2"):
@@ -93,7 +98,7 @@ def show_site(benchmark: LargeBenchmark, *, on_services: bool) -> None:
             site.run("add-revision", benchmark.manifest)
             worker = site.worker()
             wait_until_idle(site)
-            read_mb = _bytes_read(worker.pid) / _MB
+            read_mb = sum(map(_bytes_read, descendants(worker.pid))) / _MB
             worker.terminate()
             worker.wait()
             [(stored_bytes,)] = site.query("SELECT sum(length(compressed)) FROM benchmarks_golddata")
