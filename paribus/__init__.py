@@ -4,4 +4,4 @@ from paribus.errors import Refusal
 from paribus.public import compare, score
 
 __all__ = ["Refusal", "compare", "score"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -14,7 +14,7 @@ import logging
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
@@ -33,15 +33,22 @@ from paribus.benchmark.dataset import DataFile
 from paribus.benchmark.hashing import stream_sha256
 from paribus.errors import HostFailure, ServiceUnavailable
 from paribus.files import file_signature
+from paribus.formats.unpacking import TemporaryCopy
+from paribus.zstd import zstd
 
 HOLD_SECONDS = 6 * 3600
+_COMPRESSED_FROM_BYTES = 2**20
+_COMPRESSED_SUFFIX = ".zst"
 logger = logging.getLogger(__name__)
 _verified_copies: dict[Path, DataFile] = {}
 _new_files: ContextVar[dict[str, str]] = ContextVar("new_files")
 
 
-def store(file: IO[bytes]) -> StoredFile:
-    """Store a file and return its row. Storing a file again replaces a copy that is lost or damaged."""
+def store(file: IO[bytes], *, compress: bool = False) -> StoredFile:
+    """Store a file and return its row. Storing a file again replaces a copy that is lost or damaged.
+
+    With `compress`, a large file is stored compressed. Its hash and size are still those of its content.
+    """
     sha256 = stream_sha256(file)
     hold = secrets.token_hex(8)
     cache.set(_hold_key(sha256), hold, HOLD_SECONDS)
@@ -55,7 +62,7 @@ def store(file: IO[bytes]) -> StoredFile:
             return existing
     if not existing:
         _new_files.get({})[sha256] = hold
-    location = write_to_storage(file, sha256)
+    location = write_to_storage(file, sha256, compress=compress and size >= _COMPRESSED_FROM_BYTES)
     stored, _ = StoredFile.objects.update_or_create(
         sha256=sha256, defaults={"size": size, "location": location}
     )
@@ -88,7 +95,7 @@ def delete_if_unused(sha256: str, *, unless_held: bool = False) -> bool:
             return False
         # The bytes go first. That makes room for the database's write, and a failure leaves a row to retry.
         with _storage_errors("The file could not be deleted"):
-            for location in {stored.location, _location_of(sha256)}:
+            for location in {stored.location, *_locations_of(sha256)}:
                 default_storage.delete(location)
             _local_path(sha256).unlink(missing_ok=True)
         stored.delete()
@@ -131,13 +138,20 @@ def discard_new_files(new_files: dict[str, str]) -> None:
                 delete_if_unused(sha256)
             else:
                 with _storage_errors("The file could not be deleted"):
-                    default_storage.delete(_location_of(sha256))
+                    for location in _locations_of(sha256):
+                        default_storage.delete(location)
 
 
-def write_to_storage(file: IO[bytes], sha256: str) -> str:
+def write_to_storage(file: IO[bytes], sha256: str, *, compress: bool = False) -> str:
     """Write a file's bytes to shared storage, and return their location. No row is created."""
     with _storage_errors("The file could not be stored"):
-        return default_storage.save(_location_of(sha256), File(file))
+        plain_location, compressed_location = _locations_of(sha256)
+        if not compress:
+            return default_storage.save(plain_location, File(file))
+        with TemporaryCopy() as packed:
+            with zstd.ZstdFile(packed, "w") as writer:
+                shutil.copyfileobj(file, writer)
+            return default_storage.save(compressed_location, File(packed))
 
 
 def store_path(path: Path) -> StoredFile:
@@ -150,13 +164,24 @@ def open_stored(stored: StoredFile) -> "File[bytes]":
         file = default_storage.open(stored.location)
         # A bucket's object is fetched on first use, which is made to happen here, where errors are handled.
         file.seek(0)
-        return file
+        if not stored.location.endswith(_COMPRESSED_SUFFIX):
+            return file
+        # It is unpacked at once, so that damage is found before a response has begun.
+        content = TemporaryCopy()
+        with file, zstd.ZstdFile(file) as reader:
+            shutil.copyfileobj(reader, content)
+        content.seek(0)
+        return File(content)
 
 
 def check_available(stored: StoredFile) -> None:
     """Raise `ServiceUnavailable` if storage is down, or has lost the file or a part of it."""
-    with _storage_errors(_cannot_read(stored)):
-        size = default_storage.size(stored.location)
+    if stored.location.endswith(_COMPRESSED_SUFFIX):
+        with open_stored(stored) as file:
+            size = file.seek(0, io.SEEK_END)
+    else:
+        with _storage_errors(_cannot_read(stored)):
+            size = default_storage.size(stored.location)
     if size != stored.size:
         raise ServiceUnavailable(f"{_cannot_read(stored)} (it is damaged).")
 
@@ -177,8 +202,10 @@ def local_copy(stored: StoredFile) -> DataFile:
     return copy
 
 
-def _location_of(sha256: str) -> str:
-    return f"{sha256[:2]}/{sha256}"
+def _locations_of(sha256: str) -> tuple[str, str]:
+    """Return where a file is stored as it is, and where it is stored compressed."""
+    location = f"{sha256[:2]}/{sha256}"
+    return location, location + _COMPRESSED_SUFFIX
 
 
 def _local_path(sha256: str) -> Path:
@@ -207,7 +234,7 @@ def _is_intact(stored: StoredFile) -> bool:
     if not default_storage.exists(stored.location):
         return False
     hasher = hashlib.sha256()
-    with default_storage.open(stored.location) as file:
+    with suppress(ServiceUnavailable), open_stored(stored) as file:
         for block in file.chunks():
             hasher.update(block)
     return hasher.hexdigest() == stored.sha256

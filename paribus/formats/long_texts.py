@@ -5,8 +5,8 @@ Equal texts have equal stand-ins. Whatever reads a text, and does not only pass 
 """
 
 import hashlib
+import os
 import re
-import secrets
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -31,7 +31,7 @@ class LongTexts:
     def __init__(self, *, enabled: bool) -> None:
         self.enabled = enabled
         # A file cannot hold a marker of its own, since it cannot know this.
-        self._secret = secrets.token_bytes(16)
+        self._secret = os.urandom(16)
         self.reset_counts()
 
     def keep(self, value: ValueT) -> ValueT:

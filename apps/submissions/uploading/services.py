@@ -60,7 +60,7 @@ def accept(user: User, benchmark: Benchmark, upload: Upload) -> AcceptedUpload:
     if checked.parsed:
         # This keeps a file past a limit out of storage. Only the check under the lock is exact.
         _find_repeated_or_check_limits(user, checked, benchmark)
-        store(checked.parsed.file_to_store.rewound())
+        store(checked.parsed.file_to_store.rewound(), compress=True)
         file_fields = _fields_from_file(checked.parsed, checked.upload, checked.owner)
 
     with transaction.atomic():

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import os
 import shutil
 from datetime import timedelta
@@ -180,3 +181,21 @@ def test_a_bundle_whose_file_is_missing_gives_503(shop, owner, chunk_worker, dam
     response = owner.api.get(f"/api/v1/evaluations/{Evaluation.objects.get().pk}/bundle.zip")
     assert response.status_code == 503
     assert "could not be read" in response.json()["detail"]
+
+
+def test_a_large_upload_is_stored_compressed_and_comes_back_as_it_was_sent(shop, owner):
+    content = json.dumps(
+        {"101": "SELECT 1 -- " + "and so on " * 90_000, "102": "SELECT 2" + " " * 900_000}
+    ).encode()
+    number = owner.upload(content)
+    stored = StoredFile.objects.get(sha256=hashlib.sha256(content).hexdigest())
+    assert default_storage.size(stored.location) < stored.size / 100
+    reply = owner.api.get(f"/api/v1/submissions/{number}/file")
+    assert b"".join(reply.streaming_content) == content
+    assert int(reply["Content-Length"]) == len(content)
+    storage.check_available(stored)
+
+    Path(default_storage.path(stored.location)).write_bytes(b"damaged")
+    assert owner.api.get(f"/api/v1/submissions/{number}/file").status_code == 503
+    owner.upload(content)
+    storage.check_available(StoredFile.objects.get(pk=stored.pk))
