@@ -4,55 +4,24 @@ python -m bench.databases [--megabytes 312] [--services]
 """
 
 import json
-import os
-import re
 import statistics
-import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
 from bench.large_database import LargeBenchmark, write_large_benchmark
-from bench.measuring import new_site, rounds_option, wait_until_idle
+from bench.measuring import Usage, bytes_read, new_site, rounds_option, usage_of, wait_until_idle
 from tests.support.benchmarks import write_json
 from tests.support.processes import descendants
 
 _MB = 10**6
 
 
-class Usage(NamedTuple):
-    """What a command printed, and what it used together with its children."""
-
-    output: str
-    cpu_seconds: float
-    peak_mb: float
-    """The peak memory of the largest process."""
-    read_mb: float
-
-
-def _bytes_read(pid: int) -> int:
-    """Return how much a process, and the children that it has waited for, have read."""
-    return int(re.findall(r"rchar: (\d+)", Path(f"/proc/{pid}/io").read_text())[0])
-
-
-def measure(command: Sequence[object], env: Mapping[str, str]) -> Usage:
-    read_before = _bytes_read(os.getpid())
-    arguments = list(map(str, command))
-    with subprocess.Popen(arguments, env={**os.environ, **env}, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    read_mb = (_bytes_read(os.getpid()) - read_before) / _MB
-    return Usage(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, read_mb)
-
-
 def _score(site: Any, benchmark: LargeBenchmark) -> Usage:
-    return measure([*site.command, "score", benchmark.manifest, benchmark.predictions, "--json"], site.env)
+    return usage_of([*site.command, "score", benchmark.manifest, benchmark.predictions, "--json"], site.env)
 
 
 def show_scoring(benchmark: LargeBenchmark, rounds: int) -> None:
@@ -61,7 +30,7 @@ def show_scoring(benchmark: LargeBenchmark, rounds: int) -> None:
     items = benchmark.manifest.with_name("items.json")
     samples: dict[str, list[Usage]] = {"plain sqlite3": [], "paribus, cold": [], "paribus, again": []}
     for _ in range(rounds):
-        plain = measure([sys.executable, script, benchmark.database, items, benchmark.predictions], {})
+        plain = usage_of([sys.executable, script, benchmark.database, items, benchmark.predictions], {})
         samples["plain sqlite3"].append(plain)
         with new_site() as site:
             for name in ("paribus, cold", "paribus, again"):
@@ -98,7 +67,7 @@ def show_site(benchmark: LargeBenchmark, *, on_services: bool) -> None:
             site.run("add-revision", benchmark.manifest)
             worker = site.worker()
             wait_until_idle(site)
-            read_mb = sum(map(_bytes_read, descendants(worker.pid))) / _MB
+            read_mb = sum(map(bytes_read, descendants(worker.pid))) / _MB
             worker.terminate()
             worker.wait()
             [(stored_bytes,)] = site.query("SELECT sum(length(compressed)) FROM benchmarks_golddata")

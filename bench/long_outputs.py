@@ -12,8 +12,7 @@ from typing import Any
 import click
 
 from bench.made_up import guess, words, write_lines, write_quiz
-from bench.measuring import new_site, peak_mb
-from bench.usage import usage_of
+from bench.measuring import new_site, peak_mb, usage_of
 from tests.support.processes import descendants
 
 _WORDS_IN_10_KB = 2060

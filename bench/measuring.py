@@ -5,13 +5,14 @@ import random
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -89,14 +90,37 @@ def peak_mb(pid: int) -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
-def run_measured(site: Any, *arguments: object) -> tuple[float, float]:
-    """Run a `paribus` command, and return the seconds that it took and its peak memory in MB."""
-    began = time.perf_counter()
-    command = [*site.command, *map(str, arguments)]
-    with subprocess.Popen(command, env=os.environ | site.env, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
+# A child's peak memory starts at its parent's, so a small process in between starts the command.
+_RUNNER = """
+import os, subprocess, sys
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
+print(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
+
+
+class Usage(NamedTuple):
+    """What a command printed, and what it used together with its children."""
+
+    output: str
+    cpu_seconds: float
+    peak_mb: float
+    """The peak memory of the largest process."""
+    read_mb: float
+
+
+def usage_of(command: Sequence[object], env: Mapping[str, str] | None = None) -> Usage:
+    runner = [sys.executable, "-c", _RUNNER, *map(str, command)]
+    read_before = bytes_read(os.getpid())
+    printed = subprocess.check_output(runner, env={**os.environ, **(env or {})}, text=True)
+    output, _, last_line = printed.rstrip("\n").rpartition("\n")
+    status, cpu_seconds, peak = map(float, last_line.split())
     assert status == 0
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    return Usage(output, cpu_seconds, peak, (bytes_read(os.getpid()) - read_before) / 1e6)
+
+
+def bytes_read(pid: int) -> int:
+    """Return how much a process, and the children that it has waited for, have read."""
+    return int(re.findall(r"rchar: (\d+)", Path(f"/proc/{pid}/io").read_text())[0])
 
 
 def synthetic_benchmark(folder: Path, count: int) -> tuple[Path, list[dict[str, Any]]]:

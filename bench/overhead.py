@@ -11,8 +11,7 @@ from pathlib import Path
 import click
 
 from bench.made_up import write_letters, write_quiz
-from bench.measuring import medians, rounds_option
-from bench.usage import usage_of
+from bench.measuring import medians, rounds_option, usage_of
 from tests.support.processes import PARIBUS
 
 SIZES = (14_042, 100_000)

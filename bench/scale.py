@@ -18,10 +18,10 @@ from bench.measuring import (
     medians,
     new_site,
     peak_mb,
-    run_measured,
     synthetic_answers,
     synthetic_benchmark,
     time_call,
+    usage_of,
     wait_until_idle,
 )
 from tests.support.benchmarks import ENDLESS
@@ -103,9 +103,9 @@ def time_after_change(site: Any, token: str, timer: Callable[[], float]) -> floa
 def revalidation_memory(site: Any, rescored: int) -> dict[str, float]:
     """Start a revalidation, and return each process's peak MB once `rescored` submissions are done."""
     supervisor = site.worker()
-    _, command_mb = run_measured(
-        site, "desk", "revalidate", "shop", "--revision", "v1", "--reason", "Measuring."
-    )
+    command_mb = usage_of(
+        [*site.command, "desk", "revalidate", "shop", "--revision", "v1", "--reason", "Measuring."], site.env
+    ).peak_mb
     while site.query("SELECT count(*) FROM revalidation_rescoring WHERE settled")[0][0] < rescored:
         time.sleep(1)
     peaks = {

@@ -73,7 +73,9 @@ def test_gold_has_a_limit_of_its_own(tmp_path):
 
 def test_gold_past_its_own_limit_is_a_gold_error(tmp_path):
     (item,) = score_pairs(tmp_path, [(counting_to(1e12), "SELECT 1")], protocol={"gold_time_limit": 0.1})
-    assert (item["verdict"], item["detail"]) == ("gold_error", "Passed the limit of 0.1 CPU seconds.")
+    assert item["verdict"] == "gold_error"
+    # On a busy machine, the detail goes on to say so.
+    assert item["detail"].startswith("Passed the limit of 0.1 CPU seconds.")
 
 
 def test_gold_that_reads_an_absent_table_stays_in_the_denominator(tmp_path):
