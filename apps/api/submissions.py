@@ -58,6 +58,7 @@ class UploadFields(Schema):
     private: bool | None = Field(None, description="By default false, or as the claim that it replaces.")
     pair_by: str | None = Field(None, description=f"Where a file is ambiguous: {', '.join(ALIGNMENT_MODES)}.")
     answer_column: str | None = Field(None, description="Where several columns could be the answer.")
+    gunzip: bool = Field(False, description="The file was compressed only to send it. Store it unpacked.")
     option_form: str | None = Field(
         None, description=f"How answers name an option: {', '.join(OPTION_FORMS)}."
     )
@@ -133,6 +134,8 @@ def upload(
         "conditions": parse_conditions(fields.conditions),
         "file": None if file is None else uploads.UploadedFile(file.name or "", file.file or b""),
     }
+    if values.pop("gunzip") and values["file"]:
+        values["file"] = values["file"].gunzipped()
     accepted = submit(user, find_benchmark(slug), uploads.Upload(**values))
     submission = accepted.submission
     reply = AcceptedReply(

@@ -15,8 +15,9 @@ from django.utils import timezone
 
 from apps.submissions.conditions import check_conditions
 from paribus.benchmark.hashing import stream_sha256
-from paribus.errors import Refusal, field_refusal, in_field, quoted
+from paribus.errors import Refusal, field_refusal, in_field, prefix_errors, quoted
 from paribus.files import USUAL_LIMIT, SizeLimit
+from paribus.formats.unpacking import gunzip
 from paribus.metrics.base import Scale
 from paribus.predictions.reading import ReadingOptions
 from paribus.runtime.environment import positive_int_setting
@@ -45,6 +46,10 @@ class UploadedFile:
         file = io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content
         file.seek(0)
         return file
+
+    def gunzipped(self) -> "UploadedFile":
+        with in_field("file"), prefix_errors(self.plain_name):
+            return UploadedFile(self.name, gunzip(self.rewound(), upload_limit()))
 
     @property
     def data(self) -> bytes:

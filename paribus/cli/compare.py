@@ -73,7 +73,7 @@ def _print_totals(comparison: Comparison, report_a: Report, report_b: Report) ->
         lines.append(
             f"B gained {counts.gained}, lost {counts.lost}; both {counts.both}, neither {counts.neither}"
         )
-    lines.append(f"Paired test on {comparison.metric.heading}: p = {comparison.p_value:.3g}")
+    lines.append(f"Paired test on {comparison.metric.heading}: {comparison.p_text}")
     if comparison.has_verdicts:
         lines += [
             f"{change.failure.capitalize()} failures: "

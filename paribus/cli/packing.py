@@ -16,7 +16,6 @@ from paribus.formats.source import Source
 from paribus.formats.unpacking import TemporaryCopy, size_of
 from paribus.offline.threads import ProgressCallback
 
-# A smaller file is sent as it is, so that the site holds the very bytes that its owner has.
 _COMPRESSED_FROM_BYTES = 8 * 2**20
 _PIECE_BYTES = 2**20
 
@@ -26,6 +25,8 @@ class PackedFile(NamedTuple):
     data: bytes
     """What is sent."""
     original_size: int
+    is_gzipped_original: bool = False
+    """Whether the site should unpack it, so as to hold the owner's own file and know a repeat of it."""
 
 
 def pack(path: Path, check_size: Callable[[int], None], progress: ProgressCallback) -> PackedFile:
@@ -46,7 +47,7 @@ def pack(path: Path, check_size: Callable[[int], None], progress: ProgressCallba
         if not log and (is_packed_already or size < _COMPRESSED_FROM_BYTES):
             file.seek(0)
             return PackedFile(path.name, file.read(), size)
-        return PackedFile(f"{path.name}.gz", _compressed(content, progress), size)
+        return PackedFile(path.name, _compressed(content, progress), size, is_gzipped_original=not log)
 
 
 def _as_log(source: Source) -> ImportedFile | None:

@@ -101,7 +101,7 @@ def _upload(client: Client, benchmark_path: str, file: Path, fields: dict[str, A
             click.echo(f"Sending {sizes}.", err=True)
         return client.upload(
             f"{benchmark_path}/submissions",
-            fields,
+            fields | {"gunzip": packed.is_gzipped_original or None},
             (packed.name, packed.data),
             lambda done, total: progress("Sending, MB", done // 2**20, total // 2**20),
         )

@@ -73,7 +73,7 @@ def unpack(file: IO[bytes], limit: SizeLimit) -> tuple[IO[bytes], set[str]]:
         if magic == _OLD_OFFICE_MAGIC:
             raise Refusal("the file is an old .xls workbook, or has a password. Save it as .xlsx or CSV.")
         if magic.startswith(_GZIP_MAGIC):
-            file = _gunzip(file, limit)
+            file = gunzip(file, limit)
             continue
         if magic != _ZIP_MAGIC:
             return file, set()
@@ -114,7 +114,7 @@ def open_zip(file: IO[bytes]) -> Iterator["ZipFile"]:
         raise Refusal("the ZIP archive or workbook is damaged, or was cut short.") from None
 
 
-def _gunzip(file: IO[bytes], limit: SizeLimit) -> IO[bytes]:
+def gunzip(file: IO[bytes], limit: SizeLimit) -> IO[bytes]:
     file.seek(0)
     try:
         return _copy(gzip.GzipFile(fileobj=file, mode="rb"), limit, _WHEN_UNPACKED)

@@ -85,6 +85,11 @@ class Comparison:
         return self.p_value < SIGNIFICANCE_LEVEL
 
     @property
+    def p_text(self) -> str:
+        """Text such as "p = 0.03". A value that is too small for a float is not written as 0."""
+        return f"p = {self.p_value:.3g}" if self.p_value > 1e-300 else "p < 1e-300"
+
+    @property
     def gap(self) -> float:
         return abs(self.difference)
 
@@ -114,7 +119,7 @@ class Comparison:
         scale = self.metric.scale
         unit = "points of" if scale.is_bounded else "in"
         lead = f"{leader} leads {follower} by {scale.format(self.gap)} {unit} {heading}"
-        evidence = f"(95% interval {scale.format_interval(low, high)}, p = {self.p_value:.3g})"
+        evidence = f"(95% interval {scale.format_interval(low, high)}, {self.p_text})"
         if self.is_significant:
             return f"{lead}, which is more than chance would explain {evidence}."
         return f"{lead}, but chance alone could explain that {evidence}."

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from paribus.errors import Refusal
-from paribus.files import STREAMED_BYTES, open_file
+from paribus.files import MAX_BYTES, STREAMED_BYTES, open_file
 
 
 class HeldPredictions(NamedTuple):
@@ -72,7 +72,10 @@ def _pandas_records(frame: Any) -> list[Any]:
 def _as_json(data: dict[str, Any] | list[Any]) -> bytes:
     encode = json.JSONEncoder(default=_as_json_value).encode
     if isinstance(data, dict):
-        return encode(data).encode()
+        document = encode(data).encode()
+        if len(document) <= MAX_BYTES:
+            return document
+        return b"\n".join(encode({key: value}).encode() for key, value in data.items())
     records = [encode(record).encode() for record in data]
     if len(records) > 1 and sum(map(len, records)) > STREAMED_BYTES:
         return b"\n".join(records)

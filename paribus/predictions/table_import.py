@@ -9,6 +9,7 @@ the columns `KEY` and `VALUE`.
 
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -27,7 +28,7 @@ from paribus.predictions.column_profile import ColumnProfile
 from paribus.predictions.columns import as_verdict, find_columns
 from paribus.predictions.item_index import ItemIndex
 from paribus.predictions.key_columns import key_warnings
-from paribus.scoring.extraction import Extractor
+from paribus.scoring.extraction import NOT_FOUND, Extractor
 from paribus.values import NO_ENTRIES, as_structure, is_blank, to_text
 
 _USUAL_HEADINGS = {
@@ -287,14 +288,15 @@ class _TableImporter:
             profile.name
             for profile in profiles
             if profile.is_named_gold or (chosen.is_named_prediction and profile.is_named_like_items_gold)
-            if profile is not chosen and profile.is_nearly_all_readable
+            if profile is not chosen and self._as_written(profile).is_nearly_all_readable
         ]
         gold_columns = [column for column in gold_columns if not self._holds_verdicts_on(column, chosen.name)]
         if not gold_columns:
             return []
         rows = self._sampled_rows(chosen.name)
         differing_by_column = {
-            column: [item.id for item in self._gold_mismatches(column)] for column in gold_columns
+            column: [item.id for item in self._written_gold_mismatches(column, rows)]
+            for column in gold_columns
         }
         column, differing = min(differing_by_column.items(), key=lambda pair: len(pair[1]))
         if len(differing) <= _MAX_DIFFERING_GOLD_SHARE * len(rows):
@@ -306,6 +308,24 @@ class _TableImporter:
             "It may be for another revision, or have its rows or options in another order."
         )
         return [ReadingWarning(text)]
+
+    def _as_written(self, profile: ColumnProfile) -> ColumnProfile:
+        """Return a column of gold with its cells as they are, wherever `extract` finds no answer in them."""
+        if self._extractor is None:
+            return profile
+        cells = [self._gold_cell(row.cells, profile.name) for row in self._table.filled_rows]
+        return replace(profile, answers=cells)
+
+    def _written_gold_mismatches(self, column: str, rows: Sequence[tuple[Item, Record]]) -> list[Item]:
+        pairs = [
+            (item, self._long_texts.restore(record._replace(answer=self._gold_cell(record.cells, column))))
+            for item, record in rows
+        ]
+        return self._reader.gold_mismatches(pairs)
+
+    def _gold_cell(self, cells: Mapping[str, Any], column: str) -> Any:
+        answer = self._compared_answer(cells, column)
+        return self._answer(cells, column) if answer == NOT_FOUND else answer
 
     def _compared_record(self, record: Record, column: str) -> Record:
         answer = self._compared_answer(record.cells, column)

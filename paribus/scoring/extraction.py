@@ -68,8 +68,9 @@ class Extractor:
         if span is None:
             return NOT_FOUND
         answer = text[span.start : span.end]
-        # A number or a list that is taken whole keeps its type.
-        return output if answer == text and not isinstance(output, str) else answer
+        # A number that is taken whole keeps its type.
+        is_text = isinstance(output, str) or _is_one_listed_text(output)
+        return output if answer == text and not is_text else answer
 
     @property
     def takes_whole_outputs(self) -> bool:

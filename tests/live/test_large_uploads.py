@@ -51,6 +51,9 @@ def test_long_outputs_are_stored_whole_and_a_file_past_the_limit_is_refused(site
     slug = site.query("SELECT slug FROM benchmarks_benchmark")[0][0]
     assert f"{reasoning}\\\\boxed{{B}} 3{reasoning}." in json.dumps(site.get(f"/benchmarks/{slug}/items/1"))
 
+    again = site.upload(token, slug, file=tmp_path / "p.jsonl", system="benchmark", track="system")
+    assert again == 1
+
     refused = submit(site, token, manifest, write_runs(26))
     assert refused.returncode == 2
     assert "limit of 101 MB" in refused.stderr

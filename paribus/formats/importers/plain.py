@@ -22,6 +22,9 @@ def read(source: Source) -> ImportedFile | None:
     for place, line in source.json_records():
         if not isinstance(line, dict) or line.keys() - _OPTIONAL_KEYS[key] != required_keys:
             return None
+        if isinstance(line[key], list | dict):
+            # These are the whole columns of a table.
+            return None
         record = Record(
             place,
             line["prediction"],

@@ -27,6 +27,8 @@ LETTER = {"pattern": r"answer is \(?([A-D])"}
         (["code"], "Here:\n```\nSELECT 3", "SELECT 3"),
         (["code"], "```SELECT 4```", "SELECT 4"),
         (["code", "whole"], " SELECT 5 ", "SELECT 5"),
+        (["boxed", "whole"], ["18"], "18"),
+        ([{"pattern": r"(\d+)"}], ["18"], "18"),
         ([LETTER], "The answer is (A). No, the answer is B.", "B"),
         ([LETTER, "boxed"], r"\boxed{C}", "C"),
         ([LETTER], None, None),

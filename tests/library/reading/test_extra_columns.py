@@ -2,7 +2,9 @@
 
 import pytest
 
+import paribus
 from paribus import Refusal
+from tests.support import quiz
 from tests.support.benchmarks import items_with_gold, score_answers, write_plain
 from tests.support.layouts import json_lines, sheet
 
@@ -97,3 +99,19 @@ def test_an_unfinished_run_can_still_be_scored(manifest):
     with pytest.raises(Refusal, match="'answer' equals gold throughout"):
         score_answers(manifest, beside_gold)
     assert score_answers(manifest, beside_gold, answer_column="mine")["correct"] == 1
+
+
+@pytest.mark.parametrize("orient", ["lists", "objects"])
+def test_columns_named_id_and_prediction_are_a_table(orient, tmp_path):
+    columns = {"id": quiz.IDS[::-1], "prediction": quiz.LETTERS[::-1]}
+    if orient == "objects":
+        columns = {name: dict(enumerate(cells)) for name, cells in columns.items()}
+    assert paribus.score(quiz.write_quiz(tmp_path), columns)["correct"] == 6
+
+
+def test_a_files_own_gold_is_checked_under_extract_too(tmp_path):
+    manifest = quiz.write_quiz(tmp_path, protocol={"extract": ["boxed"]})
+    outputs = [f"So it is \\boxed{{{letter}}}" for letter in "ABCDAA"]
+    assert paribus.score(manifest, quiz.rows_of(prediction=outputs, gold=quiz.LETTERS))["warnings"] == []
+    [warning] = paribus.score(manifest, quiz.rows_of(prediction=outputs, gold=list("ABCDDD")))["warnings"]
+    assert "'gold' seems to be the file's own gold, but it is not this revision's on 2 of 6" in warning

@@ -137,7 +137,7 @@ def test_submit_sends_a_small_table_as_it_is_and_compresses_a_large_one(tmp_path
     large = write_lines(tmp_path / "l.jsonl", [{"id": number, "output": REASONING} for number in range(5000)])
     sizes = []
     packed = pack(large, sizes.append, no_progress)
-    assert (packed.name, gzip.decompress(packed.data)) == ("l.jsonl.gz", large.read_bytes())
+    assert (packed.name, gzip.decompress(packed.data)) == ("l.jsonl", large.read_bytes())
     assert sizes == [large.stat().st_size]
 
 
@@ -179,3 +179,13 @@ def test_a_file_past_a_limit_is_refused_in_little_memory(start, piece, cause, tm
     process = score_in_400_mb(write_quiz(tmp_path), tmp_path / "p.gz")
     assert process.returncode == 2, process.stderr
     assert cause in process.stderr
+
+
+@pytest.mark.extended
+def test_a_mapping_may_be_as_large_as_a_file(tmp_path):
+    outputs = {
+        item_id: f"{REASONING * 9000}\\boxed{{{letter}}}"
+        for item_id, letter in zip(IDS, LETTERS, strict=True)
+    }
+    assert sum(map(len, outputs.values())) > 100 * 2**20
+    assert paribus.score(write_quiz(tmp_path, protocol={"extract": ["boxed"]}), outputs)["correct"] == 6
