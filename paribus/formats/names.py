@@ -10,6 +10,8 @@ KEY_NAMES = (
     *("questionid", "qid", "itemid", "instanceid", "exampleid", "sampleid", "customid", "id", "key"),
     *("index", "idx", "position", "sqlidx", "row", "no", "number", "unnamed0"),
 )
+# The column for a DataFrame's unnamed index. It numbers the items only if its values fit and no other's do.
+FRAME_INDEX = "frame index"
 QUESTION_NAMES = ("question", "questiontext", "nl", "nlq", "utterance")
 DATABASE_NAMES = ("dbid", "database", "db", "dbname", "databasename", "databaseid")
 OPTIONS_NAMES = ("shuffledoptions", "shuffledchoices", "options", "choices", "endings")
@@ -110,6 +112,8 @@ def is_verdict_name(name: str) -> bool:
 
 def is_metadata_name(name: str) -> bool:
     """Return whether the name suggests something that no system wrote, such as a prompt or a latency."""
+    if name == FRAME_INDEX:
+        return True
     # A column named only "model" holds its name, where "my_model" may hold its answers.
     return normalize_name(name) in ("model", "modelname") or not _METADATA_WORDS.isdisjoint(
         words_of(name)[-1:]

@@ -5,6 +5,7 @@ Data is written as JSON and read as any file is, so that it gets the same checks
 
 import io
 import json
+import math
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -13,6 +14,7 @@ from typing import IO, Any, NamedTuple
 
 from paribus.errors import Refusal
 from paribus.files import STREAMED_BYTES, open_file
+from paribus.formats.names import FRAME_INDEX, KEY_NAMES, columns_named
 
 
 class HeldPredictions(NamedTuple):
@@ -58,15 +60,38 @@ def _as_plain_data(data: Any) -> dict[str, Any] | list[Any]:
 
 
 def _pandas_records(frame: Any) -> list[Any]:
-    """Return the rows of a DataFrame or a Series. Its index is a column, unless it only numbers the rows."""
+    """Return the rows of a DataFrame or a Series."""
     if frame.ndim == 1:
         frame = frame.to_frame("prediction")
     if not frame.columns.is_unique:
         raise ValueError("two columns have the same name")
-    names = frame.index.names
-    only_numbers_rows = names == [None] and list(frame.index) == list(range(len(frame)))
-    is_also_columns = all(name in frame.columns for name in names)
-    return list(frame.reset_index(drop=only_numbers_rows or is_also_columns).to_dict("records"))
+    frame = _with_index_as_column(frame)
+    for name, dtype in frame.dtypes.items():
+        if _is_short_float(dtype):
+            frame[name] = _as_printed(frame[name].to_numpy(f"f{dtype.itemsize}", na_value=math.nan))
+    return list(frame.to_dict("records"))
+
+
+def _with_index_as_column(frame: Any) -> Any:
+    """Return a copy of a frame in which the index is a column, if it may say which item a row answers."""
+    index = frame.index
+    if index.names != [None] or index.dtype.kind not in "iu":
+        return frame.reset_index(drop=all(name in frame.columns for name in index.names))
+    # Sorting leaves the rows' former numbers in such an index, and those need not be the items' order.
+    copy = frame.reset_index(drop=True)
+    has_keys = columns_named(map(str, frame.columns), KEY_NAMES)
+    if not has_keys and list(index) != list(range(len(frame))):
+        copy[FRAME_INDEX] = index
+    return copy
+
+
+def _is_short_float(dtype: Any) -> bool:
+    return getattr(dtype, "kind", "") == "f" and getattr(dtype, "itemsize", 8) < 8
+
+
+def _as_printed(numbers: Any) -> Any:
+    """Widen NumPy's short floats by way of text, so that 0.1 does not become 0.10000000149011612."""
+    return numbers.astype(str).astype(float)
 
 
 def _as_json(data: dict[str, Any] | list[Any]) -> bytes:
@@ -74,7 +99,9 @@ def _as_json(data: dict[str, Any] | list[Any]) -> bytes:
     if isinstance(data, dict):
         return encode(data).encode()
     records = [encode(record).encode() for record in data]
-    if len(records) > 1 and sum(map(len, records)) > STREAMED_BYTES:
+    # Only lines that start as an object or a list are sure to be taken for JSON, and can be streamed.
+    may_be_lines = len(records) > 1 and records[0].startswith((b"{", b"["))
+    if may_be_lines and sum(map(len, records)) > STREAMED_BYTES:
         return b"\n".join(records)
     return b"[" + b",".join(records) + b"]"
 
@@ -83,6 +110,8 @@ def _as_json_value(value: Any) -> Any:
     """Convert what JSON lacks, such as NumPy's numbers and arrays, or a date."""
     if isinstance(value, Mapping):
         return dict(value)
+    if _is_short_float(getattr(value, "dtype", None)):
+        value = _as_printed(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     if type(value).__name__ in ("NAType", "NaTType"):

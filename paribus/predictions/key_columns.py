@@ -68,14 +68,16 @@ def _reordering_warnings(
     cells: Mapping[str, Sequence[Any]], keys: Sequence[str], index: ItemIndex
 ) -> list[ReadingWarning]:
     """Warn if a column was taken for row numbers by its values alone, and that reorders the rows."""
-    for column in keys:
-        values = _distinct_keys(cells[column])
-        is_named = columns_named([column], KEY_NAMES) or _ends_in_id(column)
-        if not is_named and not _counts_up(values) and set(values) <= _row_numbers(index):
-            text = f"The column {quoted(column)} was taken to number the items, which reorders the rows."
-            other_mode = "position" if len(keys) > 1 else "order"
-            return [ReadingWarning(text, Remedy("pair_by", [other_mode], "If it is something else, say"))]
-    return []
+    # Of the columns that were found by their values, the first is the one that pairs the rows.
+    column = next((column for column in keys if not columns_named([column], KEY_NAMES)), None)
+    if column is None or _ends_in_id(column):
+        return []
+    values = _distinct_keys(cells[column])
+    if _counts_up(values) or not set(values) <= _row_numbers(index):
+        return []
+    text = f"The column {quoted(column)} was taken to number the items, which reorders the rows."
+    other_mode = "position" if len(keys) > 1 else "order"
+    return [ReadingWarning(text, Remedy("pair_by", [other_mode], "If it is something else, say"))]
 
 
 def _unused_id_warnings(cells: Mapping[str, Sequence[Any]], unused: Sequence[str]) -> list[ReadingWarning]:

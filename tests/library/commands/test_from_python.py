@@ -8,10 +8,18 @@ import pytest
 from scipy.stats import binomtest
 
 import paribus
-from tests.support.benchmarks import answers, numbered, write_benchmark, write_json
+from paribus.offline import given_predictions
+from tests.support.benchmarks import (
+    answers,
+    items_with_gold,
+    numbered,
+    write_benchmark,
+    write_json,
+    write_plain,
+)
 from tests.support.needs import shared_data
 from tests.support.processes import run_paribus
-from tests.support.quiz import GOLD, IDS, LETTERS, write_quiz
+from tests.support.quiz import GOLD, IDS, LETTERS, quiz_items, write_quiz
 
 # The first four are right.
 ANSWERS = [*LETTERS[:4], "A", None]
@@ -25,6 +33,9 @@ SHAPES = {
     "a frame": FRAME,
     "a shuffled frame": FRAME.iloc[[3, 5, 0, 2, 1, 4]],
     "a shuffled frame with no ids": FRAME[["prediction"]].iloc[[3, 5, 0, 2, 1, 4]],
+    "a shuffled frame with other names": FRAME.set_axis(["problem", "guess"], axis=1).iloc[::-1],
+    "a frame with ids in an unnamed index": FRAME.set_index("id").rename_axis(None).iloc[::-1],
+    "two frames joined": pd.concat([FRAME[:3], FRAME[3:].reset_index(drop=True)])[["prediction"]],
     "a frame indexed by id": FRAME.set_index("id").iloc[::-1],
     "a frame with nullable types": FRAME.convert_dtypes().assign(made=pd.Timestamp("2026-01-01")),
     "a series": FRAME.set_index("id")["prediction"].iloc[::-1],
@@ -35,6 +46,45 @@ SHAPES = {
 def test_predictions_in_memory_score_as_a_file_does(shape, tmp_path):
     result = paribus.score(write_quiz(tmp_path), SHAPES[shape])
     assert [item["verdict"] for item in result["items"]] == ["correct"] * 4 + ["wrong", "missing"]
+
+
+@pytest.mark.parametrize("column", ["idx", "position", "doc_id", "problem"])
+@pytest.mark.parametrize("answer_column", ["prediction", "guess"])
+def test_the_index_that_sorting_leaves_does_not_outrank_a_column_of_keys(column, answer_column, tmp_path):
+    items = [item | {"id": number} for number, item in enumerate(quiz_items())]
+    as_they_arrived = [{column: number, answer_column: LETTERS[number]} for number in (3, 5, 0, 2, 1, 4)]
+    frame = pd.DataFrame(as_they_arrived).sort_values(column)
+    result = paribus.score(write_plain(tmp_path, "choice", items), frame)
+    assert (result["correct"], result["warnings"]) == (6, [])
+
+
+def test_an_unnamed_index_that_reorders_the_rows_is_pointed_out(tmp_path):
+    warnings = paribus.score(write_quiz(tmp_path), SHAPES["a shuffled frame with no ids"])["warnings"]
+    assert "'frame index' was taken to number the items" in " ".join(warnings)
+
+
+def test_some_rows_of_a_frame_are_placed_by_its_index(tmp_path):
+    result = paribus.score(write_quiz(tmp_path), FRAME[["prediction"]].iloc[[0, 1, 3]])
+    assert [item["id"] for item in result["items"] if item["verdict"] == "correct"] == ["q0", "q1", "q3"]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        np.array([0.1, 2.3], np.float32),
+        pd.Series([0.1, 2.3], dtype="float32"),
+        pd.DataFrame({"prediction": [0.1, 2.3]}, dtype="Float32"),
+    ],
+)
+def test_a_number_of_single_precision_is_read_as_it_prints(given, tmp_path):
+    assert paribus.score(write_plain(tmp_path, "text", items_with_gold("0.1", "2.3")), given)["correct"] == 2
+
+
+def test_a_long_list_that_starts_with_a_missing_answer_is_read_as_a_short_one_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(given_predictions, "STREAMED_BYTES", 0)
+    manifest = write_plain(tmp_path, "text", items_with_gold("a", "é", "c"))
+    result = paribus.score(manifest, [np.nan, "é", "c"], details=True)
+    assert [item["answer"] for item in result["items"]] == [None, "é", "c"]
 
 
 @pytest.mark.parametrize(
