@@ -7,8 +7,8 @@ Equal texts have equal stand-ins. Whatever reads a text, and does not only pass 
 import hashlib
 import os
 import re
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import apsw
@@ -18,9 +18,12 @@ from paribus.files import MAX_BYTES, MAX_VALUES
 from paribus.values import as_structure
 
 ValueT = TypeVar("ValueT")
+_Container = list[Any] | dict[str, Any]
 
 _MIN_LENGTH = 400
 _END_LENGTH = 16
+# Rows share the names of their columns, so a key up to this length is not counted for each row.
+_NAME_LENGTH = 40
 # The line break keeps a stand-in from being valid JSON where its text is not.
 _MARKER = re.compile(r"<\n([0-9a-f]{32})>")
 
@@ -38,7 +41,7 @@ class LongTexts:
         """Shorten a value that stays in memory, and refuse the file once too much of it has stayed."""
         if not self.enabled:
             return value
-        kept: ValueT = _map_texts(value, self._keep_text, self._count_values)
+        kept: ValueT = _map_texts(value, self._keep_text, self._count_members)
         if self._kept_characters > MAX_BYTES:
             raise Refusal(
                 f"apart from its long texts, the file holds more than {MAX_BYTES // 2**20} MB. "
@@ -59,8 +62,10 @@ class LongTexts:
         """Return a value with the whole text in place of each stand-in in it."""
         return _map_texts(value, self._restore_text) if self.enabled else value
 
-    def _count_values(self, count: int) -> None:
-        self._kept_values += count
+    def _count_members(self, members: _Container) -> None:
+        self._kept_values += len(members)
+        if isinstance(members, dict):
+            self._kept_characters += sum(len(key) for key in members if len(key) > _NAME_LENGTH)
         if self._kept_values > 2 * MAX_VALUES:
             raise Refusal(
                 "the file holds too many values. "
@@ -110,14 +115,33 @@ class LongTexts:
         return database
 
 
-def _map_texts(value: Any, change: Callable[[str], str], count: Callable[[int], None] | None = None) -> Any:
-    """Change each text in a JSON value or a named tuple. `count` is told the size of each list and object."""
+class RestoredValues(Mapping[int, Any]):
+    """Values by position, each of which is restored as it is read. `work_out` gives them, on first use."""
+
+    def __init__(self, work_out: Callable[[], Mapping[int, Any]], long_texts: LongTexts) -> None:
+        self._shortened = cache(work_out)
+        self._long_texts = long_texts
+
+    def __len__(self) -> int:
+        return len(self._shortened())
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._shortened())
+
+    def __getitem__(self, position: int) -> Any:
+        return self._long_texts.restore(self._shortened()[position])
+
+
+def _map_texts(
+    value: Any, change: Callable[[str], str], count: Callable[[_Container], None] | None = None
+) -> Any:
+    """Change each text in a JSON value or a named tuple. `count` is given each list and object."""
     if isinstance(value, str):
         return change(value)
     if not (value and isinstance(value, list | dict | tuple)):
         return value
     if count and not isinstance(value, tuple):
-        count(len(value))
+        count(value)
     if isinstance(value, list):
         return [_map_texts(member, change, count) for member in value]
     if isinstance(value, tuple):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from paribus.formats import names
 from paribus.formats.cells import as_key, parse_cell
 from paribus.formats.labels import labelled_columns
+from paribus.formats.long_texts import LongTexts
 from paribus.formats.names import columns_named, is_answer_name, normalize_name
 from paribus.formats.tables.rows import VALUE, DataTable
 from paribus.kinds.answer_reader import AnswerReader
@@ -110,7 +111,7 @@ def find_columns(
     verdicts = [
         column for column in available if names.is_verdict_name(column) and _holds_verdicts(cells[column])
     ]
-    options = _find_option_columns(available, reader) if reader.uses_options else []
+    options = _find_option_columns(available, reader, index.long_texts) if reader.uses_options else []
 
     remaining = {
         column: values
@@ -211,25 +212,31 @@ def _holds_verdicts(values: Sequence[Any]) -> bool:
     return bool(values) and all(as_verdict(value) is not None for value in values)
 
 
-def _find_option_columns(cells: Mapping[str, Sequence[Any]], reader: AnswerReader) -> list[str]:
+def _find_option_columns(
+    cells: Mapping[str, Sequence[Any]], reader: AnswerReader, long_texts: LongTexts
+) -> list[str]:
     """Return the one column that lists the options, or a series such as A to D whose cells are options."""
+
+    def sample_of(column: str) -> Sequence[Any]:
+        return long_texts.restore(cells[column][:_SAMPLED_ROWS])
+
     for column in columns_named(cells, names.OPTIONS_NAMES):
-        if not (names.is_prediction_name(column) or _holds_chat_replies(cells[column])):
+        if not (names.is_prediction_name(column) or _holds_chat_replies(sample_of(column))):
             return [column]
     all_series = labelled_columns([column for column in cells if not names.is_prediction_name(column)])
     if not all_series:
         return []
     option_texts = {fold(text) for item in reader.dataset.items for text in item.prompt["options"]}
     for series in all_series:
-        sample = [value for column in series for value in cells[column][:_SAMPLED_ROWS]]
+        sample = [value for column in series for value in sample_of(column)]
         if sum(fold(to_text(value)) in option_texts for value in sample) > 0.75 * len(sample):
             return list(series)
     return []
 
 
-def _holds_chat_replies(cells: Sequence[Any]) -> bool:
+def _holds_chat_replies(sample: Sequence[Any]) -> bool:
     """Return whether a column of "choices" holds a chat API's replies: lists of objects, or of one member."""
-    values = [*map(parse_cell, cells[:_SAMPLED_ROWS])]
+    values = [*map(parse_cell, sample)]
     return all(isinstance(value, list) and (len(value) < 2 or isinstance(value[0], dict)) for value in values)
 
 

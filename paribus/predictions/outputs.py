@@ -3,9 +3,8 @@
 A site keeps each model's whole output beside its answer, so that it can be read again by another rule.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from paribus.benchmark.dataset import Item
@@ -40,23 +39,6 @@ class _PairsOnDemand(Sequence[tuple[Item, Record]]):
     def __getitem__(self, index: Any) -> Any:
         item, _ = self._pairs[index]
         return item, self._record_at(index)
-
-
-class Outputs(Mapping[int, Any]):
-    """What `output_to_store` gives for each answer or run, by position. It is worked out on first use."""
-
-    def __init__(self, work_out: Callable[[], Mapping[int, Any]], long_texts: LongTexts) -> None:
-        self._shortened = cache(work_out)
-        self._long_texts = long_texts
-
-    def __len__(self) -> int:
-        return len(self._shortened())
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._shortened())
-
-    def __getitem__(self, position: int) -> Any:
-        return self._long_texts.restore(self._shortened()[position])
 
 
 def interpret(

@@ -15,7 +15,7 @@ from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.protocol import Protocol
 from paribus.errors import ReadingWarning, Refusal, Remedy, RevisionMismatch, quoted, quoted_list
 from paribus.formats.importers import import_file
-from paribus.formats.long_texts import LongTexts
+from paribus.formats.long_texts import LongTexts, RestoredValues
 from paribus.formats.option_forms import OPTION_FORMS
 from paribus.formats.records import ImportedFile, Record
 from paribus.formats.source import Source
@@ -28,7 +28,7 @@ from paribus.predictions.alignment_warnings import omission_warnings, rewording_
 from paribus.predictions.format_hints import count_warnings
 from paribus.predictions.item_index import ItemIndex
 from paribus.predictions.log_check import OwnVerdicts, collect_verdicts
-from paribus.predictions.outputs import Outputs, interpret, output_to_store, whole_output
+from paribus.predictions.outputs import interpret, output_to_store, whole_output
 from paribus.predictions.runs import (
     Run,
     absence_warnings,
@@ -126,7 +126,7 @@ def read_predictions(
         ]
     check_run_count(runs, protocol)
     if not options.pair_by:
-        _refuse_wrong_benchmark(runs[0], alignment.mode, reader)
+        _refuse_wrong_benchmark(runs[0], alignment.mode, reader, long_texts)
 
     pairs = [(item, run[item.position]) for run in runs for item in dataset.items if item.position in run]
     interpretation = interpret(pairs, reader, options.option_form, long_texts)
@@ -139,7 +139,7 @@ def read_predictions(
     covers_the_items = answers_all or (alignment.is_positional and not shift)
     return Reading(
         answers=_answers_by_position(runs, pairs, interpretation.answers),
-        outputs=Outputs(
+        outputs=RestoredValues(
             partial(_outputs_by_position, runs, pairs, interpretation.answers, reader, long_texts), long_texts
         ),
         own_verdicts=collect_verdicts(runs),
@@ -271,9 +271,11 @@ def _prepare(record: Record, reader: AnswerReader, long_texts: LongTexts) -> Rec
     return prepared._replace(answer=long_texts.shorten(prepared.answer))
 
 
-def _refuse_wrong_benchmark(run: Run, mode: str, reader: AnswerReader) -> None:
+def _refuse_wrong_benchmark(run: Run, mode: str, reader: AnswerReader, long_texts: LongTexts) -> None:
     """Refuse a file whose answers show that it was made for other items."""
-    answers = {position: record.answer for position, record in run.items()}
+    answers = RestoredValues(
+        lambda: {position: record.answer for position, record in run.items()}, long_texts
+    )
     if evidence := reader.wrong_benchmark_evidence(answers):
         raise RevisionMismatch(
             f"the file does not match this revision. Read {ALIGNMENT_MODES[mode]}, {evidence}.",

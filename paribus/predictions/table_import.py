@@ -150,8 +150,12 @@ class _TableImporter:
     def _holds_longer_outputs(self, column: str, answers: Sequence[Any]) -> bool:
         if self._extractor is None:
             return False
+
+        def length(value: Any) -> int:
+            return len(to_text(self._long_texts.restore(value)))
+
         cut_count = sum(
-            len(to_text(self._first_output(row.cells, column))) > len(to_text(answer)) + _MIN_CUT_CHARACTERS
+            length(self._first_output(row.cells, column)) > length(answer) + _MIN_CUT_CHARACTERS
             for row, answer in zip(self._table.filled_rows, answers, strict=True)
         )
         return 2 * cut_count > len(answers)
@@ -222,7 +226,8 @@ class _TableImporter:
             headings.append(index)
         if not headings and len(filled) > 2:
             first, *others = (records[index].answer for index in filled)
-            if not is_readable(first) and all(map(is_readable, others)):
+            restore = self._long_texts.restore
+            if not is_readable(restore(first)) and all(is_readable(restore(other)) for other in others):
                 headings = filled[:1]
         return [
             record._replace(may_be_heading=True) if index in headings else record

@@ -20,6 +20,8 @@ from paribus.formats.source import Source
 from paribus.text import sanitize
 
 _VERSION_KEY = "paribus_condensed_log"
+# The whole file is paired with the items once for each key.
+_MAX_KEYS = 50
 _ShortText = Annotated[str, Field(max_length=1000)]
 
 
@@ -38,13 +40,13 @@ class _Line(BaseModel, defer_build=True, extra="forbid"):
     """A `Record`, in the column that it belongs to. Its `prompt` is true if that is the last of `texts`."""
 
     column: str
-    place: str
+    place: _ShortText
     answer: Any = None
-    keys: dict[str, str | None] = {}
+    keys: Annotated[dict[str, str | None], Field(max_length=_MAX_KEYS)] = {}
     run: str = ""
     part: int = 0
     texts: list[str] = []
-    own_verdicts: dict[str, bool] = {}
+    own_verdicts: dict[Literal["correct", "accuracy_norm"], bool] = {}
     output: Any = None
     options: OptionList | None = None
     prompt: str | Literal[True] = ""
@@ -64,6 +66,7 @@ class _Line(BaseModel, defer_build=True, extra="forbid"):
 
     def as_record(self) -> Record:
         fields = {name: getattr(self, name) for name in self.model_fields_set - {"column"}}
+        fields["place"] = sanitize(self.place)
         if self.prompt is True:
             fields["prompt"] = self.texts[-1]
         if self.continuations:

@@ -16,8 +16,9 @@ from paribus.files import OFFLINE_LIMIT
 from paribus.formats import long_texts, source
 from paribus.offline.threads import no_progress
 from tests.harness_logs import questions
+from tests.support.benchmarks import question, write_benchmark, write_plain
 from tests.support.processes import PARIBUS
-from tests.support.quiz import IDS, LETTERS, write_quiz
+from tests.support.quiz import GOLD, IDS, LETTERS, quiz_items, write_quiz
 
 LOGS = Path(questions.__file__).parent
 REASONING = "Let me think about this once more, from the start. " * 40
@@ -121,6 +122,9 @@ def test_a_fault_in_a_streamed_file_is_placed(bad_line, cause, tmp_path, stream_
         {"keys": [1]},
         {"prompt": True, "texts": []},
         {"cells": {}},
+        {"own_verdicts": {"any name at all": True}},
+        {"keys": {f"id{number}": "0" for number in range(1000)}},
+        {"place": "line 1" * 1000},
         {"options": [["a"], ["A", "B"]]},
     ],
 )
@@ -129,6 +133,15 @@ def test_a_condensed_log_that_was_edited_badly_is_refused(change, tmp_path):
     header, first, *others = map(json.loads, gzip.decompress(packed.data).splitlines())
     path = write_lines(tmp_path / "sent", [header, first | change, *others])
     assert "line 2 of this condensed log cannot be read" in outcome(LOGS / "benchmarks/choice.toml", path)
+
+
+def test_a_condensed_log_puts_no_control_character_in_a_message(tmp_path):
+    packed = pack(LOGS / "logs/inspect-shuffled.eval", lambda size: None, no_progress)
+    header, first, *others = map(json.loads, gzip.decompress(packed.data).splitlines())
+    edited = [line | {"place": "here\0\x1b", "answer": "?", "chosen": None} for line in (first, *others)]
+    cause = outcome(LOGS / "benchmarks/choice.toml", write_lines(tmp_path / "sent", [header, *edited]))
+    assert "The first, in here" in cause
+    assert cause.isprintable()
 
 
 def test_submit_sends_a_small_table_as_it_is_and_compresses_a_large_one(tmp_path):
@@ -179,3 +192,51 @@ def test_a_file_past_a_limit_is_refused_in_little_memory(start, piece, cause, tm
     process = score_in_400_mb(write_quiz(tmp_path), tmp_path / "p.gz")
     assert process.returncode == 2, process.stderr
     assert cause in process.stderr
+
+
+def test_long_options_in_another_order_are_found_in_a_streamed_table(tmp_path, stream_everything):
+    items = [
+        item | {"options": [f"{text}. {REASONING}" for text in item["options"]]} for item in quiz_items()
+    ]
+    manifest = write_plain(tmp_path, "choice", items)
+    lines = [
+        {"id": item["id"], **dict(zip("DCBA", item["options"], strict=True)), "pred": "DCBA"[gold]}
+        for item, gold in zip(items, GOLD, strict=True)
+    ]
+    path = write_lines(tmp_path / "p.jsonl", [dict(sorted(line.items())) for line in lines])
+    whole = outcome(manifest, path)
+    stream_everything()
+    assert outcome(manifest, path) == whole
+    assert whole["correct"] == 6
+
+
+def test_bare_answers_beside_whole_outputs_are_refused_in_a_streamed_table(tmp_path, stream_everything):
+    items = [{"id": item_id, "prompt": f"What is {item_id}?", "gold": "yes"} for item_id in IDS]
+    manifest = write_plain(tmp_path, "text", items, protocol={"extract": ["boxed", "whole"]})
+    lines = [
+        {"id": item_id, "prediction": "yes", "response": f"{REASONING}\\boxed{{{REASONING[:100]}}}"}
+        for item_id in IDS
+    ]
+    path = write_lines(tmp_path / "p.jsonl", lines)
+    whole = outcome(manifest, path)
+    stream_everything()
+    assert outcome(manifest, path) == whole
+    assert "'prediction' holds bare answers" in whole
+
+
+def test_long_queries_for_another_benchmark_are_refused_in_a_streamed_file(tmp_path, stream_everything):
+    manifest = write_benchmark(tmp_path, [question(number, "SELECT n FROM t") for number in range(12)])
+    lines = [
+        {"id": number, "prediction": f"SELECT '{REASONING}' FROM other{number} WHERE '{REASONING}'"}
+        for number in range(12)
+    ]
+    path = write_lines(tmp_path / "p.jsonl", lines)
+    stream_everything()
+    assert "read only tables of other databases" in outcome(manifest, path)
+
+
+def test_long_keys_count_towards_the_limit_on_what_is_kept(monkeypatch):
+    monkeypatch.setattr(long_texts, "MAX_BYTES", 2**20)
+    store = long_texts.LongTexts(enabled=True)
+    with pytest.raises(paribus.Refusal, match="apart from its long texts"):
+        store.keep({"id": "q0", "x" * 2**21: 1})
