@@ -1,8 +1,10 @@
 """Compares two protocols of one revision, such as two judges, on the public submissions scored under both."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 
 from django.core.paginator import Page
 
@@ -22,7 +24,9 @@ from apps.web.errors import NotFound
 from apps.web.pagination import page_of, replace_rows
 from paribus.benchmark.dataset import Item
 from paribus.metrics.agreement import Agreement, Dispute, agreement, cohens_kappa
-from paribus.scoring.results import Result
+
+# An evaluation's id with the time of its scoring, since SQLite reuses ids after a rollback.
+_EvaluationKey = tuple[int, datetime | None]
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,8 @@ class ProtocolComparison:
     sides: tuple[Snapshot, Snapshot]
     changes: str
     """How the second protocol differs from the first, in words."""
-    agreement: Agreement[Row]
+    agreement: Agreement[int]
+    """The source of each of its disputes is an index into `movements`."""
     movements: list[Movement]
     left_out: int
     """How many systems only one of the two protocols ranks."""
@@ -109,7 +114,7 @@ def compare_protocols(
     second = Snapshot(revision, second_protocol, viewer=viewer)
 
     moves = _movements_between(first, second)
-    verdict_agreement = agreement(_paired_results(moves))
+    verdict_agreement = _agreement_of(tuple(map(_evaluations_of, moves)))
     ranked_systems = {row.entry.name for row in (*first.rows, *second.rows) if row.rank}
     compared_systems = {movement.row.entry.name for movement in moves}
     matching_disputes = verdict_agreement.disputes
@@ -123,7 +128,9 @@ def compare_protocols(
         agreement=verdict_agreement,
         movements=moves,
         left_out=len(ranked_systems - compared_systems),
-        disputed=replace_rows(disputes, [_disputed_answer(first, second, dispute) for dispute in disputes]),
+        disputed=replace_rows(
+            disputes, [_disputed_answer(first, second, moves, dispute) for dispute in disputes]
+        ),
     )
 
 
@@ -152,27 +159,37 @@ def _movements_between(first: Snapshot, second: Snapshot) -> list[Movement]:
     return moves
 
 
-def _paired_results(
-    moves: list[Movement],
-) -> Iterator[tuple[Row, Mapping[int, Result], Mapping[int, Result]]]:
-    """Yield each system's row with its results under the first protocol and under the second."""
-    for movement in moves:
-        rows = (movement.before, movement.after)
-        first, second = (results_of(row.entry.scored.evaluation) for row in rows if row and row.entry.scored)
-        yield movement.row, first, second
+def _evaluations_of(movement: Movement) -> tuple[_EvaluationKey, _EvaluationKey]:
+    """Return a system's evaluation under the first protocol, and under the second."""
+    first, second = (
+        (row.entry.scored.evaluation, row.entry.scored.scored_at)
+        for row in (movement.before, movement.after)
+        if row and row.entry.scored
+    )
+    return first, second
 
 
-def _disputed_answer(first: Snapshot, second: Snapshot, dispute: Dispute[Row]) -> DisputedAnswer:
+# Results never change, and an upload that is added or removed gives another key.
+@lru_cache(maxsize=2)
+def _agreement_of(pairs: tuple[tuple[_EvaluationKey, _EvaluationKey], ...]) -> Agreement[int]:
+    """Measure agreement over pairs of evaluations. A dispute's source is the index of its pair."""
+    return agreement(
+        (index, results_of(first), results_of(second))
+        for index, ((first, _), (second, _)) in enumerate(pairs)
+    )
+
+
+def _disputed_answer(
+    first: Snapshot, second: Snapshot, moves: Sequence[Movement], dispute: Dispute[int]
+) -> DisputedAnswer:
+    row = moves[dispute.source].row
     item = first.revision.items.get(position=dispute.position).content()
-    submission = Submission.objects.get(pk=dispute.source.entry.submission)
+    submission = Submission.objects.get(pk=row.entry.submission)
     readings = []
     for side in (first, second):
         answers = shown_answers_at(submission, side.revision, side.protocol, [item.position])
         for run in answers.get(item.position, ShownAnswer()).runs:
             if run.number == dispute.run + 1 and run not in readings:
                 readings.append(run)
-    return DisputedAnswer(
-        dispute=dispute,
-        item=item,
-        readings=readings,
-    )
+    with_row = Dispute(row, dispute.position, dispute.run, dispute.first, dispute.second)
+    return DisputedAnswer(with_row, item, readings)

@@ -3,7 +3,10 @@
 import pytest
 
 from apps.benchmarks.models import Revision, StoredProtocol
+from apps.boards.compare import protocols
+from apps.moderation.services import remove_submission
 from apps.revalidation.models import Revalidation
+from apps.submissions.models import Submission
 from tests.support.site.documents import Document
 from tests.support.site.labelling import DESK, add_judged, answering, errors, store
 
@@ -45,6 +48,26 @@ def test_each_revalidation_links_to_the_agreement_of_its_own_two_judges(add_judg
         "How far panel and B agree",
         "How far panel and C agree",
     ]
+
+
+def test_disputes_are_searched_without_reading_the_results_again(add_judge, read, monkeypatch):
+    add_judge("B")
+    disputed = ["Item q1 as answered by S (owner)"]
+    assert read("/benchmarks/shop/agreement").texts("h3:has(.owner)") == disputed
+    monkeypatch.delattr(protocols, "results_of")
+    assert read("/benchmarks/shop/agreement?q=q1").texts("h3:has(.owner)") == disputed
+    page = read("/benchmarks/shop/agreement?q=q0")
+    assert page.texts("h3:has(.owner)") == []
+    assert page.texts("#counts dd")[1:3] == ["1 of 2", "1"]
+
+
+def test_agreement_leaves_out_an_upload_that_was_removed_after_it_was_shown(add_judge, read):
+    add_judge("B")
+    assert read("/benchmarks/shop/agreement").texts("#counts dd")[1] == "1 of 2"
+    remove_submission(None, Submission.objects.get().pk, "Spam.")
+    page = read("/benchmarks/shop/agreement")
+    assert page.texts("h3:has(.owner)") == []
+    assert "1 of 2" not in page.texts("#counts dd")
 
 
 def test_a_model_is_added_as_a_judge(judged, judge, maintainer, settle, read):
