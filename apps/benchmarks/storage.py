@@ -70,7 +70,7 @@ def store(file: IO[bytes], *, compress: bool = False) -> StoredFile:
 
 
 def keep_stored(sha256: str, file: IO[bytes]) -> None:
-    """Lock a file that was just stored until the transaction ends, and store it again if it has gone.
+    """Lock an upload's stored file until the transaction ends, and store it again if it has gone.
 
     `delete_if_unused` does not wait for holds, so it can erase the same bytes as an upload is about to use.
     """
@@ -78,7 +78,7 @@ def keep_stored(sha256: str, file: IO[bytes]) -> None:
     with _storage_errors("The file could not be stored"):
         is_present = stored is not None and default_storage.exists(stored.location)
     if not is_present:
-        store(file)
+        store(file, compress=True)
 
 
 def delete_if_unused(sha256: str, *, unless_held: bool = False) -> bool:
