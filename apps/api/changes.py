@@ -12,7 +12,8 @@ from apps.api.auth import READ_AUTH, caller
 from apps.api.strictness import refuse_unknown_fields
 from apps.benchmarks.folders import files_with_front_page, prompt_files, zip_response
 from apps.benchmarks.gold_access import gold_access, visible_audit_entries
-from apps.benchmarks.queries import dataset_of, find_benchmark, find_revision
+from apps.benchmarks.items.datasets import dataset_of
+from apps.benchmarks.queries import find_benchmark, find_revision
 from apps.boards.compare.revisions import diff_of
 from apps.boards.exports import records
 from apps.boards.params import DiffParams, PageParams

@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 
 from apps.benchmarks.execution import current_environment, executor_for, items_of
 from apps.benchmarks.items.columns import positions_of
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import GoldData, GoldResult, GoldRun, Revision, StoredProtocol
-from apps.benchmarks.queries import dataset_of
 from apps.benchmarks.validity import only_valid
 from apps.jobs.models import Chunk, Job
 from apps.jobs.services import enqueue

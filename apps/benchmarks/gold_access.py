@@ -15,8 +15,8 @@ from apps.accounts.access import Forbidden, Viewer
 from apps.accounts.models import User
 from apps.audit.models import AuditEntry
 from apps.benchmarks.access import ANONYMOUS, maintains
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import Benchmark, Revision
-from apps.benchmarks.queries import dataset_of
 from apps.jobs.models import Job
 from paribus.benchmark.dataset import Dataset, Item
 

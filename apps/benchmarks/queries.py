@@ -8,7 +8,6 @@ from django.db.models import Exists
 from django.utils import timezone
 
 from apps.benchmarks.items.columns import has_distinct_ids
-from apps.benchmarks.items.datasets import dataset_of as dataset_of
 from apps.benchmarks.items.datasets import first_items_of
 from apps.benchmarks.models import Benchmark, Revision, Schedule, Track
 from apps.benchmarks.validity import invalidation_subquery

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.judgments import add_judgments, unstored_judgments
 from apps.benchmarks.models import (
     Benchmark,
@@ -18,7 +19,6 @@ from apps.benchmarks.models import (
     StoredProtocol,
     Track,
 )
-from apps.benchmarks.queries import dataset_of
 from apps.benchmarks.storage import store_path
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.manifest import Manifest

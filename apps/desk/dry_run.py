@@ -6,8 +6,8 @@ The draft page and `paribus add-revision` both show these results.
 from dataclasses import dataclass
 from datetime import date
 
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import Revision, StoredProtocol
-from apps.benchmarks.queries import dataset_of
 from apps.benchmarks.validity import only_valid
 from apps.boards.queries.snapshots import current_snapshot
 from apps.boards.rules.ranking import Row

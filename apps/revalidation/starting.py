@@ -14,8 +14,9 @@ from apps.accounts.access import Actor
 from apps.audit.services import Visibility, record_action, required_reason
 from apps.benchmarks.access import ANONYMOUS
 from apps.benchmarks.gold import current_gold_run, queue_gold_run
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import Benchmark, Environment, GoldRun, Revision, StoredProtocol
-from apps.benchmarks.queries import dataset_of, find_revision, find_track
+from apps.benchmarks.queries import find_revision, find_track
 from apps.benchmarks.services import lock_benchmark, stored_protocol
 from apps.benchmarks.validity import invalidation_of, only_valid
 from apps.revalidation.models import Rescoring, Revalidation

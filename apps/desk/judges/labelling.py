@@ -7,9 +7,9 @@ from django.db import transaction
 
 from apps.accounts.access import Actor
 from apps.audit.services import Visibility, record_action, required_reason
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.judgments import add_correction, add_judgments, stored_judgments
 from apps.benchmarks.models import Benchmark, Revision, StoredProtocol
-from apps.benchmarks.queries import dataset_of
 from apps.benchmarks.services import lock_benchmark
 from apps.desk.judges.services import answers_for, judge_of
 from apps.jobs.services import wake_on_commit

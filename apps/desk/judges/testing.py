@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 
 from apps.accounts.models import User
 from apps.audit.services import record_action
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import Revision, StoredProtocol
-from apps.benchmarks.queries import dataset_of
 from apps.benchmarks.services import lock_benchmark
 from apps.desk.judges.services import judge_of
 from apps.desk.models import JudgeTest

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.judgments import stored_judgments
 from apps.benchmarks.models import Revision, StoredProtocol
-from apps.benchmarks.queries import dataset_of
 from apps.submissions.answers import answers_at
 from apps.submissions.models import Submission
 from paribus.benchmark.dataset import Item

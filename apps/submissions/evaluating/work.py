@@ -11,7 +11,7 @@ from apps.benchmarks.access import ANONYMOUS
 from apps.benchmarks.execution import current_environment, executor_for, items_of
 from apps.benchmarks.gold import gold_outputs
 from apps.benchmarks.gold_access import gold_access
-from apps.benchmarks.queries import dataset_of
+from apps.benchmarks.items.datasets import dataset_of
 from apps.jobs.models import Chunk
 from apps.jobs.work import Work
 from apps.submissions.answers import answers_at, logged_verdicts_at

@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from apps.benchmarks.gold_access import public_dataset
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import Revision
-from apps.benchmarks.queries import dataset_of
 from apps.benchmarks.validity import only_valid
 from apps.submissions.answers import pack_answers
 from apps.submissions.models import AnswerBlock

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from django.contrib.auth.models import AnonymousUser
 
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import Benchmark, Revision
-from apps.benchmarks.queries import dataset_of
 from apps.submissions.queries import submissions_visible_to
 from paribus.kinds.base import Kind
 from paribus.predictions.outputs import outputs_of

@@ -6,8 +6,9 @@ from collections import Counter
 import pytest
 
 from apps.benchmarks.items import datasets, rows
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import GoldResult, GoldRun
-from apps.benchmarks.queries import dataset_of, sample_excerpt
+from apps.benchmarks.queries import sample_excerpt
 from apps.jobs.models import Chunk
 from apps.jobs.services import MAX_CHUNK_SIZE
 from apps.submissions import blocks

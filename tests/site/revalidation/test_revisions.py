@@ -6,8 +6,8 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.models import GoldRun, Revision
-from apps.benchmarks.queries import dataset_of
 from apps.desk.publishing import publish
 from apps.submissions.models import Evaluation
 from paribus import Refusal
