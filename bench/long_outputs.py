@@ -81,7 +81,9 @@ def main(services: bool) -> None:
             )
             lines = runs_of_outputs(items, *runs) if runs else lm_eval_log(items)
             file = write_lines(site.folder / "predictions.jsonl", lines)
-            output, seconds, memory = usage_of([*site.command, "score", manifest, file, "--json"], site.env)
+            output, seconds, memory, _ = usage_of(
+                [*site.command, "score", manifest, file, "--json"], site.env
+            )
             row = f"{name:36} {file.stat().st_size / 1e6:6.0f} {seconds:6.1f} {memory:7.0f}"
             row += f" {json.loads(output)['metrics']['accuracy']:6.2f}"
             if is_sent:
