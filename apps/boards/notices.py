@@ -4,6 +4,7 @@ No event triggers an email. The supervisor calls `send_notices`, which compares 
 the one that was last emailed. So no change is missed, whatever caused it.
 """
 
+from allauth.account.models import EmailAddress
 from django.conf import settings
 from django.core.mail import send_mail
 from django.db import transaction
@@ -12,11 +13,13 @@ from django.db.models import Count, Max
 from apps.accounts.models import User
 from apps.accounts.services import verified_address
 from apps.audit.models import AuditEntry
+from apps.benchmarks.gold_access import gold_access
 from apps.benchmarks.models import Revision
 from apps.boards.links import row_url
 from apps.boards.models import Notice
 from apps.boards.queries.own_submissions import rows_on
 from apps.boards.rules.ranking import Row
+from apps.boards.rules.standing import Standing
 from apps.jobs.models import Job
 from apps.mail.sender import site_subject
 from apps.submissions.models import Event, Submission
@@ -28,6 +31,7 @@ def latest_change() -> object:
     latest_subscription = User.objects.aggregate(Max("notices_since"))
     return (
         latest_subscription,
+        EmailAddress.objects.filter(verified=True).count(),
         Job.objects.aggregate(Count("finished_at")),
         Event.objects.aggregate(Count("id")),
         AuditEntry.objects.count(),
@@ -67,18 +71,40 @@ def _send_notice(user: User, address: str, revision: Revision, row: Row) -> None
         return
     assert user.notices_since
     is_first_notice = not notice.state
-    predates_subscription = max(row.entry.uploaded_at, revision.added_at) < user.notices_since
+    last_job = _last_ended_job(revision, row)
+    # An upload from before the subscription is news if its scoring has ended since.
+    scoring_ended_at = last_job.finished_at if last_job else None
+    times = (row.entry.uploaded_at, revision.added_at, scoring_ended_at)
+    predates_subscription = max(filter(None, times)) < user.notices_since
     is_new_claim = row.entry.is_claim and row.entry.made_for == revision.label
     if is_first_notice and (predates_subscription or is_new_claim):
         return
     subject = site_subject(
         f"{row.entry.system} on {revision.benchmark.slug} {revision}: {row.standing_label}"
     )
-    send_mail(subject, _email_body(row), None, [address])
+    reason = row.reason
+    if last_job and last_job.state in Job.ABANDONED and _lacks_score(row):
+        reason = f"It was not scored. {gold_access(user, revision.benchmark).failure_cause(last_job)}"
+    send_mail(subject, _email_body(row, reason), None, [address])
 
 
-def _email_body(row: Row) -> str:
-    lines = [row.reason]
+def _last_ended_job(revision: Revision, row: Row) -> Job | None:
+    """Return the job of the row's evaluation that ended last, under the revision's current protocol."""
+    jobs = Job.objects.filter(
+        evaluation__submission=row.entry.submission,
+        evaluation__revision=revision,
+        evaluation__protocol=revision.protocol,
+        finished_at__isnull=False,
+    )
+    return jobs.order_by("finished_at").last()
+
+
+def _lacks_score(row: Row) -> bool:
+    return row.standing == Standing.BLOCKED and not row.entry.scored and not row.entry.invalidation
+
+
+def _email_body(row: Row, reason: str) -> str:
+    lines = [reason]
     if row.score is not None:
         lines.append(f"Score: {row.score_text} ({row.metric})")
     lines += [f"Flagged, {flag.name}: {flag.explanation}" for flag in row.flags]

@@ -201,6 +201,7 @@ def test_a_co_owner_acts_for_a_system_until_removed(shop, owner, outsider, chunk
 
 def test_email_goes_once_to_those_who_ask(shop, add_revision, owner, outsider, chunk_worker):
     owner.upload(answers(shop, 1), system="before")
+    chunk_worker.drain()
     for person in (owner, outsider):
         person.user.emailaddress_set.create(email=f"{person.user}@example.org", verified=True)
     owner.browser.post("/accounts/notices", {"wanted": "on"})
