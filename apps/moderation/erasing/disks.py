@@ -1,15 +1,15 @@
 """Erasing what lies outside the tables: stored files, a host's copies and cache, and SQLite's spare pages."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import apsw
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from apps.accounts.models import User
@@ -42,22 +42,27 @@ def erasure() -> Iterator[set[str]]:
 
 
 def clean_this_host() -> None:
-    """Empty this host's result cache and drop its copies of deleted files, if anything was erased since."""
-    times = (
-        Submission.with_removed.aggregate(last=Max("removed_at"))["last"],
-        User.objects.aggregate(last=Max("deleted_at"))["last"],
+    """Empty this host's result cache if answers were erased, and drop its copies of deleted files."""
+    removals = Submission.with_removed.aggregate(
+        of_answers=Max("removed_at", filter=Q(had_file=True)), of_anything=Max("removed_at")
     )
-    last_erasure = max(filter(None, times), default=None)
+    # Anyone can delete an account, so that alone must not cost every host its cache.
+    _clean_after(removals["of_answers"], "cleaned", _empty_result_cache)
+    times = (removals["of_anything"], User.objects.aggregate(last=Max("deleted_at"))["last"])
+    _clean_after(max(filter(None, times), default=None), "cleaned-copies", delete_local_copies)
+
+
+def _clean_after(last_erasure: datetime | None, record_name: str, clean: Callable[[], None]) -> None:
+    """Clean once after an erasure, and once more a little later. A file records how far this host is."""
     if last_erasure is None:
         return
     is_second_cleaning = timezone.now() > last_erasure + _SECOND_CLEANING_AFTER
     state = f"{last_erasure.isoformat()} {'twice' if is_second_cleaning else 'once'}"
-    record = Path(settings.HOME) / "cleaned"
+    record = Path(settings.HOME) / record_name
     try:
         if record.exists() and record.read_text() == state:
             return
-        delete_local_copies()
-        _empty_result_cache()
+        clean()
         record.write_text(state)
     except (OSError, apsw.Error) as error:
         logger.warning("This host's cache could not be cleaned after a removal: %s", error)
