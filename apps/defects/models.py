@@ -88,6 +88,11 @@ class Defect(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("defect", args=[self.pk])
 
+    @property
+    def decision(self) -> str:
+        """Its confirmation or, for a duplicate, that of its original."""
+        return (self.duplicate_of or self).confirmation
+
     @cached_property
     def corrected_in(self) -> Revision | None:
         """The revision that fixes this defect, or None if there is none or it has been invalidated."""

@@ -115,8 +115,12 @@ class Ledger:
         )
 
     def on_item(self, position: int) -> list[Defect]:
-        """Return the defects that name the item at this position."""
-        return [defect for defect in self.defects if position in self.all_positions([defect])]
+        """Return the defects that name the item at this position, except those that were rejected."""
+        return [
+            defect
+            for defect in self.defects
+            if defect.decision != Defect.Confirmation.REJECTED and position in self.all_positions([defect])
+        ]
 
     def _names_in(self, source: Revision) -> ItemNameIndex:
         """Return an index from the names of items in `source` to their positions in this revision."""

@@ -60,6 +60,8 @@ def report(actor: Actor, revision: Revision, **fields: Any) -> Defect:
 def review(actor: Actor, defect: Defect, **fields: Any) -> Defect:
     """Apply a maintainer's edits to a defect, and write what changed to the audit log."""
     lock_benchmark(defect.benchmark)
+    if not Defect.objects.filter(pk=defect.pk).exists():
+        raise Refusal(f"Defect report {defect.pk} has been removed.")
     defect.refresh_from_db()
     if "names" in fields:
         fields["names"] = _split_item_names(defect, fields["names"])

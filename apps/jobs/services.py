@@ -136,9 +136,9 @@ def fail(job: Job, cause: str, details: str = "") -> None:
     job.chunks.all().delete()
 
 
-def cancel(job: Job) -> None:
-    """Mark a locked job as cancelled by its owner, and drop its remaining work."""
-    _end(job, Job.State.CANCELLED, "Cancelled by its owner.")
+def cancel(job: Job, cause: str = "Cancelled by its owner.") -> None:
+    """Mark a locked job as cancelled, and drop its remaining work. The site will not queue it again."""
+    _end(job, Job.State.CANCELLED, cause)
     job.chunks.all().delete()
 
 

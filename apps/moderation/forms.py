@@ -1,4 +1,4 @@
-"""The forms for removing a submission, suspending an account and deleting one's own."""
+"""The forms for removing a submission or a defect report, suspending an account and deleting one's own."""
 
 from allauth.account.adapter import get_adapter
 from django import forms
@@ -11,6 +11,12 @@ from apps.web.forms import textarea_field
 class RemovalForm(forms.Form):
     reason = textarea_field(
         "Reason", "Whoever could see the submission will read this, so do not repeat its text.", required=True
+    )
+
+
+class ReportRemovalForm(forms.Form):
+    reason = textarea_field(
+        "Reason", "It goes into the audit log, so do not repeat the report's text.", required=True
     )
 
 
@@ -31,10 +37,12 @@ class DeletionForm(forms.Form):
     )
     name = forms.CharField(label="Your user name", help_text="Type it to confirm.")
 
-    def __init__(self, user: User, data: QueryDict | None) -> None:
+    def __init__(self, user: User, data: QueryDict | None, *, has_public_entries: bool) -> None:
         super().__init__(data)
         self._user = user
         del self.fields["name" if user.has_usable_password() else "password"]
+        if not has_public_entries:
+            del self.fields["public_entries"]
 
     def clean_password(self) -> None:
         # The adapter counts failures, so this form allows no more guesses than signing in does.

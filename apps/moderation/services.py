@@ -1,4 +1,4 @@
-"""The services that remove a submission, suspend an account, lift a suspension and delete an account."""
+"""The services that remove a submission or a defect report, and that suspend or delete an account."""
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -10,12 +10,14 @@ from apps.accounts.services import find_user
 from apps.audit.services import Visibility, record_action, required_reason
 from apps.benchmarks.models import Benchmark
 from apps.benchmarks.services import lock_benchmark
+from apps.defects.models import Defect
+from apps.defects.queries import get_defect
 from apps.desk.drafts.services import GOLD_CHECK_TASK
 from apps.desk.judges.testing import JUDGE_TEST_TASK
 from apps.desk.trials import TRIAL_TASK
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
-from apps.moderation.erasing import accounts
+from apps.moderation.erasing import accounts, defects
 from apps.moderation.erasing.disks import erasure
 from apps.moderation.erasing.log import SITE_LOG
 from apps.moderation.erasing.submissions import erase_submissions
@@ -27,6 +29,7 @@ from paribus.errors import Refusal, field_refusal, quoted
 from paribus.text import sanitize
 
 _DELETION_REASON = "Its owner deleted their account."
+_DELETION_BY_MAINTAINER_REASON = "A maintainer deleted its owner's account."
 _DESK_TASKS = (TRIAL_TASK, GOLD_CHECK_TASK, JUDGE_TEST_TASK)
 
 
@@ -43,6 +46,18 @@ def remove_submission(actor: Actor, number: int, reason: str) -> bool:
             return False
         file_hashes |= erase_submissions(actor, benchmark, [submission], reason)
     return True
+
+
+def remove_report(actor: Actor, number: int, reason: str) -> Benchmark:
+    """Erase a defect report, and return its benchmark. The caller checks the permission."""
+    reason = required_reason(reason)
+    with erasure():
+        benchmark = lock_benchmark(get_defect(number).benchmark)
+        # It is read again, since another maintainer may have removed it while this one waited for the lock.
+        defects.erase_reports([get_defect(number)])
+        summary = f"Removed defect report {number}."
+        record_action(actor, benchmark.slug, "remove", summary, reason=reason, visibility=Visibility.GOLD)
+    return benchmark
 
 
 @transaction.atomic
@@ -89,17 +104,64 @@ def delete_account(user: User, *, remove_public: bool) -> None:
         if user.deleted_at:
             return
         check_is_not_last_maintainer(user)
-        accounts.end_access(user)
-        _cancel_desk_work(user)
-        unwanted = private_uploads_of(user)
         if remove_public:
-            unwanted |= public_entries_of(user)
-        for benchmark in benchmarks:
-            if submissions := list(unwanted.filter(benchmark=benchmark).order_by("id")):
-                file_hashes |= erase_submissions(user, benchmark, submissions, _DELETION_REASON)
-        file_hashes |= accounts.erase_drafts(user)
-        accounts.erase_defect_reports(user, remove_unreviewed=remove_public)
-        accounts.erase_identity(user)
+            defects.erase_reports(reports_not_taken_up(user))
+        file_hashes |= _erase_account(user, user, benchmarks, _DELETION_REASON, remove_public=remove_public)
+
+
+def delete_suspended_account(actor: Actor, name: str) -> User:
+    """Erase a suspended account with its entries and its unconfirmed reports, and return what is left."""
+    with erasure() as file_hashes:
+        benchmarks = _lock_all_benchmarks()
+        # The lock keeps the suspension from being lifted meanwhile.
+        user = User.objects.select_for_update(no_key=True).get(pk=_find_account(name).pk)
+        if not user.suspended_at:
+            raise Refusal(f"{user} is not suspended. Suspend the account first: paribus desk suspend {user}")
+        defects.erase_reports(unconfirmed_reports_of(user))
+        reason = _DELETION_BY_MAINTAINER_REASON
+        file_hashes |= _erase_account(actor, user, benchmarks, reason, remove_public=True)
+        user.refresh_from_db()
+        summary = f"Deleted a suspended account, which is now {user}."
+        record_action(actor, SITE_LOG, "delete", summary, visibility=Visibility.PRIVATE)
+    return user
+
+
+def _erase_account(
+    actor: Actor, user: User, locked_benchmarks: list[Benchmark], reason: str, *, remove_public: bool
+) -> set[str]:
+    """Erase an account and its submissions, and return the hashes of the files that they had."""
+    accounts.end_access(user)
+    _cancel_desk_work(user)
+    unwanted = private_uploads_of(user)
+    if remove_public:
+        unwanted |= public_entries_of(user)
+    file_hashes: set[str] = set()
+    for benchmark in locked_benchmarks:
+        if submissions := list(unwanted.filter(benchmark=benchmark).order_by("id")):
+            file_hashes |= erase_submissions(actor, benchmark, submissions, reason)
+    file_hashes |= accounts.erase_drafts(user)
+    defects.erase_credits(user)
+    accounts.erase_identity(user)
+    return file_hashes
+
+
+def unconfirmed_reports_of(user: User) -> list[Defect]:
+    """Return a user's defect reports that are neither confirmed nor duplicates of a confirmed one."""
+    reports = Defect.objects.filter(reported_by=user).select_related("benchmark", "duplicate_of")
+    return [report for report in reports if report.decision != Defect.Confirmation.CONFIRMED]
+
+
+def reports_not_taken_up(user: User) -> list[Defect]:
+    """Return a user's defect reports that were rejected, or that no maintainer has worked on."""
+    untouched = Defect.objects.filter(
+        reported_by=user, reviewed_at=None, trials=None, drafts=None, duplicates=None
+    )
+    untouched_ids = set(untouched.values_list("id", flat=True))
+    return [
+        report
+        for report in unconfirmed_reports_of(user)
+        if report.decision == Defect.Confirmation.REJECTED or report.pk in untouched_ids
+    ]
 
 
 def private_uploads_of(user: User) -> QuerySet[Submission]:
@@ -122,9 +184,7 @@ def check_is_not_last_maintainer(user: User) -> None:
         # The lock keeps two maintainers who leave at once from each counting on the other.
         maintainers = User.objects.filter(is_superuser=True, is_active=True).order_by("id")
         if list(maintainers.select_for_update(no_key=True)) == [user]:
-            raise Refusal(
-                f"{user} is the site's last maintainer. First run paribus add-user NAME --maintainer."
-            )
+            raise Refusal(f"{user} is the site's last maintainer. First run paribus add-user NAME --admin.")
 
 
 def _is_public() -> Exists:
@@ -165,5 +225,4 @@ def _cancel_desk_work(user: User) -> None:
 def _cancel(locked_jobs: list[Job]) -> None:
     for job in locked_jobs:
         if job.unfinished:
-            jobs.cancel(job)
-            Job.objects.filter(pk=job.pk).update(cause="Cancelled, because its sender's account was closed.")
+            jobs.cancel(job, "Cancelled, because its sender's account was closed.")

@@ -1,4 +1,4 @@
-"""The pages that remove a submission, suspend an account or lift that, and delete one's own account."""
+"""The pages that cancel scoring, remove a submission or a defect report, and suspend or delete an account."""
 
 from typing import Any
 
@@ -6,19 +6,23 @@ from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import Forbidden
+from apps.accounts.form_guards import confirmation_page
 from apps.accounts.models import User
 from apps.accounts.views import signed_in_user
 from apps.audit.models import AuditEntry
 from apps.benchmarks.access import require_maintainer
+from apps.defects.queries import find_defect
 from apps.moderation import services
 from apps.moderation.erasing.log import SITE_LOG
-from apps.moderation.forms import DeletionForm, RemovalForm, SuspensionForm
+from apps.moderation.forms import DeletionForm, RemovalForm, ReportRemovalForm, SuspensionForm
+from apps.moderation.queries import suspended_accounts
+from apps.submissions.actions import perform_action
 from apps.submissions.fields import describe_submission
 from apps.submissions.models import Submission
 from apps.submissions.queries import find_submission
@@ -47,6 +51,35 @@ def remove_submission(request: HttpRequest, number: int) -> HttpResponse:
 
 
 @login_required
+def cancel_scoring(request: HttpRequest, number: int) -> HttpResponse:
+    """Ask a maintainer for confirmation on GET, and cancel a submission's waiting scoring on POST."""
+    submission = find_submission(request.user, number)
+    user = require_maintainer(request.user, submission.benchmark)
+    if request.method == "POST":
+        perform_action(user, submission, "cancel")
+        return redirect(submission)
+    return confirmation_page(
+        request,
+        question=f"Cancel the scoring of submission {number}, of {submission.system}?",
+        consequence="It is not scored, and leaves the boards. It still counts against any quota and "
+        "attempts. Its owner can queue it again: to prevent that, remove it.",
+        button="Cancel the scoring",
+        back=submission.get_absolute_url(),
+    )
+
+
+@login_required
+def remove_report(request: HttpRequest, number: int) -> HttpResponse:
+    defect = find_defect(request.user, number)
+    user = require_maintainer(request.user, defect.benchmark)
+    form = ReportRemovalForm(post_data(request))
+    if benchmark := submit_form(form, lambda fields: services.remove_report(user, number, fields["reason"])):
+        messages.info(request, f"Defect report {number} is removed.")
+        return redirect("defects", benchmark.slug)
+    return render(request, "moderation/remove_report.html", {"form": form, "defect": defect})
+
+
+@login_required
 def suspensions(request: HttpRequest) -> HttpResponse:
     """List the suspended accounts, with the form that suspends one."""
     maintainer = _site_maintainer(request)
@@ -56,7 +89,7 @@ def suspensions(request: HttpRequest) -> HttpResponse:
         return redirect("suspensions")
     context = {
         "form": form,
-        "suspended": User.objects.exclude(suspended_at=None).order_by("-suspended_at"),
+        "suspended": suspended_accounts(),
         "entries": AuditEntry.objects.filter(benchmark=SITE_LOG).select_related("actor")[:_MAX_LOG_ENTRIES],
     }
     return render(request, "moderation/suspensions.html", context)
@@ -70,15 +103,34 @@ def lift_suspension(request: HttpRequest) -> HttpResponse:
     return redirect("suspensions")
 
 
+@login_required
+def delete_suspended(request: HttpRequest, number: int) -> HttpResponse:
+    """Show what deleting a suspended account erases on GET, and delete it on POST."""
+    maintainer = _site_maintainer(request)
+    account = get_object_or_404(User.objects.exclude(suspended_at=None), pk=number)
+    if request.method == "POST":
+        deleted = services.delete_suspended_account(maintainer, account.username)
+        messages.info(request, f"The account is deleted. The log and past boards call it {deleted}.")
+        return redirect("suspensions")
+    context = {
+        "account": account,
+        "private_count": services.private_uploads_of(account).count(),
+        "public_count": services.public_entries_of(account).count(),
+        "reports": services.unconfirmed_reports_of(account),
+    }
+    return render(request, "moderation/delete_suspended.html", context)
+
+
 @sensitive_post_parameters("password")
 @login_required
 @never_cache
 def delete_account(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
-    form = DeletionForm(user, post_data(request))
+    public_count = services.public_entries_of(user).count()
+    form = DeletionForm(user, post_data(request), has_public_entries=public_count > 0)
 
     def delete(fields: dict[str, Any]) -> bool:
-        services.delete_account(user, remove_public=fields["public_entries"] == "remove")
+        services.delete_account(user, remove_public=fields.get("public_entries") != "keep")
         return True
 
     if submit_form(form, delete):
@@ -88,7 +140,8 @@ def delete_account(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "private_count": services.private_uploads_of(user).count(),
-        "public_count": services.public_entries_of(user).count(),
+        "public_count": public_count,
+        "report_count": len(services.reports_not_taken_up(user)),
     }
     return render(request, "moderation/delete_account.html", context)
 
@@ -96,5 +149,5 @@ def delete_account(request: HttpRequest) -> HttpResponse:
 def _site_maintainer(request: HttpRequest) -> User:
     user = signed_in_user(request)
     if not user.is_maintainer:
-        raise Forbidden("Only the site's maintainers can suspend an account, or lift a suspension.")
+        raise Forbidden("Only the site's maintainers can suspend or delete an account, or lift a suspension.")
     return user

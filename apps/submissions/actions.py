@@ -11,6 +11,7 @@ from django.db import transaction
 from apps.accounts.access import Forbidden
 from apps.accounts.models import User
 from apps.audit.services import Visibility, record_action, required_reason
+from apps.benchmarks.access import maintains
 from apps.benchmarks.queries import claim_scale, find_revision
 from apps.benchmarks.services import lock_benchmark
 from apps.jobs import services as jobs
@@ -41,7 +42,11 @@ def perform_action(user: User, submission: Submission, action: str) -> None:
     """Check the user's permission, then publish, withdraw or cancel the submission.
 
     A maintainer who does this to an imported claim acts for someone else, so that goes into the audit log.
+    A maintainer may also cancel anyone's waiting submission, which is logged too.
     """
+    if action == "cancel" and maintains(user, submission.benchmark) and not may_manage(user, submission):
+        _cancel_as_maintainer(submission, user)
+        return
     check_may_manage_submission(user, submission)
     lock_benchmark(submission.benchmark)
     _check_not_removed(submission)
@@ -143,14 +148,44 @@ def withdraw(submission: Submission, user: User) -> None:
 
 def cancel(submission: Submission, user: User) -> None:
     """Stop the scoring of a submission that has no score yet, and take it off the boards."""
-    job_ids = submission.evaluations.order_by("job").values_list("job", flat=True)
-    locked_jobs = [jobs.lock_job(job_id) for job_id in job_ids]
+    locked_jobs = _lock_jobs(submission)
     if submission.is_claim or any(job.state == Job.State.DONE for job in locked_jobs):
         raise Refusal(f"Submission {submission.pk} is not waiting to be scored. It can be withdrawn instead.")
     for job in locked_jobs:
         if job.unfinished:
             jobs.cancel(job)
     _remove_from_boards(submission, user)
+
+
+def _cancel_as_maintainer(submission: Submission, maintainer: User) -> None:
+    """Cancel another user's waiting submission. One that is not waiting never leaves the boards this way."""
+    lock_benchmark(submission.benchmark)
+    _check_not_removed(submission)
+    locked_jobs = _lock_jobs(submission)
+    if submission.is_claim or any(job.state == Job.State.DONE for job in locked_jobs):
+        raise Refusal(
+            f"Submission {submission.pk} is not waiting for its first score. "
+            "You can exclude it, remove it, or cancel a revalidation that is scoring it again."
+        )
+    waiting_jobs = [job for job in locked_jobs if job.unfinished]
+    if not waiting_jobs:
+        return
+    for job in waiting_jobs:
+        jobs.cancel(job, "Cancelled by a maintainer.")
+    _remove_from_boards(submission, maintainer)
+    record_action(
+        maintainer,
+        submission.benchmark.slug,
+        "stop",
+        f"Cancelled the scoring of submission {submission.pk}.",
+        link=submission.get_absolute_url(),
+        visibility=Visibility.PRIVATE if submission.is_private else Visibility.PUBLIC,
+    )
+
+
+def _lock_jobs(submission: Submission) -> list[Job]:
+    job_ids = submission.evaluations.order_by("job").values_list("job", flat=True)
+    return [jobs.lock_job(job_id) for job_id in job_ids]
 
 
 def is_on_boards(submission: Submission) -> bool:

@@ -47,11 +47,28 @@ def report(number: int, wait: bool) -> None:
 @click.command("cancel")
 @click.argument("number", metavar="ID", type=RECORD_ID)
 def cancel(number: int) -> None:
-    """Stop a revalidation. What it has scored stays."""
-    from apps.revalidation import progress, reports
+    """Stop a revalidation. What it has scored stays.
 
-    progress.cancel(None, reports.find_revalidation(number))
+    To stop the scoring of a submission, use `paribus cancel`.
+    """
+    from apps.jobs.models import Job
+    from apps.revalidation import progress, reports
+    from apps.submissions.models import Submission
+
+    submission = Submission.objects.filter(pk=number)
+    hint = (
+        f"To stop the scoring of submission {number}, run `paribus cancel {number}` "
+        "with a maintainer's token, or use its page."
+    )
+    try:
+        progress.cancel(None, reports.find_revalidation(number))
+    except Refusal as refusal:
+        if submission.exists():
+            raise Refusal(f"{refusal} {hint}") from None
+        raise
     echo_sanitized(f"Revalidation {number} is cancelled.")
+    if submission.filter(evaluations__job__state__in=Job.UNFINISHED).exists():
+        echo_sanitized(hint)
 
 
 @click.command("lineage")

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from apps.accounts.models import Invitation, User
 from apps.boards.models import Notice
-from apps.defects.models import Defect
 from apps.desk.claims.kept_tables import forget_tables
 from apps.desk.drafts.services import mark_discarded
 from apps.desk.models import Draft, ItemsUpload, KeptTable
@@ -43,17 +42,6 @@ def erase_drafts(user: User) -> set[str]:
     hashes.update(uploads.values_list("file", flat=True))
     uploads.delete()
     return hashes
-
-
-def erase_defect_reports(user: User, *, remove_unreviewed: bool) -> None:
-    """Take the credit off a user's reports. One that a maintainer has taken up belongs to the ledger."""
-    reports = Defect.objects.filter(reported_by=user)
-    if remove_unreviewed:
-        reports.filter(reviewed_at=None, trials=None, drafts=None, duplicates=None).delete()
-    credited = reports | Defect.objects.filter(reporter__iexact=user.username)
-    # An imported record credits whoever its source does.
-    credited.filter(pk__in=[defect.pk for defect in credited if not defect.record]).update(reporter="")
-    reports.update(reported_by=None)
 
 
 def erase_identity(user: User) -> None:

@@ -14,7 +14,7 @@ ERASED = "Erased."
 """What stands in place of a text that must not be empty."""
 
 _ERASABLE_FIELDS: dict[type[Model], set[str]] = {
-    AuditEntry: {"summary", "reason"},
+    AuditEntry: {"summary", "reason", "link"},
     Correction: {"former"},
     JudgmentCorrection: {"reasoning"},
     StoredJudgment: {"reasoning"},

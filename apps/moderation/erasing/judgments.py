@@ -8,6 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from django.db.models import QuerySet
+
 from apps.audit.models import AuditEntry
 from apps.benchmarks.models import Benchmark, StoredJudgment
 from apps.benchmarks.models.judgments import JudgmentCorrection, StoredJudgeFailure
@@ -29,25 +31,57 @@ _KEYS_AT_ONCE = 500
 
 def erase_reasoning(benchmark: Benchmark, submissions: Sequence[Submission]) -> None:
     """Erase the reasoning about each answer that only these submissions give. They must still have it."""
-    evaluations = Evaluation.objects.filter(revision__benchmark=benchmark).select_related(
-        "submission", "revision__benchmark", "protocol", "job"
-    )
+    evaluations = _evaluations_on(benchmark)
+    judged_trials = _judged_trials_on(benchmark)
+    requests = [
+        request
+        for evaluation in evaluations.filter(submission__in=submissions)
+        for request in _requests_about(evaluation, judged_trials)
+    ]
+    _erase_unshared(benchmark, requests, evaluations.exclude(submission__in=submissions), judged_trials)
+
+
+def erase_reasoning_of_trials(benchmark: Benchmark, trials: Sequence[Trial]) -> None:
+    """Erase the reasoning that only these trials asked for. Once they are deleted, nothing could find it."""
+    evaluations = _evaluations_on(benchmark)
+    requests: list[tuple[str, bool]] = []
+    for trial in trials:
+        if not trial.protocol.rules.judge:
+            continue
+        for evaluation in evaluations.filter(pk__in=trial.evaluation_ids, submission__removed_at=None):
+            with suppress(ScorerFailure):
+                keys = _keys_in_trial(trial, evaluation.submission)
+                requests += [(key, trial.job.state != Job.State.DONE) for key in keys]
+    if requests:
+        other_trials = [trial for trial in _judged_trials_on(benchmark) if trial not in trials]
+        _erase_unshared(benchmark, requests, evaluations, other_trials)
+
+
+def _evaluations_on(benchmark: Benchmark) -> QuerySet[Evaluation]:
+    evaluations = Evaluation.objects.filter(revision__benchmark=benchmark)
+    return evaluations.select_related("submission", "revision__benchmark", "protocol", "job")
+
+
+def _judged_trials_on(benchmark: Benchmark) -> list[Trial]:
     trials = Trial.objects.filter(defect__benchmark=benchmark).select_related(
         "item__revision", "protocol", "job"
     )
-    judged_trials = [trial for trial in trials if trial.protocol.rules.judge]
-    keys: set[str] = set()
-    unjudged_keys: set[str] = set()
-    for evaluation in evaluations.filter(submission__in=submissions):
-        for key, may_be_under_way in _requests_about(evaluation, judged_trials):
-            keys.add(key)
-            if may_be_under_way:
-                unjudged_keys.add(key)
-    others = evaluations.filter(submission__removed_at=None).exclude(submission__in=submissions)
-    for evaluation in others.iterator(100):
+    return [trial for trial in trials if trial.protocol.rules.judge]
+
+
+def _erase_unshared(
+    benchmark: Benchmark,
+    requests: Sequence[tuple[str, bool]],
+    other_evaluations: QuerySet[Evaluation],
+    other_trials: Sequence[Trial],
+) -> None:
+    """Erase the replies to these requests, except those that the other evaluations and trials also make."""
+    keys = {key for key, _ in requests}
+    unjudged_keys = {key for key, may_be_under_way in requests if may_be_under_way}
+    for evaluation in other_evaluations.filter(submission__removed_at=None).iterator(100):
         if not keys:
             return
-        keys -= {key for key, _ in _requests_about(evaluation, judged_trials)}
+        keys -= {key for key, _ in _requests_about(evaluation, other_trials)}
 
     UnjudgedRemovedAnswer.objects.bulk_create(
         [UnjudgedRemovedAnswer(benchmark=benchmark, key=key) for key in keys & unjudged_keys],

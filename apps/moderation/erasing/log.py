@@ -28,6 +28,7 @@ _ABOUT_SUBMISSION = {
     "lift": "Lifted the exclusion of {}.",
     "publish": "Chose to publish the claim in {}.",
     "restore": "Restored an evaluation of {}.",
+    "stop": "Cancelled the scoring of {}.",
     "withdraw": "Chose to withdraw the claim in {}.",
 }
 

@@ -8,7 +8,7 @@ from apps.defects.services import report
 from apps.desk.models import JudgeTest
 from apps.jobs.chunk_worker import ChunkWorker
 from apps.jobs.models import Chunk
-from apps.moderation.services import remove_submission, suspend
+from apps.moderation.services import remove_report, remove_submission, suspend
 from apps.revalidation.starting import Scope, revalidate
 from tests.support import judge_services as services
 from tests.support.judges import JUDGE, completion, error
@@ -161,6 +161,22 @@ def test_a_removal_erases_what_the_judge_said_in_a_trial(revision, judge, owner,
     assert columns_holding("xyzzy") & {"StoredJudgment.reasoning", "StoredJudgeFailure.message"}
     remove_submission(None, number, "Spam.")
     assert columns_holding("xyzzy") == set()
+
+
+def test_removing_a_report_erases_what_the_judge_said_only_in_its_trial(
+    revision, judge, owner, maintainer, drain
+):
+    judge.faults += [completion('{"reasoning": "It is plugh.", "label": "no"}')]
+    owner.upload(answering("x", "b"))
+    drain()
+    defect = report(None, revision, title="T", names=["q0"])
+    judge.faults += [completion('{"reasoning": "Gold is xyzzy.", "label": "no"}')]
+    maintainer.fill(f"/defects/{defect.pk}/try", name="q0", revision="v1", gold="xyzzy")
+    drain()
+    assert "StoredJudgment.reasoning" in columns_holding("xyzzy")
+    remove_report(None, defect.pk, "Spam.")
+    assert columns_holding("xyzzy") == set()
+    assert "StoredJudgment.reasoning" in columns_holding("plugh")
 
 
 def test_a_suspension_cancels_a_waiting_test(revision, judge, maintainer, drain):

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.benchmarks.models import Benchmark, Revision
-from apps.defects.services import report
+from apps.defects.services import report, review
 from apps.desk.claims.kept_tables import keep_table
 from apps.desk.claims.services import import_claims
 from apps.desk.exclusions import exclude, lift_exclusion
@@ -19,7 +19,7 @@ from apps.desk.settings.services import set_maintainer
 from apps.desk.spreadsheets.uploads import keep_upload
 from apps.desk.trials import begin_trial
 from apps.mail.models import QueuedEmail
-from apps.moderation.services import lift_suspension, remove_submission, suspend
+from apps.moderation.services import delete_account, lift_suspension, remove_submission, suspend
 from apps.revalidation.lineage import invalidate, restore
 from apps.revalidation.starting import Scope, revalidate
 from apps.submissions.actions import correct_submission
@@ -137,6 +137,36 @@ def test_nothing_is_left_of_a_deleted_account(shop, outsider, maintainer, settle
     page = leaver.fill("/accounts/delete", public_entries="remove", password=leaver.password)
     assert "Your account is deleted." in page.text()
     assert_nothing_is_left(maintainer, public, past, tmp_path)
+
+
+def test_nothing_is_left_of_an_account_that_a_maintainer_deleted(
+    shop, outsider, maintainer, settle, tmp_path
+):
+    public = outsider.upload(answers(shop, 5), system="Honest")
+    spammer = Person(f"mx-{MARKER}")
+    number = plant(spammer, shop, settle)
+    spammer.upload(answers(shop, 2), system=f"More {MARKER}")
+    spam = report(spammer.user, Revision.objects.get(), title=MARKER, summary=MARKER, names=["101"])
+    review(None, spam, confirmation="rejected")
+    settle()
+    past = timezone.now()
+    remove_submission(None, number, "Spam.")
+    suspend(None, spammer.user.username, MARKER)
+
+    assert "The account is deleted." in maintainer.fill(f"/desk/suspensions/{spammer.user.pk}/delete").text()
+    assert_nothing_is_left(maintainer, public, past, tmp_path)
+
+
+def test_the_result_cache_stays_unless_answers_are_erased(shop, owner, outsider, settle):
+    number = owner.upload(answers(shop, 5))
+    outsider.upload(claimed_score=50)
+    settle()
+    count = cached_result_count()
+    delete_account(outsider.user, remove_public=True)
+    delete_account(owner.user, remove_public=False)
+    assert cached_result_count() == count > 0
+    remove_submission(None, number, "Spam.")
+    assert cached_result_count() == 0
 
 
 def test_nothing_is_left_of_an_imported_claim(shop):
