@@ -97,7 +97,7 @@ def test_the_server_is_killed(any_site, victims):
 def test_a_paused_worker_wakes_after_its_lease(any_site):
     token = prepare(any_site)
     any_site.serve("--no-worker")
-    first = any_site.worker("first-host")
+    first = any_site.worker("first-host", PARIBUS_LOG_LEVEL="info")
     number = upload_and_wait_for_first_chunk(any_site, token)
     (paused,) = descendants(first.pid, WORKER)
     pause_outside_a_transaction(any_site, paused)
@@ -106,7 +106,8 @@ def test_a_paused_worker_wakes_after_its_lease(any_site):
     before = any_site.results()
 
     os.kill(paused, signal.SIGCONT)
-    wait_for(lambda: "the lease was lost" in first.log.read_text(), "the late worker to give up")
+    # It learns that either when it saves, or from its heartbeat while it still works.
+    wait_for(lambda: "lease was lost" in first.log.read_text(), "the late worker to give up")
     assert any_site.results() == before
     assert_scored_once(any_site, number)
 

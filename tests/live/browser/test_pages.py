@@ -87,7 +87,7 @@ def test_the_first_screen_of_a_board_has_the_answer_and_the_top_rows(demo, page)
         "#leader",
         "#luck",
         "#higher",
-        f"{third_row} .score",
+        f"{third_row} .score a",
         f"{third_row} .whisker",
     ):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)

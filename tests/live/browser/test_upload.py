@@ -58,7 +58,8 @@ def test_from_sign_in_to_a_ranked_board(bird, site, page, tmp_path):
     page.get_by_role("button", name="Upload").click()
     expect(page.locator("#outcome")).to_contain_text("83/140 correct")
     expect(page.locator("#neighbours tbody tr")).to_have_text(
-        ["1 gpt-4-32k owner 60.00 84/140", "2 gpt-4 owner 59.29 83/140"], use_inner_text=True
+        ["1 gpt-4-32k owner 60.00 51.7 to 67.7 84/140", "2 gpt-4 owner 59.29 51.0 to 67.1 ≈ leader 83/140"],
+        use_inner_text=True,
     )
     assert len(loads) == 1
 

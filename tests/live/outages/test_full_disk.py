@@ -39,13 +39,24 @@ def site_on_small_disk(tmp_path, migrated_home):
 
 def start(site, setting):
     """Put what a setting names on the small disk, start the site with a benchmark, and return a token."""
-    if setting == "PARIBUS_HOME":
-        shutil.copytree(site.home, site.disk, dirs_exist_ok=True)
-    site.env[setting] = str(site.small)
+    if setting != "PARIBUS_HOME":
+        site.env[setting] = str(site.small)
     site.run("add-revision", write_benchmark(site.folder / "v1", ITEMS))
+    if setting == "PARIBUS_HOME":
+        shutil.copytree(site.home, site.disk, dirs_exist_ok=True, ignore=shutil.ignore_patterns("cache.*"))
+        site.env[setting] = str(site.small)
     _, token = site.add_user("owner")
     site.serve("--no-worker")
     return token
+
+
+def file_that_compresses_to(size):
+    """Return predictions of random digits, which compress to half."""
+    digits = random.Random(0)
+    bytes_for_each = int(size / len(ITEMS))
+    return json.dumps(
+        {item["question_id"]: f"SELECT '{digits.randbytes(bytes_for_each).hex()}'" for item in ITEMS}
+    )
 
 
 def check_refusal_leaves_nothing(site, token, content):
@@ -65,7 +76,7 @@ def check_refusal_leaves_nothing(site, token, content):
 def test_a_file_that_does_not_fit(site_on_small_disk, setting):
     site = site_on_small_disk
     token = start(site, setting)
-    content = json.dumps(answers(ITEMS, 1)) + " " * 28_000_000
+    content = file_that_compresses_to(18_000_000)
     if setting == "TMPDIR":
         form = encode_multipart(BOUNDARY, {"file": SimpleUploadedFile("p.json", content.encode())})
         status, page = site.request(
@@ -78,10 +89,7 @@ def test_a_file_that_does_not_fit(site_on_small_disk, setting):
 def test_a_file_that_fits_while_its_answers_do_not(site_on_small_disk):
     site = site_on_small_disk
     token = start(site, "PARIBUS_HOME")
-    # Random digits compress to half, so the file and its answers need 1.5 times its size.
-    bytes_for_each = int(0.8 * shutil.disk_usage(site.disk).free / len(ITEMS) / 2)
-    digits = random.Random(0)
-    predictions = {
-        item["question_id"]: f"SELECT '{digits.randbytes(bytes_for_each).hex()}'" for item in ITEMS
-    }
-    check_refusal_leaves_nothing(site, token, json.dumps(predictions))
+    # The file and its answers each take that much.
+    check_refusal_leaves_nothing(
+        site, token, file_that_compresses_to(0.65 * shutil.disk_usage(site.disk).free)
+    )
