@@ -6,6 +6,7 @@ import pytest
 from django import forms
 from django.urls import get_resolver
 
+from apps.accounts.password_reset import NewPasswordForm
 from apps.benchmarks.models import Benchmark, Revision
 from apps.defects.forms import ReviewForm
 from apps.defects.services import report
@@ -83,6 +84,7 @@ EXEMPT = {
     "RemovalForm": "It shows no stored value, and its page names one submission.",
     "ReportRemovalForm": "It shows no stored value, and its page names one report.",
     "SuspensionForm": "It shows no stored value, and names one account.",
+    NewPasswordForm.__name__: "It shows no stored value. allauth imports it only when it is first used.",
     "UploadForm": "It adds a submission.",
     "ReportForm": "It adds a defect.",
     "TrialForm": "It adds a trial, which changes no score.",
