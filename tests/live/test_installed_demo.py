@@ -56,7 +56,7 @@ def test_the_demo_from_a_wheel(tmp_path, page):
 
         user, password = re.search(r"Sign in as (\S+) with the password (\S+)", printed).groups()
         page.goto(re.search(r"http://\S+", printed)[0])
-        expect(page.locator("#scores .bars .point")).to_have_count(6)
+        expect(page.locator("#verdict-mix svg text", has_text="Curlew")).to_have_count(1)
         page.get_by_role("link", name="Sign in").click()
         page.get_by_label("Username").fill(user)
         page.get_by_label("Password").fill(password)

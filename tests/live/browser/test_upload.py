@@ -64,11 +64,11 @@ def test_from_sign_in_to_a_ranked_board(bird, site, page, tmp_path):
     assert len(loads) == 1
 
     page.get_by_role("link", name="the single-call board of 2024-06").click()
-    expect(page.locator("#ranked-table tbody th a")).to_have_text(["gpt-4-32k", "gpt-4"])
+    expect(page.locator("#ranked-table tbody th a bdi")).to_have_text(["gpt-4-32k", "gpt-4"])
     expect(page.locator("#unranked-table tbody tr")).to_contain_text(
         ["would place 1st of 3", "Made for 2026-plat"]
     )
-    expect(page.locator("#scores .bars .point")).to_have_count(3)
+    expect(page.locator("#ranked-table .whisker")).to_have_count(2)
     page.get_by_role("navigation", name="Track").get_by_role("link", name="system").click()
     expect(page).to_have_url(f"{site.url}/benchmarks/{SLUG}/board?revision=2024-06&track=system")
-    expect(page.locator("#ranked-table tbody th a")).to_have_text(["other track"])
+    expect(page.locator("#ranked-table tbody th a bdi")).to_have_text(["other track"])
