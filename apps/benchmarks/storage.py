@@ -9,7 +9,6 @@ cache keeps it from being collected as unused.
 
 import fcntl
 import hashlib
-import io
 import logging
 import secrets
 import shutil
@@ -33,7 +32,7 @@ from paribus.benchmark.dataset import DataFile
 from paribus.benchmark.hashing import stream_sha256
 from paribus.errors import HostFailure, ServiceUnavailable
 from paribus.files import file_signature
-from paribus.formats.unpacking import TemporaryCopy
+from paribus.formats.unpacking import TemporaryCopy, size_of
 from paribus.zstd import zstd
 
 HOLD_SECONDS = 6 * 3600
@@ -55,7 +54,7 @@ def store(file: IO[bytes], *, compress: bool = False) -> StoredFile:
     with transaction.atomic():
         # The lock waits for a deletion that began before the hold was taken.
         existing = StoredFile.objects.select_for_update().filter(sha256=sha256).first()
-    size = file.seek(0, io.SEEK_END)
+    size = size_of(file)
     file.seek(0)
     with _storage_errors("The file could not be stored"):
         if existing and _is_intact(existing):
@@ -178,7 +177,7 @@ def check_available(stored: StoredFile) -> None:
     """Raise `ServiceUnavailable` if storage is down, or has lost the file or a part of it."""
     if stored.location.endswith(_COMPRESSED_SUFFIX):
         with open_stored(stored) as file:
-            size = file.seek(0, io.SEEK_END)
+            size = size_of(file)
     else:
         with _storage_errors(_cannot_read(stored)):
             size = default_storage.size(stored.location)

@@ -1,6 +1,5 @@
 """Collects the stored files that nothing refers to. The supervisor runs this every hour."""
 
-import hashlib
 import re
 import time
 from contextlib import suppress
@@ -11,6 +10,7 @@ from django.conf import settings
 from apps.benchmarks.folder_storage import PARTIAL_FOLDER
 from apps.benchmarks.models import StoredFile
 from apps.benchmarks.storage import HOLD_SECONDS, delete_if_unused, unused_hashes
+from paribus.benchmark.hashing import stream_sha256
 
 _STORED_NAME = re.compile(r"([0-9a-f]{64})(_[A-Za-z0-9]{7})?")
 _ABANDONED_AFTER_SECONDS = 600
@@ -55,7 +55,7 @@ def delete_local_copies(*, older_than_seconds: int = 0) -> None:
 
 def _hash_of(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return stream_sha256(file)
 
 
 def _is_older_than(path: Path, seconds: int) -> bool:

@@ -17,7 +17,7 @@ from apps.submissions.conditions import check_conditions
 from paribus.benchmark.hashing import stream_sha256
 from paribus.errors import Refusal, field_refusal, in_field, prefix_errors, quoted
 from paribus.files import USUAL_LIMIT, SizeLimit
-from paribus.formats.unpacking import gunzip
+from paribus.formats.unpacking import gunzip, size_of
 from paribus.metrics.base import Scale
 from paribus.predictions.reading import ReadingOptions
 from paribus.runtime.environment import positive_int_setting
@@ -59,7 +59,7 @@ class UploadedFile:
 
     @property
     def size(self) -> int:
-        return self.rewound().seek(0, io.SEEK_END)
+        return size_of(self.rewound())
 
     @cached_property
     def sha256(self) -> str:

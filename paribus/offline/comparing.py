@@ -16,7 +16,7 @@ def compare_reports(a: Report, b: Report) -> Comparison:
 
 
 def comparison_json(comparison: Comparison) -> dict[str, Any]:
-    """Return the output of `paribus compare --json`, which docs/scoring.md describes."""
+    """Return the output of `paribus compare --json`, which docs/python.md describes."""
     scale = comparison.metric.scale
     return {
         "metric": comparison.metric.name,

@@ -74,7 +74,7 @@ class Report:
         )
 
     def as_json(self, *, details: bool = False) -> dict[str, Any]:
-        """Return the output of `paribus score --json`, which docs/scoring.md describes."""
+        """Return the output of `paribus score --json`, which docs/python.md describes."""
         return self._totals_json() | {
             "items": [self._item_json(item, details) for item in self.dataset.items]
         }

@@ -24,6 +24,7 @@ from apps.benchmarks.storage import open_stored, write_to_storage
 from apps.cli.backup import tables
 from apps.cli.backup.work_folder import work_folder
 from apps.submissions.models import Submission
+from paribus.benchmark.hashing import stream_sha256
 from paribus.errors import HostFailure, Refusal, ServiceUnavailable
 
 FORMAT_VERSION = 1
@@ -102,7 +103,7 @@ def _restore_files(archive: zipfile.ZipFile, missing_hashes: list[str]) -> None:
     stored_files = StoredFile.objects.using(tables.BACKUP_ALIAS)
     for sha256 in list(stored_files.exclude(pk__in=missing_hashes).values_list("pk", flat=True)):
         with archive.open(f"files/{sha256}") as member:
-            if hashlib.file_digest(member, "sha256").hexdigest() != sha256:  # type: ignore[call-overload]
+            if stream_sha256(member) != sha256:
                 raise zipfile.BadZipFile(f"the file {sha256[:12]} does not match its hash")
             member.seek(0)
             location = write_to_storage(member, sha256)
