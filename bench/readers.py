@@ -28,8 +28,6 @@ def readers_by_layout(count: int) -> dict[str, Callable[[], object]]:
             position=position,
             prompt={"database": "shop"},
             gold=item["SQL"],
-            prompt_hash="",
-            gold_hash="",
             tags={},
         )
         for position, item in enumerate(items)

@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -22,7 +21,7 @@ MAX_VALUES = 3_000_000
 MAX_LINES = 1_000_000
 MAX_DEPTH = 100
 _NOT_SPACE = re.compile(r"\S")
-_SCALAR_TYPES = {str, int, float, bool, type(None)}
+SCALAR_TYPES = {str, int, float, bool, type(None)}
 
 ObjectPairsHook = Callable[[list[tuple[str, Any]]], Any]
 
@@ -99,15 +98,15 @@ def parse_json_values(text: str) -> list[Any]:
 
 
 def parse_json_lines(
-    text: str, *, objects: ObjectPairsHook = dict, first_line: int = 1
-) -> list[tuple[int, Any]]:
-    """Parse JSON or JSON Lines, and return each value with the number of the line on which it starts.
+    text: str, *, objects: ObjectPairsHook | None = None, first_line: int = 1
+) -> Iterator[tuple[int, Any]]:
+    """Parse JSON or JSON Lines, and yield each value with the number of the line on which it starts.
 
     `objects` builds each JSON object from its pairs of key and value. `first_line` is the number of the
     text's first line in its file.
     """
     try:
-        numbered = list(islice(_decode_values(text, objects, first_line), MAX_ROWS + 1))
+        yield from _decode_values(text, objects, first_line)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
         rest = text[error.pos :].rstrip()
@@ -118,21 +117,28 @@ def parse_json_lines(
         raise _too_deep_refusal() from None
     except ValueError:
         raise Refusal("the JSON holds a number that is too long.") from None
-    check_limit(len(numbered), MAX_ROWS, "rows")
-    _check_depth([value for _, value in numbered])
-    return numbered
 
 
-def _decode_values(text: str, objects: ObjectPairsHook, line: int) -> Iterator[tuple[int, Any]]:
+def _decode_values(text: str, objects: ObjectPairsHook | None, line: int) -> Iterator[tuple[int, Any]]:
     # pandas writes an empty cell as NaN.
     decoder = json.JSONDecoder(object_pairs_hook=objects, parse_constant=lambda _: None)
     previous_start = 0
     end = 0
-    while start := _NOT_SPACE.search(text, end):
-        line += text.count("\n", previous_start, start.start())
-        previous_start = start.start()
-        value, end = decoder.raw_decode(text, previous_start)
+    for _ in range(MAX_ROWS):
+        match = _NOT_SPACE.search(text, end)
+        if match is None:
+            return
+        start = match.start()
+        line += text.count("\n", previous_start, start)
+        previous_start = start
+        value, end = decoder.raw_decode(text, start)
+        # Each level takes two characters, one of which is an opening bracket.
+        is_long = end - start > 2 * MAX_DEPTH
+        if is_long and text.count("[", start, end) + text.count("{", start, end) >= MAX_DEPTH:
+            _check_depth([value])
         yield line, value
+    if _NOT_SPACE.search(text, end):
+        check_limit(MAX_ROWS + 1, MAX_ROWS, "rows")
 
 
 def _check_depth(level: list[Any]) -> None:
@@ -140,7 +146,7 @@ def _check_depth(level: list[Any]) -> None:
     for _ in range(MAX_DEPTH + 1):
         members: list[Any] = []
         for value in level:
-            if type(value) not in _SCALAR_TYPES:
+            if type(value) not in SCALAR_TYPES:
                 members += value.values() if isinstance(value, dict) else value
         if not members:
             return

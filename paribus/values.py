@@ -8,16 +8,19 @@ import json
 import unicodedata
 from collections.abc import Iterator, Mapping
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
+from types import MappingProxyType
 from typing import Any
 
 from paribus.errors import Refusal
 from paribus.files import parse_json_values
 
 # The default of the mappings that every item has and few fill, so that they need not have a dict each.
-NO_ENTRIES: Mapping[Any, Any] = {}
+NO_ENTRIES: Mapping[Any, Any] = MappingProxyType({})
 
 _MAX_PARSED_LENGTH = 500_000
 _MAX_PARSE_FAILURES = 200
+_MAX_REMEMBERED_LENGTH = 24
 
 
 def is_blank(value: Any) -> bool:
@@ -33,12 +36,22 @@ def to_text(value: Any) -> str:
 
 def normalize_newlines(value: Any) -> Any:
     """Convert a string's CRLF and CR line endings to LF. Any other value is returned unchanged."""
-    return value.replace("\r\n", "\n").replace("\r", "\n") if isinstance(value, str) else value
+    if isinstance(value, str) and "\r" in value:
+        return value.replace("\r\n", "\n").replace("\r", "\n")
+    return value
 
 
 def fold(text: str) -> str:
     """Normalize text for comparison, ignoring case, spacing, Unicode form and a final full stop."""
+    return _fold_short(text) if len(text) <= _MAX_REMEMBERED_LENGTH else _fold(text)
+
+
+def _fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".").rstrip()
+
+
+# A file repeats a few letters or labels once for each item.
+_fold_short = lru_cache(maxsize=1024)(_fold)
 
 
 def as_structure(value: Any) -> Any:

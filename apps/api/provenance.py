@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpResponse
+from msgspec.structs import asdict
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
@@ -125,7 +126,7 @@ def evaluation(request: HttpRequest, id: int, params: Query[VerdictsParams]) -> 
 def _verdict_reply(item: ItemVerdict) -> VerdictReply:
     result = item.result
     score = None if result.verdict is Verdict.SCORED else result.score
-    return VerdictReply.model_validate(vars(item) | vars(result) | vars(result.cost) | {"score": score})
+    return VerdictReply.model_validate(vars(item) | asdict(result) | asdict(result.cost) | {"score": score})
 
 
 @router.get("/evaluations/{int:id}/bundle.zip", url_name="bundle")

@@ -2,7 +2,8 @@
 
 import socket
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 import paribus
 from apps.benchmarks.items.columns import items_at

@@ -6,10 +6,11 @@ defects, and a score on only the items that two revisions share.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
+from msgspec.structs import replace
 
 from apps.accounts.access import Forbidden, Viewer
 from apps.accounts.models import User
@@ -41,7 +42,7 @@ class GoldAccess:
 
     def item(self, item: Item) -> Item:
         """Return the item, without its gold and tags if gold is hidden."""
-        return item if self.sees_gold else replace(item, gold=None, gold_hash="", tags={})
+        return item if self.sees_gold else replace(item.without_gold(), tags={})
 
     def dataset(self, dataset: Dataset) -> Dataset:
         return dataset if self.sees_gold else dataset.without_gold()

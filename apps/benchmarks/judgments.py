@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from itertools import islice
 
+from msgspec.structs import asdict
+
 from apps.benchmarks.models import Benchmark, StoredJudgment
 from apps.benchmarks.models.judgments import JudgmentCorrection, StoredJudgeFailure
 from paribus.errors import Refusal, counted
@@ -30,7 +32,7 @@ class SiteJudgments:
 
         It is written at once, whatever becomes of the job's lease, so that a paid call is never repeated.
         """
-        fields = vars(judgment) | {"from_table": False}
+        fields = asdict(judgment) | {"from_table": False}
         stored, _ = StoredJudgment.objects.get_or_create(
             benchmark_id=self._benchmark_id, key=key, defaults=fields
         )
@@ -43,7 +45,7 @@ class SiteJudgments:
 
     def put_failure(self, key: str, failure: JudgeFailure) -> None:
         StoredJudgeFailure.objects.update_or_create(
-            benchmark_id=self._benchmark_id, key=key, defaults=vars(failure)
+            benchmark_id=self._benchmark_id, key=key, defaults=asdict(failure)
         )
 
 
@@ -99,7 +101,7 @@ def unstored_judgments(benchmark: Benchmark, table: Mapping[str, Judgment]) -> d
 def add_judgments(benchmark: Benchmark, table: Mapping[str, Judgment]) -> int:
     """Store a table of judgments, and return how many of them are new. Lock the benchmark first."""
     rows = [
-        StoredJudgment(benchmark=benchmark, key=key, from_table=True, **vars(judgment))
+        StoredJudgment(benchmark=benchmark, key=key, from_table=True, **asdict(judgment))
         for key, judgment in unstored_judgments(benchmark, table).items()
     ]
     StoredJudgment.objects.bulk_create(rows, batch_size=500, ignore_conflicts=True)
@@ -108,4 +110,4 @@ def add_judgments(benchmark: Benchmark, table: Mapping[str, Judgment]) -> int:
 
 def add_correction(benchmark: Benchmark, key: str, judgment: Judgment) -> JudgmentCorrection:
     """Record labels that replace those of a stored judgment from now on. Lock the benchmark first."""
-    return benchmark.judgments.get(key=key).corrections.create(**vars(judgment))
+    return benchmark.judgments.get(key=key).corrections.create(**asdict(judgment))

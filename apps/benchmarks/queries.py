@@ -1,11 +1,11 @@
 """Read-only lookups of benchmarks, revisions and tracks. The `find_` functions raise `NotFound`."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
 
 from django.db.models import Exists
 from django.utils import timezone
+from msgspec.structs import replace
 
 from apps.benchmarks.items.columns import has_distinct_ids
 from apps.benchmarks.items.datasets import first_items_of

@@ -1,10 +1,10 @@
 """Stores a revision that was loaded from a manifest, and creates its benchmark if that is new."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.db import transaction
+from msgspec import to_builtins
 
 from apps.benchmarks.items.datasets import dataset_of
 from apps.benchmarks.judgments import add_judgments, unstored_judgments
@@ -163,11 +163,11 @@ def _create_revision(benchmark: Benchmark, loaded: LoadedRevision, items_file: S
         items_file=items_file,
         items_file_name=manifest.items.name,
         reading={key: value for key, value in reading.items() if value},
-        slices=[(tag, value, len(members)) for tag, value, members in slice_items(dataset.items)],
+        slices=[(tag, value, len(indexes)) for tag, value, indexes in slice_items(dataset.items)],
         protocol=stored_protocol(loaded.protocol),
         has_ids=dataset.has_ids,
     )
-    Listings.objects.create(revision=revision, rows=[asdict(listing) for listing in dataset.listings])
+    Listings.objects.create(revision=revision, rows=to_builtins(dataset.listings))
     _create_databases(revision, loaded)
     StoredItem.objects.bulk_create((_item_row(revision, item) for item in dataset.items), batch_size=500)
     for other in other_revisions:

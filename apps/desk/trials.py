@@ -4,12 +4,12 @@ A trial shows a maintainer which verdicts a correction would change. It changes 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from msgspec.structs import replace
 
 from apps.accounts.access import Actor
 from apps.audit.services import Visibility, record_action
@@ -120,7 +120,7 @@ def proposed_item(trial: Trial) -> Item:
     item = replace(trial.item.content(), gold=trial.gold)
     if trial.protocol.rules.judge:
         # Judgments are stored by gold's hash, and the proposed gold must not share those of the old.
-        return replace(item, gold_hash=digest("gold", trial.gold))
+        return replace(item, given_gold_hash=digest("gold", trial.gold))
     return item
 
 

@@ -1,7 +1,9 @@
 """Arranges a stored answer and its result for a page: one part for each run, in its kind's blocks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from apps.submissions.answers import ShownAnswer, ShownRun
 from paribus.benchmark.dataset import Item

@@ -47,7 +47,7 @@ class MeasuredPart(NamedTuple):
 
     def measure(self, scored: EntryScore) -> Measurement:
         measurement = Measurement.of(self.metric, scored.statistics, self.units)
-        return replace(measurement, stored_resamples=scored.resampled)
+        return measurement.with_resamples(scored.resampled)
 
 
 @dataclass

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from paribus.errors import Refusal, quoted, quoted_list
-from paribus.files import read_bytes
+from paribus.files import SCALAR_TYPES, open_file
 from paribus.formats.cells import as_key
 from paribus.formats.names import normalize_name
 from paribus.formats.tables import read_table
@@ -13,7 +15,7 @@ from paribus.formats.tables.rows import VALUE, TableHints
 from paribus.text import is_safe_text
 
 
-class ItemRow(NamedTuple):
+class ItemRow(Struct, frozen=True, gc=False):
     """A row of the items file. Its methods read a cell, and refuse a bad one by its column and place."""
 
     position: int
@@ -53,7 +55,8 @@ class ItemRow(NamedTuple):
 class ItemsFile:
     def __init__(self, path: Path, expected: Iterable[str]) -> None:
         """Read the file. The `expected` column names help to tell its headings from any title rows."""
-        table = read_table(read_bytes(path), TableHints({*map(normalize_name, expected)}))
+        with open_file(path) as file:
+            table = read_table(file, TableHints({*map(normalize_name, expected)}))
         if not table.filled_rows:
             raise Refusal("the file has no items.")
         if VALUE in table.filled_rows[0].cells:
@@ -61,9 +64,27 @@ class ItemsFile:
                 "an items file needs columns: JSON records, JSON Lines, "
                 "or a table such as one with the headings question,A,B,C,D,answer."
             )
-        self.rows = [ItemRow(position, *row) for position, row in enumerate(table.filled_rows)]
+        self.rows = [
+            ItemRow(position, row.cells, row.place) for position, row in enumerate(table.filled_rows)
+        ]
         self.columns = table.columns
         self.is_spreadsheet = table.is_spreadsheet
+
+    def cells(self, column: str) -> list[Any]:
+        """Return each row's cell in a column, or None where a row has none."""
+        return [row.values.get(column) for row in self.rows]
+
+    def labels(self, column: str | None, *, required: bool = False) -> list[str | None]:
+        """Return what `ItemRow.label` or `required_label` gives for each row."""
+        if column is None:
+            return [None] * len(self.rows)
+        cells = self.cells(column)
+        labels = list(map(as_key, cells))
+        are_plain = set(map(type, cells)) <= SCALAR_TYPES and is_safe_text("".join(filter(None, labels)))
+        if are_plain and (all(labels) or not required):
+            return labels
+        # Reading row by row finds the cell to refuse.
+        return [row.required_label(column) if required else row.label(column) for row in self.rows]
 
     def find(self, names: Sequence[str]) -> str | None:
         """Return the column for the first of `names` that the file has, or None.

@@ -11,14 +11,14 @@ def pair_items(source: Dataset, target: Dataset) -> dict[int, Item]:
     Items pair by explicit id, else by prompt hash, and never by position. Repeats pair in order.
     """
     by_key: dict[tuple[str, str], list[Item]] = defaultdict(list)
-    for item in source.items:
+    for item in source.hashed_items:
         by_key["prompt", item.prompt_hash].append(item)
         if source.has_ids and target.has_ids:
             by_key["id", item.id].append(item)
 
     pairs: dict[int, Item] = {}
     times_paired: Counter[tuple[str, str]] = Counter()
-    for item in target.items:
+    for item in target.hashed_items:
         key = ("id", item.id) if ("id", item.id) in by_key else ("prompt", item.prompt_hash)
         if key not in by_key:
             continue
@@ -35,7 +35,7 @@ def unchanged_positions(source: Dataset, target: Dataset) -> list[int]:
     pairs = pair_items(source, target)
     return [
         item.position
-        for item in target.items
+        for item in target.hashed_items
         if item.position in pairs and pairs[item.position].prompt_hash == item.prompt_hash
     ]
 
@@ -45,7 +45,7 @@ def changed_positions(source: Dataset, target: Dataset) -> set[int]:
     pairs = pair_items(source, target)
     return {
         item.position
-        for item in target.items
+        for item in target.hashed_items
         if (earlier := pairs.get(item.position)) is None
         or (earlier.prompt_hash, earlier.gold_hash) != (item.prompt_hash, item.gold_hash)
     }

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from paribus.benchmark.hashing import digest
 from paribus.errors import quoted
@@ -17,8 +18,7 @@ class Software(NamedTuple):
     version: str
 
 
-@dataclass(frozen=True)
-class Protocol:
+class Protocol(Struct, frozen=True, dict=True):
     """A manifest's `[protocol]` table with every default written out. Its hash is stored data."""
 
     kind: str

@@ -1,5 +1,6 @@
 """Subsets of a revision's items: those that share a tag's value, and those in whole groups."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -17,15 +18,16 @@ _SCALES = (
 class ItemSlice(NamedTuple):
     tag: str
     value: str
-    items: list[Item]
+    indexes: Sequence[int]
+    """The places of its items in the list that was sliced."""
 
 
 def slice_items(items: Sequence[Item]) -> list[ItemSlice]:
     """Return a slice for each value of each tag, with difficulty first."""
-    tagged: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
-    for item in items:
+    tagged: dict[str, dict[str, array[int]]] = defaultdict(lambda: defaultdict(lambda: array("I")))
+    for index, item in enumerate(items):
         for tag, value in item.tags.items():
-            tagged[tag][value].append(item)
+            tagged[tag][value].append(index)
     tags = sorted(tagged, key=lambda tag: (tag != "difficulty", tag))
     return [
         ItemSlice(tag, value, tagged[tag][value]) for tag in tags for value in _display_order(tagged[tag])

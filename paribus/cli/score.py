@@ -1,11 +1,11 @@
 """`paribus score`: score predictions files on this machine, and print the results as tables or JSON."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
 from paribus.cli.options import PATH, scoring_options
 from paribus.errors import Refusal

@@ -51,7 +51,7 @@ def split_cell(cell: Any) -> Any:
 
     A blank cell is returned unchanged.
     """
-    value = parse_cell(cell)
+    value = parse_cell(cell) if isinstance(cell, str) else cell
     if not isinstance(value, str) or is_blank(value):
         return value
     text = value.strip()
@@ -67,22 +67,34 @@ def parse_options(cells: Sequence[Any]) -> OptionList | None:
     Blank options at the end are dropped. Return None if any other option is blank or is not a single value.
     """
     texts: Any = split_cell(cells[0]) if len(cells) == 1 else list(cells)
-    labels: list[Any] = []
+    labels: tuple[str, ...] = ()
     if isinstance(texts, dict):
         labels, texts = _labels_and_texts(texts)
     if not isinstance(texts, list):
         return None
-    while texts and is_blank(texts[-1]):
-        texts = texts[:-1]
-    options = []
-    for text in texts:
-        if isinstance(text, list | dict) or is_blank(text):
-            return None
-        options.append(normalize_newlines(to_text(text)))
-    return OptionList(options, tuple(map(to_text, labels))) if options else None
+    if not _are_plain_texts(texts):
+        texts = _as_option_texts(texts)
+    return OptionList(texts, labels) if texts else None
 
 
-def _labels_and_texts(options: dict[str, Any]) -> tuple[list[Any], list[Any]]:
+def _are_plain_texts(values: list[Any]) -> bool:
+    """Return whether values are options just as they are, as those of most items are."""
+    for value in values:  # noqa: SIM110 (This runs for every item, and a generator takes twice as long.)
+        if type(value) is not str or "\r" in value or not value.strip():
+            return False
+    return True
+
+
+def _as_option_texts(values: list[Any]) -> list[str]:
+    """Return values as text, without blank ones at the end. Return none if any other is not an option."""
+    while values and is_blank(values[-1]):
+        values = values[:-1]
+    if any(isinstance(value, list | dict) or is_blank(value) for value in values):
+        return []
+    return [normalize_newlines(to_text(value)) for value in values]
+
+
+def _labels_and_texts(options: dict[str, Any]) -> tuple[tuple[str, ...], list[Any]]:
     """Split options that are written as `{"A": "oak"}` or as `{"label": ["A"], "text": ["oak"]}`."""
     if isinstance(options.get("text"), list) and isinstance(options.get("label"), list):
         labels = options["label"]
@@ -91,8 +103,8 @@ def _labels_and_texts(options: dict[str, Any]) -> tuple[list[Any], list[Any]]:
         labels = list(options)
         texts = list(options.values())
     if len(labels) != len(texts):
-        return labels, texts
+        return tuple(map(to_text, labels)), texts
     # A JSON object has no order, so the options are sorted by label.
     pairs = zip(map(to_text, labels), texts, strict=True)
     ordered = sorted(pairs, key=lambda pair: (len(pair[0]), pair[0].upper()))
-    return [label for label, _ in ordered], [text for _, text in ordered]
+    return tuple(label for label, _ in ordered), [text for _, text in ordered]

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from string import ascii_uppercase
+
+from msgspec import Struct
 
 # The order in which each script letters a list. It is not always that of Unicode.
 _ALPHABETS = (
@@ -38,14 +39,17 @@ _LABELLED_TEXT = re.compile(r"(?s)\s*(\**[(\[（]?\w{1,2}\**(?:[.):\]）．：�
 _NUMBER_IN_NAME = re.compile(r"\d{1,2}")
 
 
-@dataclass(frozen=True, slots=True)
-class Label:
+class Label(Struct, frozen=True):
     """The label of one option."""
 
     text: str
     """A capital letter or a number, without what was around it."""
     index: int | None
     """The option's index, from 0. None for a bare number, which may count from 0 or from 1."""
+
+    def fits(self, option_count: int) -> bool:
+        """Return whether the label could name one of so many options."""
+        return int(self.text) <= option_count if self.index is None else 0 <= self.index < option_count
 
 
 def parse_label(text: str) -> Label | None:

@@ -12,6 +12,8 @@ from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import apsw
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from paribus.errors import Refusal, ServiceUnavailable
 from paribus.files import MAX_BYTES, MAX_VALUES
@@ -135,9 +137,11 @@ class RestoredValues(Mapping[int, Any]):
 def _map_texts(
     value: Any, change: Callable[[str], str], count: Callable[[_Container], None] | None = None
 ) -> Any:
-    """Change each text in a JSON value or a named tuple. `count` is given each list and object."""
+    """Change each text in a JSON value, a struct or a tuple. `count` is given each list and object."""
     if isinstance(value, str):
         return change(value)
+    if isinstance(value, Struct):
+        return type(value)(*_map_texts(astuple(value), change, count))
     if not (value and isinstance(value, list | dict | tuple)):
         return value
     if count and not isinstance(value, tuple):

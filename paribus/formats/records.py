@@ -1,14 +1,15 @@
 """The common form into which every layout of predictions is read: a `Record` for each answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from paribus.errors import ReadingWarning
 from paribus.formats.cells import OptionList
 from paribus.values import NO_ENTRIES
 
-# The name in `Record.keys` of a key that is known to be a position in the data set, and not an id.
+# The name in `Record.key_columns` of a key that is known to be a position in the data set, and not an id.
 POSITION = "(position)"
 # The name in `Record.own_verdicts` of the verdict that does not belong to a particular metric.
 CORRECT = "correct"
@@ -24,14 +25,16 @@ class Continuation(NamedTuple):
     """The number of characters by which a length-normalized metric divides."""
 
 
-class Record(NamedTuple):
+class Record(Struct, frozen=True, gc=False):
     """A single answer in a predictions file, with everything else that the file says about it."""
 
     place: str
     """Where a person would find the answer in the file, such as "row 7"."""
     answer: Any = None
-    keys: Mapping[str, str | None] = NO_ENTRIES
-    """The ids or positions that could identify the item, by column, with the most reliable first."""
+    keys: Sequence[str | None] = ()
+    """The ids or positions that could identify the item, with the most reliable first."""
+    key_columns: Sequence[str] = ()
+    """The name of the column of each of `keys`."""
     run: str = ""
     part: int = 0
     """The index of the record's log, in a file that joins several logs end to end."""
@@ -61,9 +64,12 @@ class Record(NamedTuple):
     may_be_heading: bool = False
     """A line that may be a heading is skipped only if the file is otherwise too long."""
 
+    def key_in(self, column: str) -> str:
+        """Return the key in a column, or "" if the record has none there."""
+        return (self.keys[self.key_columns.index(column)] or "") if column in self.key_columns else ""
 
-@dataclass(frozen=True)
-class ImportedFile:
+
+class ImportedFile(Struct, frozen=True):
     """The records of one predictions file, and what its layout implies about how to use them."""
 
     layout: str

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import IO, Any, TypeVar
 
 from paribus.errors import Refusal
@@ -16,11 +17,13 @@ from paribus.files import (
     MAX_VALUES,
     STREAMED_BYTES,
     USUAL_LIMIT,
+    ObjectPairsHook,
     SizeLimit,
     check_limit,
     decode,
     not_text_refusal,
     parse_json_lines,
+    parse_json_values,
 )
 from paribus.formats.long_texts import LongTexts
 from paribus.formats.unpacking import INSPECT_MEMBERS, UNSTREAMED_LIMIT, WORKBOOK_MEMBER, size_of, unpack
@@ -53,9 +56,10 @@ class ObjectWithDuplicateKeys(dict[str, Any]):
 
 
 class Source:
-    """The content of a file. It is parsed only once, however many importers look at it.
+    """The content of a file. One JSON value is parsed only once, however many importers look at it.
 
-    A large file of JSON Lines is *streamed* instead: it is read again for each look, a piece at a time.
+    JSON Lines is parsed for each look, as far as that goes, so that its lines are never all in memory.
+    A large file of it is also *streamed*: it is read again for each look, a piece at a time.
     Whoever keeps a part of it must pass that through `long_texts.keep`.
     """
 
@@ -112,11 +116,13 @@ class Source:
     def starts_with_json_container(self) -> bool:
         return self.is_streamed or (self.is_text and bool(_JSON_CONTAINER.match(self.text)))
 
-    @cached_property
-    def numbered_json_values(self) -> list[tuple[int, Any]]:
-        """Return each JSON value in the text, with the number of the line on which it starts."""
+    def numbered_json_values(self) -> Iterator[tuple[int, Any]]:
+        """Yield each JSON value, with the number of the line on which it starts, for the caller to keep."""
         if self.is_streamed:
-            return [(number, self.long_texts.keep(value)) for number, value in self._stream_json_values()]
+            values = self._stream_json_values(objects=_json_object)
+            return ((number, self.long_texts.keep(value)) for number, value in values)
+        if len(self._first_json_values) == 1:
+            return iter(self._first_json_values)
         return parse_json_lines(self.text, objects=_json_object)
 
     def json_records(self) -> Iterator[tuple[str, Any]]:
@@ -127,11 +133,20 @@ class Source:
         if not self.starts_with_json_container:
             return iter(())
         if self.is_streamed:
-            return ((f"line {number}", value) for number, value in self._stream_json_values())
-        numbered = self.numbered_json_values
-        if len(numbered) == 1 and isinstance(members := numbered[0][1], list):
-            return ((f"record {number}", value) for number, value in enumerate(members, start=1))
-        return ((f"line {number}", value) for number, value in numbered)
+            lines = self._stream_json_values()
+        elif len(self._first_json_values) > 1:
+            lines = parse_json_lines(self.text)
+        else:
+            [(number, value)] = self._first_json_values
+            if isinstance(value, list):
+                return ((f"record {index}", member) for index, member in enumerate(value, start=1))
+            lines = iter([(number, value)])
+        return ((f"line {number}", value) for number, value in lines)
+
+    @cached_property
+    def _first_json_values(self) -> list[tuple[int, Any]]:
+        """The text's only JSON value or, if it is JSON Lines, its first two."""
+        return list(islice(parse_json_lines(self.text, objects=_json_object), 2))
 
     @cached_property
     def first_json_record(self) -> Any:
@@ -148,7 +163,7 @@ class Source:
     def forget_parsed(self) -> None:
         """Free what has been parsed, once the records are made. A later look parses the file again."""
         self._parsed.clear()
-        for name in ("text", "numbered_json_values", "first_json_record"):
+        for name in ("text", "_first_json_values", "first_json_record"):
             vars(self).pop(name, None)
         self.long_texts.reset_counts()
 
@@ -159,12 +174,12 @@ class Source:
         if not (line.startswith((b"{", b"[")) and line.endswith(b"\n") and self.file.read(1000).strip()):
             return False
         try:
-            parse_json_lines(_checked_text(line, offset=0))
+            parse_json_values(_checked_text(line, offset=0))
         except Refusal:
             return False
         return True
 
-    def _stream_json_values(self) -> Iterator[tuple[int, Any]]:
+    def _stream_json_values(self, objects: ObjectPairsHook | None = None) -> Iterator[tuple[int, Any]]:
         offset = 0
         first_line = 1
         value_count = 0
@@ -179,7 +194,7 @@ class Source:
             if not piece:
                 raise Refusal("the file became shorter while it was read.")
             text = _checked_text(piece + rest_of_line, offset)
-            values = parse_json_lines(text, objects=_json_object, first_line=first_line)
+            values = list(parse_json_lines(text, objects=objects, first_line=first_line))
             value_count += len(values)
             check_limit(value_count, MAX_ROWS, "rows")
             yield from values
@@ -218,7 +233,9 @@ def _without_leading_comments(text: str) -> str:
 
 def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     # Rows share their keys, which would otherwise take more memory than short values do.
-    members = {sys.intern(key): value for key, value in pairs}
+    members = {}
+    for key, value in pairs:
+        members[sys.intern(key)] = value
     return members if len(members) == len(pairs) else ObjectWithDuplicateKeys(pairs)
 
 

@@ -4,9 +4,10 @@
 like.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
+
+from msgspec import Struct
 
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.protocol import Protocol
@@ -18,8 +19,7 @@ from paribus.formats.tables.rows import DataTable
 from paribus.kinds.item_format import text_or_structure
 
 
-@dataclass(frozen=True)
-class Interpretation:
+class Interpretation(Struct, frozen=True):
     """The answer to store and score for each record, in the records' order, with any warnings."""
 
     answers: Sequence[Any]
@@ -98,7 +98,7 @@ class AnswerReader:
 
     # Turning records into answers.
 
-    def interpret(self, pairs: Sequence[tuple[Item, Record]], option_form: str | None) -> Interpretation:
+    def interpret(self, pairs: Iterable[tuple[Item, Record]], option_form: str | None) -> Interpretation:
         """Turn records into answers, deciding once for the whole file whatever one answer leaves open."""
         return Interpretation([record.answer for _, record in pairs])
 

@@ -1,19 +1,19 @@
 """The base class that reads a kind's items from a maintainer's file, shows them, and corrects gold."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import chain, count, repeat
 from string import ascii_uppercase
 from typing import Any, ClassVar
 
 from paribus.benchmark.dataset import DataFile, Dataset, Item, Listing
-from paribus.benchmark.hashing import digest
-from paribus.benchmark.items_file import ItemRow, ItemsFile
+from paribus.benchmark.items_file import ItemsFile
 from paribus.benchmark.manifest import Manifest
 from paribus.benchmark.protocol import Protocol
 from paribus.benchmark.validation import Line, NameOrNames, Names, TomlTable, parse_table
 from paribus.errors import Refusal, prefix_errors, quoted
 from paribus.formats.tables.rows import KEY
-from paribus.values import as_structure, is_blank, normalize_newlines, to_text
+from paribus.values import as_structure, normalize_newlines, to_text
 
 QUESTION = "question"
 
@@ -136,37 +136,34 @@ def build_dataset(
     if reserved := _RESERVED_NAMES.intersection(other_columns):
         raise Refusal(f"the column {quoted(reserved.pop())} can only be the first of the prompt.")
 
-    items = []
-    listings = []
-    # Items with the same tags share one dict of them.
-    shared_tags: dict[tuple[str | None, ...], dict[str, str]] = {}
-    extras = repeat({}, len(file.rows)) if prompt_extras is None else prompt_extras
-    for row, gold, extra in zip(file.rows, gold_values, extras, strict=True):
-        if is_blank(row.values.get(question_column)):
+    questions = _texts_in(file, question_column)
+    for row, question in zip(file.rows, questions, strict=True):
+        if not question.strip():
             raise row.refusal(question_column, "is empty")
-        prompt = {QUESTION: _cell_text(row, question_column)}
-        for column in other_columns:
-            prompt[column] = _cell_text(row, column)
-        prompt |= extra
-        listing = Listing(row.required_label(id_column) if id_column else None, prompt[QUESTION])
-        listings.append(listing)
-        tag_values = tuple(map(row.label, tag_columns.values()))
-        if tag_values not in shared_tags:
-            tagged = zip(tag_columns, tag_values, strict=True)
-            shared_tags[tag_values] = {tag: value for tag, value in tagged if value}
-        items.append(
-            Item(
-                id=listing.id or str(row.position),
-                position=row.position,
-                prompt=prompt,
-                gold=gold,
-                prompt_hash=digest("prompt", prompt),
-                gold_hash=digest("gold", gold),
-                tags=shared_tags[tag_values],
-                group=row.label(group_column),
-            )
-        )
-    return Dataset(items, listings, {})
+    prompts = [{QUESTION: question} for question in questions]
+    for column in other_columns:
+        for prompt, text in zip(prompts, _texts_in(file, column), strict=True):
+            prompt[column] = text
+    if prompt_extras is not None:
+        for prompt, extra in zip(prompts, prompt_extras, strict=True):
+            prompt |= extra
+
+    given_ids = file.labels(id_column, required=True)
+    positions = [row.position for row in file.rows]
+    ids = map(str, given_ids if id_column else positions)
+    tags = _tags_by_row(file, tag_columns)
+    items = list(map(Item, ids, positions, prompts, gold_values, tags, file.labels(group_column)))
+    return Dataset(items, list(map(Listing, given_ids, questions)), {})
+
+
+def _tags_by_row(file: ItemsFile, tag_columns: Mapping[str, str]) -> Iterable[dict[str, str]]:
+    """Return each row's tags that are not blank. Rows with the same tags share one dict of them."""
+
+    @cache
+    def tags_of(*values: str | None) -> dict[str, str]:
+        return {tag: value for tag, value in zip(tag_columns, values, strict=True) if value}
+
+    return map(tags_of, *map(file.labels, tag_columns.values())) if tag_columns else repeat({})
 
 
 def text_or_structure(cell: Any) -> Any:
@@ -175,9 +172,8 @@ def text_or_structure(cell: Any) -> Any:
     return value if isinstance(value, list | dict) else normalize_newlines(to_text(value))
 
 
-def _cell_text(row: ItemRow, column: str) -> str:
-    value = row.values.get(column)
-    return "" if value is None else str(normalize_newlines(to_text(value)))
+def _texts_in(file: ItemsFile, column: str) -> list[str]:
+    return ["" if cell is None else normalize_newlines(to_text(cell)) for cell in file.cells(column)]
 
 
 def _labelled_list(options: Sequence[str], labels: Sequence[str] | None) -> str:

@@ -1,8 +1,9 @@
 """Converting between a manifest's `[protocol]` table and a `Protocol`, and checking one against items."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol

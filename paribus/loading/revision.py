@@ -1,9 +1,11 @@
 """Loading a revision: reading and hashing the items, data files and protocol that a manifest names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import DataFile, Dataset
 from paribus.benchmark.front_page import MAX_TEXT_LENGTH
@@ -20,8 +22,7 @@ from paribus.scoring.judgments import Judgment, LocalJudgmentStore
 from paribus.values import normalize_newlines
 
 
-@dataclass(frozen=True)
-class LoadedRevision:
+class LoadedRevision(Struct, frozen=True):
     """A manifest together with everything that it names, ready for scoring."""
 
     manifest: Manifest

@@ -260,7 +260,7 @@ def _other_id_column(file: ItemsFile, taken: Sequence[str]) -> str | None:
 
 def _identifies_rows(file: ItemsFile, column: str) -> bool:
     """Return whether there are several rows, and each has its own plain name or number in this column."""
-    values = [row.values.get(column) for row in file.rows]
+    values = file.cells(column)
     if any(isinstance(value, list | dict) for value in values):
         return False
     keys = {key for key in map(as_key, values) if key and is_safe_text(key)}
@@ -293,7 +293,7 @@ def scaffold_from_gold(
     file: ItemsFile, kind: str | None, gold: Sequence[str], options: Sequence[str], *, has_context: bool
 ) -> Scaffold:
     """Guess the gold's columns and the protocol for any kind but SQL, and the kind itself if it is None."""
-    cells = [row.values.get(gold[0]) for row in file.rows]
+    cells = file.cells(gold[0])
     values = [*map(parse_cell, cells)]
     are_objects = all(isinstance(value, dict) for value in values)
     is_classifier = not options and choice.are_classes(gold[0], values)
@@ -326,7 +326,7 @@ def scaffold_from_gold(
     if are_objects and len(gold) == 1:
         fields = {name: _guess_match([value.get(name) for value in values]) for name in values[0]}
         return Scaffold(kind, columns, protocol={"fields": fields})
-    fields = {name: _guess_match([row.values.get(name) for row in file.rows]) for name in gold}
+    fields = {name: _guess_match(file.cells(name)) for name in gold}
     return Scaffold(kind, columns={}, protocol={"fields": fields})
 
 

@@ -14,9 +14,10 @@ from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol
 from paribus.metrics.reducers.base import Reducer
 from paribus.metrics.reducers.mean import MeanReducer
-from paribus.scoring.results import Result
+from paribus.scoring.results import Result, Verdict
 
 Statistics = tuple[float, ...]
+_LOSS_CAUSES = {verdict: verdict.loss_cause for verdict in Verdict}
 
 
 class Scale(NamedTuple):
@@ -104,7 +105,10 @@ class Metric(ABC):
         return
 
     def is_relevant(self, items: Sequence[Item], results: Sequence[Result]) -> bool:
-        """Whether a default metric that the protocol does not name is worth showing for these results."""
+        """Whether a default metric that the protocol does not name is worth showing for these results.
+
+        If it is not, it is not shown for any subset of them either.
+        """
         return True
 
     def losses(self, items: Sequence[Item], results: Sequence[Result]) -> dict[str, float]:
@@ -143,7 +147,7 @@ class MeanMetric(Metric):
         for item, result in zip(items, results, strict=True):
             score = self.item_score(item, result)
             if score < 1:
-                lost[result.verdict.loss_cause].append(1 - score)
+                lost[_LOSS_CAUSES[result.verdict]].append(1 - score)
         return {cause: 100 * math.fsum(shares) / len(items) for cause, shares in lost.items()}
 
     def describe_runs(self, count: int) -> str:

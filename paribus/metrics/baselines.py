@@ -41,9 +41,14 @@ def _chance(items: Sequence[Item], protocol: Protocol) -> BaselineScore | None:
     chances = [chance for item in items if (chance := kind.chance(protocol, item)) is not None]
     if not (chances and isinstance(metric, ShareCorrect) and isinstance(metric.reducer, MeanReducer)):
         return None
-    # A group is correct only if every guess in it is.
-    chance_of_unit: dict[object, float] = defaultdict(lambda: 1)
-    for item, chance in zip(items, chances, strict=True):
-        chance_of_unit[item.unit if metric.per_group else item.position] *= chance
-    score = metric.value([math.fsum(chance_of_unit.values())], len(chance_of_unit))
+    unit_chances = _group_chances(items, chances) if metric.per_group else chances
+    score = metric.value([math.fsum(unit_chances)], len(unit_chances))
     return BaselineScore(name="Chance", score=score, correct=round(math.fsum(chances), 2))
+
+
+def _group_chances(items: Sequence[Item], chances: Sequence[float]) -> list[float]:
+    """Return the chance of each group, which is correct only if every guess in it is."""
+    by_unit: dict[object, float] = defaultdict(lambda: 1)
+    for item, chance in zip(items, chances, strict=True):
+        by_unit[item.unit] *= chance
+    return list(by_unit.values())

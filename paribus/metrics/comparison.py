@@ -225,7 +225,7 @@ def _count_changes(
 def _slice_change(
     item_slice: ItemSlice, first: ScoredItems, second: ScoredItems, changes: Mapping[int, ItemChange]
 ) -> SliceChange:
-    positions = {item.position for item in item_slice.items}
+    positions = {first.items[index].position for index in item_slice.indexes}
     counts = _count_changes(first.subset(positions), second.subset(positions), changes)
     return SliceChange(item_slice.tag, item_slice.value, counts)
 

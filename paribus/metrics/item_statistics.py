@@ -6,14 +6,14 @@ import sys
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from paribus.metrics.base import Statistics
 from paribus.values import whole_floats_to_ints
 
 
-@dataclass(frozen=True)
-class ItemStatistics:
+class ItemStatistics(Struct, frozen=True):
     """A vector of statistics for each item. Few are distinct, so items hold indexes into a list."""
 
     vectors: Sequence[Statistics]

@@ -6,9 +6,11 @@ because importing it takes longer than scoring a small file.
 
 import math
 import operator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from paribus.metrics.base import MeanMetric, Metric
 from paribus.metrics.item_statistics import ItemStatistics
@@ -19,8 +21,7 @@ if TYPE_CHECKING:
     from paribus.statistics.bootstrap import Resampled
 
 
-@dataclass(frozen=True)
-class Measurement:
+class Measurement(Struct, frozen=True, dict=True):
     metric: Metric
     statistics: ItemStatistics
     units: Units
@@ -31,7 +32,7 @@ class Measurement:
     def of(cls, metric: Metric, statistics: ItemStatistics, units: Units) -> "Measurement":
         """Measure some items, given the statistics and the unit of each."""
         if metric.per_group:
-            return cls(metric, statistics.take(units.one_item_of_each), Units(range(units.count)))
+            return cls(metric, statistics.take(units.one_item_of_each), Units.separate(units.count))
         return cls(metric, statistics, units)
 
     @cached_property
@@ -41,7 +42,7 @@ class Measurement:
     def interval(self) -> Interval | None:
         """Return the 95% interval, or None where a bootstrap cannot give one, as for a perfect score."""
         if self._is_mean_of_scores:
-            return score_interval(self.item_scores, self.units.of_item)
+            return score_interval(self.item_scores, self.units.of_item if self.units.has_groups else None)
         from paribus.statistics.bootstrap import percentile_interval
 
         low, high = percentile_interval(self.resampled)
@@ -87,6 +88,9 @@ class Measurement:
         return paired_bootstrap(
             self.value - other.value, self.resampled - other.resampled, len(differing_units)
         )
+
+    def with_resamples(self, stored: bytes) -> "Measurement":
+        return replace(self, stored_resamples=stored)
 
     def resamples_to_store(self) -> bytes:
         """Return the bootstrap's values, or nothing for a mean, which needs none."""

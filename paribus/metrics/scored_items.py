@@ -39,6 +39,7 @@ class ScoredItems:
         self._results_by_position = results
         self._cuts_groups = cuts_groups
         self._statistics: dict[str, ItemStatistics] = {}
+        self._candidate_metrics: Collection[str] | None = None
 
     @cached_property
     def runs(self) -> list[list[Result]]:
@@ -47,6 +48,8 @@ class ScoredItems:
 
     @cached_property
     def units(self) -> Units:
+        if not any(item.group for item in self.items):
+            return Units.separate(len(self.items))
         return Units(item.unit for item in self.items)
 
     @cached_property
@@ -65,6 +68,7 @@ class ScoredItems:
             for metric in metrics_of(self.protocol)
             if self.items and not (metric.per_group and self._cuts_groups)
             if self.has_verdicts or not isinstance(metric, ShareCorrect)
+            if self._candidate_metrics is None or metric.name in self._candidate_metrics
             if metric.name in named or metric.is_relevant(self.items, self.results)
         ]
 
@@ -83,8 +87,8 @@ class ScoredItems:
     def slices(self, *, with_intervals: bool = False) -> list[SliceSummary]:
         """Summarise the items that have each value of each tag. Only the ranking metric gets an interval."""
         summaries = []
-        for tag, value, items in slice_items(self.items):
-            subset = self.subset([item.position for item in items])
+        for tag, value, indexes in slice_items(self.items):
+            subset = self._take(indexes)
             summary = subset._summary([self.protocol.primary_metric] if with_intervals else ())
             summaries.append(SliceSummary(tag, value, summary))
         return summaries
@@ -104,6 +108,8 @@ class ScoredItems:
         cuts_groups = self.units.has_groups and self.units.cuts_groups(indexes)
         subset = ScoredItems(items, self._results_by_position, self.protocol, cuts_groups=cuts_groups)
         subset._statistics = {name: statistics.take(indexes) for name, statistics in self._statistics.items()}
+        # A metric that is not relevant to any of these items is not relevant to some of them.
+        subset._candidate_metrics = {metric.name for metric in self.metrics}
         return subset
 
     def rankable_subset(self, positions: Collection[int]) -> "ScoredItems":
@@ -113,7 +119,7 @@ class ScoredItems:
         return self.subset(positions)
 
     def verdict_counts(self) -> dict[str, int]:
-        counts = Counter(result.verdict for result in self.results)
+        counts = Counter([result.verdict for result in self.results])
         # Replies have always listed the other verdicts, whether or not they occur.
         return {
             verdict.value: counts[verdict]
@@ -128,15 +134,20 @@ class ScoredItems:
         }
         intervals = {name: measurements[name].interval() for name in measurements if name in intervals_for}
         spreads = {name: self._spread(measurement.metric) for name, measurement in measurements.items()}
-        correct_by_run = [sum(result.is_correct for result in run) for run in self.runs]
         return Summary(
             n=len(self.items),
-            correct=rounded_count(math.fsum(correct_by_run) / len(self.runs)) if self.has_verdicts else None,
+            correct=self._correct_count if self.has_verdicts else None,
             metrics={name: measurement.value for name, measurement in measurements.items()},
             intervals={name: interval for name, interval in intervals.items() if interval},
             runs=len(self.runs),
             spread={name: spread for name, spread in spreads.items() if spread is not None},
         )
+
+    @cached_property
+    def _correct_count(self) -> float:
+        """The number of correct answers, as the mean over the runs."""
+        verdicts = [result.verdict for run in self.runs for result in run]
+        return rounded_count(verdicts.count(Verdict.CORRECT) / len(self.runs))
 
     def _spread(self, metric: Metric) -> float | None:
         """Return a metric's standard deviation over the runs, if there are several and each has a value."""

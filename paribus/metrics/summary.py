@@ -1,14 +1,14 @@
 """The figures of one set of items. A site stores them as JSON, so the names of their fields are fixed."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from paribus.metrics.base import PERCENT, Metric
 from paribus.statistics.intervals import Interval
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     n: int
     correct: float | None
     """A whole number, unless it is the mean of several runs. It is None if no item is right or wrong."""
@@ -20,8 +20,7 @@ class Summary:
     """Each metric's standard deviation over the runs, if there are several."""
 
 
-@dataclass(frozen=True)
-class SliceSummary:
+class SliceSummary(Struct, frozen=True):
     tag: str
     value: str
     summary: Summary

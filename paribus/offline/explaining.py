@@ -1,8 +1,10 @@
 """Working out why one item got its verdict, for `paribus explain`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.errors import Refusal, quoted, quoted_list

@@ -1,7 +1,8 @@
 """Reading the predictions files of a scoring request, and pairing their answers with the items."""
 
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from paribus.benchmark.pairing import unchanged_positions
 from paribus.errors import ReadingWarning, Refusal, counted, prefix_errors

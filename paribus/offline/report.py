@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct
 
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.protocol import Protocol
@@ -23,8 +24,7 @@ from paribus.values import is_blank
 _ITEMS_WRITTEN_AT_ONCE = 1000
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True, dict=True):
     name: str
     """The name of the predictions file."""
     label: str
@@ -128,12 +128,14 @@ class Report:
         result = self.results[item.position]
         fields: dict[str, Any] = {
             "id": item.id,
-            "verdict": result.verdict.value,
+            "verdict": str(result.verdict),
             "score": None if result.verdict is Verdict.SCORED else result.score,
             "detail": result.detail,
         }
         # A benchmark's own scorer may give its numbers any names.
-        fields |= {name: value for name, value in result.measures.items() if fields.get(name) is None}
+        for name, value in result.measures.items():
+            if fields.get(name) is None:
+                fields[name] = value
         if result.parts:
             fields["parts"] = result.parts
         if result.runs:

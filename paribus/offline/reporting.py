@@ -37,7 +37,7 @@ def read_and_score(
     if source:
         seen_positions = unchanged_positions(source.dataset, target.dataset)
     else:
-        seen_positions = [item.position for item in items]
+        seen_positions = target.dataset.positions
     names = _display_names(request.predictions)
     return [
         Report(
@@ -59,7 +59,7 @@ def read_and_score(
 
 def _score_readings(
     scorer: FileScorer | InlineFileScorer, target: LoadedRevision, readings: Sequence[Reading]
-) -> list[dict[int, Result]]:
+) -> list[Mapping[int, Result]]:
     """Score every file's answers, and measure what repairing common formatting mistakes would gain."""
 
     def score_repaired(answers: Mapping[int, Any]) -> Mapping[int, Result]:

@@ -1,9 +1,10 @@
 """`ScoringRequest`, which holds the arguments of a scoring command, and the manifest that they describe."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from paribus.benchmark.manifest import Manifest, read_manifest
 from paribus.benchmark.validation import parse_table
@@ -13,8 +14,7 @@ from paribus.kinds.registry import get_kind
 from paribus.offline.given_predictions import Predictions
 
 
-@dataclass(frozen=True)
-class ScoringRequest:
+class ScoringRequest(Struct, frozen=True):
     """The files to score and the options of `paribus score`, which docs/scoring.md describes."""
 
     benchmark: Path
@@ -31,6 +31,8 @@ class ScoringRequest:
     jobs: int | None = None
     cache: bool = True
     trust_scorer: bool = False
+    from_python: bool = False
+    """Whether refusals should name keywords, and not flags."""
 
 
 def requested_manifest(request: ScoringRequest) -> Manifest:
@@ -71,8 +73,9 @@ def _manifest_of_questions(request: ScoringRequest) -> Manifest:
     path = request.benchmark
     if request.databases is None:
         problem = "is not a manifest (.toml)" if path.exists() else "does not exist"
+        option = 'databases="DIR"' if request.from_python else "--databases DIR"
         raise Refusal(
-            f"{path} {problem}. Give a benchmark.toml, or a questions file with --databases DIR. "
+            f"{path} {problem}. Give a benchmark.toml, or a questions file with {option}. "
             "`paribus init` writes a manifest."
         )
     return Manifest.model_construct(
@@ -87,8 +90,9 @@ def _protocol_table(manifest: Manifest, request: ScoringRequest) -> dict[str, An
     if not options:
         return manifest.protocol
     if manifest.kind != "sql":
-        flag = "--" + next(iter(options)).replace("_", "-")
-        raise Refusal(f"{flag} is for SQL, and {request.benchmark} is of the kind {manifest.kind}.")
+        name = next(iter(options))
+        option = name if request.from_python else "--" + name.replace("_", "-")
+        raise Refusal(f"{option} is for SQL, and {request.benchmark} is of the kind {manifest.kind}.")
     # The options are checked by themselves, so that the manifest is not blamed for them.
     parse_table(get_kind("sql").settings, options)
     table = manifest.protocol | options

@@ -75,13 +75,13 @@ class InlineFileScorer(NamedTuple):
         items = self.items if items is None else items
         results_by_file: list[_Results] = [{} for _ in files]
         no_gold = GoldOutput()
-        for done, item in enumerate(items):
-            if done % _MAX_BATCH_SIZE == 0:
-                self.progress("Scoring", done, len(items))
+        for start in range(0, len(items), _MAX_BATCH_SIZE):
+            self.progress("Scoring", start, len(items))
+            batch = items[start : start + _MAX_BATCH_SIZE]
             for file, results in zip(files, results_by_file, strict=True):
-                results[item.position] = self.executor.score(
-                    ScoringTask(item, file.get(item.position), no_gold)
-                )
+                for item in batch:
+                    task = ScoringTask(item, file.get(item.position), no_gold)
+                    results[item.position] = self.executor.score(task)
         return results_by_file
 
 

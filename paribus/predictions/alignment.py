@@ -53,7 +53,7 @@ class Aligner:
         if requested is not None and requested not in ALIGNMENT_MODES:
             raise Refusal(f"pair_by must be one of {', '.join(ALIGNMENT_MODES)}, not {quoted(requested)}.")
         (first, *others), warnings = self._best_alignments(records, requested)
-        differing_modes = [other.mode for other in others if other.records != first.records]
+        differing_modes = [other.mode for other in others if other.by_position != first.by_position]
         if not differing_modes:
             return first, warnings
         modes = [first.mode, *differing_modes]
@@ -112,17 +112,19 @@ class Aligner:
         """Return a sentence that says how the file contradicts an alignment, or "" if it does not."""
         if len(alignment.unknown_keys) > _MAX_UNKNOWN_SHARE * alignment.record_count:
             # A file may answer a larger set. That is accepted by question, or by id on request.
-            answered_count = sum(item.position in alignment.records for item in self._dataset.items)
             if is_requested:
-                is_superset = answered_count > 0 and not alignment.is_positional
+                answers_any = not set(alignment.positions).isdisjoint(self._dataset.positions)
+                is_superset = answers_any and not alignment.is_positional
             else:
-                is_superset = alignment.mode == "question" and answered_count == len(self._dataset.items)
+                is_superset = alignment.mode == "question" and alignment.answers_all(self._dataset)
             if not is_superset:
                 return _unknown_keys_fault(alignment)
-        for position, records in alignment.records.items():
-            for record in records:
-                if conflict := self._find_conflict(record, position, alignment.mode, is_requested):
-                    return f"Read {ALIGNMENT_MODES[alignment.mode]}, {record.place} {conflict}."
+        for position, record in zip(alignment.positions, alignment.records, strict=True):
+            can_conflict = record.database or record.question or record.texts
+            if can_conflict and (
+                conflict := self._find_conflict(record, position, alignment.mode, is_requested)
+            ):
+                return f"Read {ALIGNMENT_MODES[alignment.mode]}, {record.place} {conflict}."
         return ""
 
     def _find_conflict(self, record: Record, position: int, mode: str, is_requested: bool) -> str:
@@ -159,7 +161,7 @@ class Aligner:
             alignment.mode
             for alignment, _ in rejections
             if not self._find_fault(alignment, is_requested=True)
-            and (not alignment.unknown_keys or 2 * len(alignment.records) >= len(self._dataset.items))
+            and (not alignment.unknown_keys or 2 * len(alignment.by_position) >= len(self._dataset.items))
         ]
         return list(dict.fromkeys(modes))
 
@@ -225,7 +227,7 @@ def _describe_expected_keys(dataset: Dataset) -> str:
 
 def _row_number_warnings(records: Sequence[Record], modes: Sequence[str]) -> list[ReadingWarning]:
     """Warn if the file's ids count up from 0 or 1, since they may be row numbers and not the items' ids."""
-    keys = list(dict.fromkeys(next(iter(record.keys.values())) for record in records))
+    keys = list(dict.fromkeys(record.keys[0] for record in records))
     if not any(keys == [str(number) for number in range(first, first + len(keys))] for first in (0, 1)):
         return []
     text = (

@@ -5,8 +5,10 @@ alignment for each meaning, and `alignment.py` chooses among them.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from msgspec import Struct
 
 from paribus.benchmark.dataset import Dataset
 from paribus.errors import Refusal, RevisionMismatch, counted, quoted
@@ -28,16 +30,29 @@ ALIGNMENT_MODES = {
 }
 
 
-@dataclass(frozen=True)
-class Alignment:
+class Alignment(Struct, frozen=True, dict=True):
     """The records that would answer each item in one mode."""
 
     mode: str
-    records: Mapping[int, Sequence[Record]]
-    """The records of each item, by its position in the whole items file."""
+    positions: Sequence[int]
+    """For each of `records`, the position of its item in the whole items file."""
+    records: Sequence[Record]
+    """The records that match an item. One that matches several is here once for each."""
     unknown_keys: Sequence[str]
     """The keys of the records that match no item."""
     record_count: int
+
+    @cached_property
+    def by_position(self) -> Mapping[int, Sequence[Record]]:
+        """The records of each item that has any."""
+        by_position = defaultdict(list)
+        for position, record in zip(self.positions, self.records, strict=True):
+            by_position[position].append(record)
+        return dict(by_position)
+
+    def answers_all(self, dataset: Dataset) -> bool:
+        """Return whether every scored item has a record."""
+        return self.positions == dataset.positions or set(self.positions).issuperset(dataset.positions)
 
     @property
     def is_positional(self) -> bool:
@@ -46,11 +61,11 @@ class Alignment:
     @property
     def is_verified(self) -> bool:
         """Whether the records have questions, so that a wrong pairing would have been noticed."""
-        return all(records[0].question or records[0].texts for records in self.records.values())
+        return all(records[0].question or records[0].texts for records in self.by_position.values())
 
 
-# A record's key, the positions of the items that the key matches, and the record.
-_KeyedRecord = tuple[str, Sequence[int], Record]
+# The position of the item that a key matches, a list of them if it matches several, or None.
+_Match = int | list[int] | None
 
 
 def describe_reading(mode: str, answer_column: str) -> str:
@@ -66,36 +81,26 @@ def candidate_alignments(
     Each key column gives one group. The order of the file comes next, and the text of the questions last.
     """
     filled = [record for record in records if not record.is_blank_line]
-    key_columns = list(filled[0].keys)
-    has_questions = any(
-        record.question or record.texts or " " in (record.keys.get(KEY) or "") for record in filled
-    )
+    key_columns = filled[0].key_columns
     if requested not in ("order", "question"):
         for column in key_columns:
-            keys = [record.keys.get(column) or "" for record in filled]
-            modes = _modes_to_try(
-                column, set(keys), index.dataset, requested, has_prompts=bool(filled[0].texts)
-            )
+            keys = [record.key_in(column) for record in filled]
+            modes = _modes_to_try(column, keys, index.dataset, requested, has_prompts=bool(filled[0].texts))
             yield [_align_by_key(mode, keys, filled, index) for mode in modes]
+    has_questions = any(record.question or record.texts or " " in record.key_in(KEY) for record in filled)
     if requested == "order" or (not key_columns and requested in (None, "position", "subset")):
         if in_order := _align_by_order(records, index.dataset):
             yield [in_order]
         elif requested or not has_questions:
             raise RevisionMismatch(_wrong_length_message(filled, index.dataset))
     if has_questions and requested in (None, "question"):
-        keyed = (
-            (
-                index.long_texts.restore(_question_of(record))[:_QUOTED_CHARACTERS],
-                index.positions_asked_by(record),
-                record,
-            )
-            for record in filled
-        )
-        yield [_assign_to_items("question", keyed)]
+        questions = [index.long_texts.restore(_question_of(record))[:_QUOTED_CHARACTERS] for record in filled]
+        matches = [index.positions_asked_by(record) or None for record in filled]
+        yield [_assign_to_items("question", questions, matches, filled)]
 
 
 def _modes_to_try(
-    column: str, keys: set[str], dataset: Dataset, requested: str | None, *, has_prompts: bool
+    column: str, keys: Sequence[str], dataset: Dataset, requested: str | None, *, has_prompts: bool
 ) -> list[str]:
     """Return the modes in which a column of keys could be meant.
 
@@ -111,15 +116,20 @@ def _modes_to_try(
     modes.append("position-from-1" if counts_from_1 else "position")
     scored_count = len(dataset.items)
     scores_a_subset = scored_count < len(dataset.listings)
-    if scores_a_subset and len(keys) >= 0.9 * scored_count and keys <= set(map(str, range(scored_count))):
+    if scores_a_subset and _are_most_numbers_below(set(keys), scored_count):
         modes.append("subset")
     if has_prompts and not counts_from_1:
         modes.append("position-from-1")
     return modes
 
 
+def _are_most_numbers_below(keys: set[str], count: int) -> bool:
+    return len(keys) >= 0.9 * count and keys <= set(map(str, range(count)))
+
+
 def _align_by_key(mode: str, keys: Sequence[str], records: Sequence[Record], index: ItemIndex) -> Alignment:
     dataset = index.dataset
+    positions_by_key: Mapping[str, _Match]
     if mode == "id":
         if not dataset.has_ids:
             raise Refusal(
@@ -127,47 +137,50 @@ def _align_by_key(mode: str, keys: Sequence[str], records: Sequence[Record], ind
             )
         positions_by_key = index.by_id
     elif mode == "subset":
-        positions_by_key = {str(number): [item.position] for number, item in enumerate(dataset.items)}
+        positions_by_key = {str(number): position for number, position in enumerate(dataset.positions)}
     else:
         first = 1 if mode == "position-from-1" else 0
         numbers = range(first, first + len(dataset.listings))
         positions_by_key = {
-            key: [number - first]
-            for key in set(keys)
+            key: number - first
+            for key in keys
             if key.isdecimal() and len(key) < _MAX_DIGITS
             if (number := int(key)) in numbers and str(number) == key
         }
-    positions = (positions_by_key.get(key, ()) for key in keys)
-    return _assign_to_items(mode, zip(keys, positions, records, strict=True))
+    return _assign_to_items(mode, keys, list(map(positions_by_key.get, keys)), records)
 
 
-def _assign_to_items(mode: str, keyed: Iterable[_KeyedRecord]) -> Alignment:
-    """Build an alignment from records whose keys have been looked up.
+def _assign_to_items(
+    mode: str, keys: Sequence[str], matches: Sequence[_Match], records: Sequence[Record]
+) -> Alignment:
+    """Build an alignment, given each record's key and what that matches.
 
     A key may match several items. If the file repeats it as often, its records are dealt out to those items
     in order. Otherwise each of the items gets all of them.
     """
-    by_position: dict[int, list[Record]] = defaultdict(list)
+    positions = []
+    assigned = []
     groups = defaultdict(list)
     unknown_keys = []
-    record_count = 0
-    for key, positions, record in keyed:
-        record_count += 1
-        if len(positions) == 1:
-            by_position[positions[0]].append(record)
-        elif positions:
-            groups[record.run, tuple(positions)].append(record)
-        else:
+    for key, match, record in zip(keys, matches, records, strict=True):
+        if match is None:
             unknown_keys.append(key)
-    for (_, positions), records in groups.items():
-        divides_evenly = len(records) % len(positions) == 0
-        for offset, position in enumerate(positions):
-            by_position[position] += records[offset :: len(positions)] if divides_evenly else records
-    return Alignment(mode, dict(by_position), unknown_keys, record_count)
+        elif isinstance(match, int) or len(match) == 1:
+            positions.append(match if isinstance(match, int) else match[0])
+            assigned.append(record)
+        else:
+            groups[record.run, tuple(match)].append(record)
+    for (_, shared_positions), group in groups.items():
+        divides_evenly = len(group) % len(shared_positions) == 0
+        for offset, position in enumerate(shared_positions):
+            dealt = group[offset :: len(shared_positions)] if divides_evenly else group
+            positions += [position] * len(dealt)
+            assigned += dealt
+    return Alignment(mode, positions, assigned, unknown_keys, len(records))
 
 
 def _question_of(record: Record) -> str:
-    return record.question or next(iter(record.texts), None) or record.keys.get(KEY) or ""
+    return record.question or next(iter(record.texts), None) or record.key_in(KEY)
 
 
 def _align_by_order(records: Sequence[Record], dataset: Dataset) -> Alignment | None:
@@ -178,11 +191,11 @@ def _align_by_order(records: Sequence[Record], dataset: Dataset) -> Alignment | 
     if len(by_run) > 1:
         # Blank lines belong to no run.
         by_run.pop("", None)
-    for positions in (range(len(dataset.listings)), [item.position for item in dataset.items]):
+    for positions in (list(range(len(dataset.listings))), dataset.positions):
         runs = [_cut_to_length(run, len(positions)) for run in by_run.values()]
         if all(runs):
-            by_position = {position: [run[row] for run in runs] for row, position in enumerate(positions)}
-            return Alignment("order", by_position, [], len(positions))
+            in_order = [record for run in runs for record in run]
+            return Alignment("order", positions * len(runs), in_order, [], len(positions))
     return None
 
 

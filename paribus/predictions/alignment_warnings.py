@@ -28,8 +28,8 @@ def shift_warning(alignment: Alignment, dataset: Dataset) -> ReadingWarning | No
 
 
 def _shift_warning_by_order(alignment: Alignment) -> ReadingWarning | None:
-    first = alignment.records[min(alignment.records)][0]
-    last = alignment.records[max(alignment.records)][0]
+    first = alignment.by_position[min(alignment.by_position)][0]
+    last = alignment.by_position[max(alignment.by_position)][0]
     if first.is_blank_line or last.is_blank_line:
         fact = "The file has the right length only with its blank first or last line."
         return ReadingWarning(f"{fact} If an answer was skipped, {_SHIFT_RISK}")
@@ -40,8 +40,8 @@ def _shift_warning_by_order(alignment: Alignment) -> ReadingWarning | None:
 
 
 def _shift_warning_by_position(alignment: Alignment, dataset: Dataset) -> ReadingWarning | None:
-    answered = alignment.records.keys()
-    scored = [item.position for item in dataset.items]
+    answered = alignment.by_position.keys()
+    scored = dataset.positions
     rows = scored if alignment.mode == "subset" else range(len(dataset.listings))
     if any(key.isdecimal() for key in alignment.unknown_keys):
         fact = f"The file has positions beyond the {counted(len(rows), 'row')} of this revision."
@@ -69,7 +69,7 @@ def omission_warnings(
             f"Ignored {counted(len(alignment.unknown_keys), noun)}: {quoted_list(alignment.unknown_keys)}."
         )
     if alignment.mode == "order":
-        first = alignment.records[min(alignment.records)][0]
+        first = alignment.by_position[min(alignment.by_position)][0]
         skipped_lines = [
             record.answer for record in records[: records.index(first)] if not record.is_blank_line
         ]
@@ -88,7 +88,7 @@ def rewording_warning(alignment: Alignment, index: ItemIndex) -> ReadingWarning 
     ids = [
         item.id
         for item in index.dataset.items
-        for record in alignment.records.get(item.position, ())[:1]
+        for record in alignment.by_position.get(item.position, ())[:1]
         if record.question and not index.holds_question(record, item.position)
     ]
     if not ids:
@@ -103,8 +103,8 @@ def _ambiguous_item_ids(alignment: Alignment, index: ItemIndex) -> list[str]:
     items = {item.position: item for item in index.dataset.items}
     ids = []
     for position, item in items.items():
-        if position in alignment.records and index.is_question_shared(position):
-            candidates = index.positions_asked_by(alignment.records[position][0])
+        if position in alignment.by_position and index.is_question_shared(position):
+            candidates = index.positions_asked_by(alignment.by_position[position][0])
             if any(other in items and items[other].prompt_hash != item.prompt_hash for other in candidates):
                 ids.append(item.id)
     return ids

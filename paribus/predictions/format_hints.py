@@ -5,9 +5,10 @@ form would gain.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.errors import counted
 from paribus.kinds.base import Repair
@@ -43,15 +44,15 @@ def count_warnings(repairs: Sequence[Repair], answers: Mapping[int, Any]) -> lis
 
 def with_repair_gains(
     repairs: Sequence[Repair], answers: Mapping[int, Any], results: Mapping[int, Result], score: Score
-) -> dict[int, Result]:
+) -> Mapping[int, Result]:
     """Return the results, with `repair_gains` set to what each repair of a failed answer would gain."""
-    results = dict(results)
     failed = {
         position: answers[position]
         for position, result in results.items()
-        if result.verdict is not Verdict.CORRECT and position in answers
+        if not result.is_correct and position in answers
     }
     for repair, repaired in find_wrong_forms(repairs, failed):
+        results = dict(results)
         for position, repaired_result in score(repaired).items():
             result = results[position]
             gain = _share_correct(repaired_result) - _share_correct(result)

@@ -33,13 +33,18 @@ class ItemIndex:
         self.long_texts = long_texts
 
     @cached_property
-    def by_id(self) -> dict[str, list[int]]:
-        """The positions of the items that have each id. An id may repeat."""
-        positions = defaultdict(list)
+    def by_id(self) -> dict[str, int | list[int]]:
+        """The position of the item that has each id, or a list of positions if the id repeats."""
+        by_id: dict[str, int | list[int]] = {}
         for position, listing in enumerate(self.dataset.listings):
-            if listing.id is not None:
-                positions[listing.id].append(position)
-        return dict(positions)
+            if listing.id is None:
+                continue
+            earlier = by_id.setdefault(listing.id, position)
+            if isinstance(earlier, list):
+                earlier.append(position)
+            elif earlier != position:
+                by_id[listing.id] = [earlier, position]
+        return by_id
 
     def identifies_item(self, text: str) -> bool:
         """Return whether a cell is an item's id, or a question too long to be mistaken for an answer."""
@@ -73,7 +78,7 @@ class ItemIndex:
         Items that share a question are told apart by their database, and then by their options and the rest
         of their prompts. Several are returned only if that fails.
         """
-        texts = [text for text in (record.keys.get(KEY), *record.texts, record.question) if text]
+        texts = [text for text in (record.key_in(KEY), *record.texts, record.question) if text]
         positions = self._by_question.get(self.question_in(texts) or "", [])
         if record.database:
             listings = self.dataset.listings

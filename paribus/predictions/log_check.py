@@ -4,7 +4,8 @@ The file's verdicts never count towards a score, but a difference may show that 
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol
@@ -19,8 +20,7 @@ _MAX_DIFFERING_SHARE = 0.02
 OwnVerdicts = Mapping[str, Sequence[bool | None]]
 
 
-@dataclass(frozen=True)
-class LogDifference:
+class LogDifference(Struct, frozen=True):
     """The number correct by the file's verdicts and by ours, and the items on which they differ."""
 
     file_total: float

@@ -3,9 +3,11 @@
 A site keeps each model's whole output beside its answer, so that it can be read again by another rule.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Item
 from paribus.errors import Refusal
@@ -16,7 +18,6 @@ from paribus.kinds.answer_reader import AnswerReader, Interpretation
 from paribus.scoring.extraction import NOT_FOUND, Extractor
 from paribus.scoring.runs import each_run, unwrap_runs, wrap_runs
 
-Pairs = Sequence[tuple[Item, Record]]
 Output = Mapping[str, Any]
 """What is stored of one run: the model's `output`, the `shown_options` if they are not the item's, and under
 `extract`, the `prediction` that a harness found by its own rule."""
@@ -26,19 +27,14 @@ def whole_output(record: Record) -> Any:
     return record.answer if record.output is None else record.output
 
 
-class _PairsOnDemand(Sequence[tuple[Item, Record]]):
-    """Pairs whose records are made one at a time, as they are read, so that few long texts are in memory."""
+class Pairs(Struct, frozen=True):
+    """Records, and beside them the item that each answers."""
 
-    def __init__(self, pairs: Pairs, record_at: Callable[[int], Record]) -> None:
-        self._pairs = pairs
-        self._record_at = record_at
+    items: Sequence[Item]
+    records: Sequence[Record]
 
-    def __len__(self) -> int:
-        return len(self._pairs)
-
-    def __getitem__(self, index: Any) -> Any:
-        item, _ = self._pairs[index]
-        return item, self._record_at(index)
+    def __iter__(self) -> Iterator[tuple[Item, Record]]:
+        return zip(self.items, self.records, strict=True)
 
 
 def interpret(
@@ -46,29 +42,29 @@ def interpret(
 ) -> Interpretation:
     """Return the whole answer to score for each record, by the protocol's `extract` if it has one."""
 
-    def with_answer(index: int, answer: Any, **changes: Any) -> Record:
-        _, record = pairs[index]
-        return long_texts.restore(record._replace(answer=answer, output=None, **changes))
+    def interpret_restored(records: Iterable[Record]) -> Interpretation:
+        # The records are restored one at a time, as they are read, so that few long texts are in memory.
+        if long_texts.enabled:
+            records = (long_texts.restore(replace(record, output=None)) for record in records)
+        return reader.interpret(zip(pairs.items, records, strict=True), option_form)
 
     extractor = Extractor.of(reader.protocol)
     if extractor is None:
-        restored = _PairsOnDemand(pairs, lambda index: with_answer(index, pairs[index][1].answer))
-        return reader.interpret(restored if long_texts.enabled else pairs, option_form)
-    if not extractor.takes_whole_outputs and any(record.continuations for _, record in pairs):
+        return interpret_restored(pairs.records)
+    if not extractor.takes_whole_outputs and any(record.continuations for record in pairs.records):
         raise Refusal(
             "the log has the likelihood of each option, and no generated text. "
             f"This benchmark reads the answer from {extractor.describe()}."
         )
     extracted = [
         long_texts.shorten(extractor.answer_in(long_texts.restore(whole_output(record))))
-        for _, record in pairs
+        for record in pairs.records
     ]
-
-    def with_extracted_answer(index: int) -> Record:
-        # What a harness found by its own rule does not count, since every entry is read by the protocol's.
-        return with_answer(index, None if extracted[index] == NOT_FOUND else extracted[index], chosen=None)
-
-    interpretation = reader.interpret(_PairsOnDemand(pairs, with_extracted_answer), option_form)
+    # What a harness found by its own rule does not count, since every entry is read by the protocol's.
+    interpretation = interpret_restored(
+        replace(record, answer=None if answer == NOT_FOUND else answer, output=None, chosen=None)
+        for record, answer in zip(pairs.records, extracted, strict=True)
+    )
     answers = [
         NOT_FOUND if answer == NOT_FOUND else interpreted
         for answer, interpreted in zip(extracted, interpretation.answers, strict=True)
@@ -112,7 +108,10 @@ def read_again(
     """Return the answers that a file's stored outputs give under the protocol of `reader`, by position."""
     items = [item for item in reader.dataset.items if item.position in answers]
     records = {item.position: _records(answers[item.position], stored.get(item.position)) for item in items}
-    pairs = [(item, record) for item in items for record in records[item.position]]
+    pairs = Pairs(
+        items=[item for item in items for _ in records[item.position]],
+        records=[record for runs in records.values() for record in runs],
+    )
     interpreted = iter(interpret(pairs, reader, option_form, long_texts).answers)
     new_answers = {}
     for position, runs in records.items():

@@ -6,49 +6,36 @@ benchmark's kind interpret the answers.
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, zip_longest
 from typing import Any
 
+from msgspec import Struct
+
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.protocol import Protocol
-from paribus.errors import ReadingWarning, Refusal, Remedy, RevisionMismatch, quoted, quoted_list
-from paribus.formats.importers import import_file
+from paribus.errors import ReadingWarning, Refusal, quoted
 from paribus.formats.long_texts import LongTexts, RestoredValues
 from paribus.formats.option_forms import OPTION_FORMS
-from paribus.formats.records import ImportedFile, Record
 from paribus.formats.source import Source
-from paribus.formats.tables import lines
 from paribus.kinds.answer_reader import AnswerReader
 from paribus.kinds.registry import answer_reader_of, repairs_of
-from paribus.predictions.alignment import Aligner
-from paribus.predictions.alignment_modes import ALIGNMENT_MODES, describe_reading
-from paribus.predictions.alignment_warnings import omission_warnings, rewording_warning, shift_warning
+from paribus.predictions.alignment_modes import describe_reading
 from paribus.predictions.format_hints import count_warnings
-from paribus.predictions.item_index import ItemIndex
 from paribus.predictions.log_check import OwnVerdicts, collect_verdicts
-from paribus.predictions.outputs import interpret, output_to_store, whole_output
+from paribus.predictions.outputs import Pairs, interpret, output_to_store, whole_output
+from paribus.predictions.paired_file import read_runs
 from paribus.predictions.runs import (
     Run,
-    absence_warnings,
-    check_run_count,
-    repeat_warnings,
-    split_into_runs,
-    split_lists,
-    with_run_numbers,
 )
-from paribus.predictions.table_import import import_table
 from paribus.scoring.extraction import NEEDS_EXTRACTION_RULE, NOT_FOUND, Extractor
-from paribus.scoring.runs import each_run, unwrap_runs, wrap_runs
+from paribus.scoring.runs import each_run, wrap_runs
 from paribus.values import is_blank, to_text
 
-_SAMPLED_RECORDS = 200
 _LONG_OUTPUT_CHARACTERS = 100
 
 
-@dataclass(frozen=True)
-class ReadingOptions:
+class ReadingOptions(Struct, frozen=True):
     """The user's choices of how to read a file. Whatever is None is worked out from the file."""
 
     pair_by: str | None = None
@@ -56,8 +43,7 @@ class ReadingOptions:
     option_form: str | None = None
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """The answers in a predictions file, with how the file was read and any warnings about that."""
 
     answers: Mapping[int, Any]
@@ -104,66 +90,30 @@ def read_predictions(
     reader = answer_reader_of(dataset, protocol)
     _check_option_form(options.option_form, reader)
     long_texts = source.long_texts
-    index = ItemIndex(dataset, long_texts)
-    try:
-        imported, column = _import_records(source, reader, index, options)
-    finally:
-        source.forget_parsed()
-    records = imported.records_by_column[column]
-    if protocol.runs and protocol.runs > 1:
-        records = with_run_numbers(records, protocol.runs)
-    may_list_runs = bool(protocol.runs) and len({(record.run, record.part) for record in records}) == 1
-    if not may_list_runs:
-        records = [_prepare(record, reader, long_texts) for record in records]
-
-    aligner = Aligner(index, holds_questions=imported.holds_questions, keys_are_ids=imported.keys_are_ids)
-    alignment, alignment_warnings = aligner.align(records, options.pair_by)
-    runs = split_into_runs(alignment, dataset, is_log=imported.is_log)
-    if protocol.runs and may_list_runs:
-        runs = [
-            {position: _prepare(record, reader, long_texts) for position, record in run.items()}
-            for run in split_lists(runs[0], protocol.runs, by_output=bool(Extractor.of(protocol)))
-        ]
-    check_run_count(runs, protocol)
-    if not options.pair_by:
-        _refuse_wrong_benchmark(runs[0], alignment.mode, reader, long_texts)
-
-    pairs = [(item, run[item.position]) for run in runs for item in dataset.items if item.position in run]
+    paired = read_runs(source, reader, options.answer_column, options.pair_by)
+    runs = paired.runs
+    pairs = _pairs_of(runs, dataset)
     interpretation = interpret(pairs, reader, options.option_form, long_texts)
-    column = "" if column == imported.default_column else column
-    unreadable_warnings = _check_readable(pairs, interpretation.answers, reader, column, long_texts)
-
-    shift = shift_warning(alignment, dataset)
-    rewording = rewording_warning(alignment, index) if options.pair_by else None
-    answers_all = all(item.position in alignment.records for item in dataset.items)
-    covers_the_items = answers_all or (alignment.is_positional and not shift)
+    answers = interpretation.answers
+    unreadable_warnings = _check_readable(pairs, answers, reader, paired.answer_column, long_texts)
     return Reading(
-        answers=_answers_by_position(runs, pairs, interpretation.answers),
+        answers=_answers_by_position(runs, pairs, answers),
         outputs=RestoredValues(
-            partial(_outputs_by_position, runs, pairs, interpretation.answers, reader, long_texts), long_texts
+            partial(_outputs_by_position, runs, pairs, answers, reader, long_texts), long_texts
         ),
         own_verdicts=collect_verdicts(runs),
-        layout=imported.layout,
-        mode=alignment.mode,
-        answer_column=column,
+        layout=paired.file.layout,
+        mode=paired.mode,
+        answer_column=paired.answer_column,
         option_form=interpretation.option_form,
         runs=len(runs),
-        warnings=[
-            *alignment_warnings,
-            *omission_warnings(alignment, records, index),
-            *repeat_warnings(alignment, runs, dataset),
-            *absence_warnings(runs, dataset),
-            *filter(None, [shift, rewording]),
-            *imported.warnings,
-            *interpretation.warnings,
-            *unreadable_warnings,
-        ],
-        may_be_shifted=shift is not None,
-        reworded=rewording is not None,
-        complete=covers_the_items and not (alignment.unknown_keys or rewording),
-        is_log=imported.is_log,
-        log_sha256=imported.log_sha256,
-        copies_gold=imported.copies_gold,
+        warnings=[*paired.warnings, *interpretation.warnings, *unreadable_warnings],
+        may_be_shifted=paired.may_be_shifted,
+        reworded=paired.reworded,
+        complete=paired.complete,
+        is_log=paired.file.is_log,
+        log_sha256=paired.file.log_sha256,
+        copies_gold=paired.file.copies_gold,
     )
 
 
@@ -204,87 +154,16 @@ def _check_option_form(option_form: str | None, reader: AnswerReader) -> None:
         raise Refusal("a form of option was given, but this benchmark's items have no options.")
 
 
-def _import_records(
-    source: Source, reader: AnswerReader, index: ItemIndex, options: ReadingOptions
-) -> tuple[ImportedFile, str]:
-    """Import a file in a known layout, or else as a table. Return it with the name of its answer column."""
-    may_be_prose = reader.takes_prose and source.is_text and not source.is_streamed
-    is_prose = may_be_prose and lines.is_prose(source.text, len(index.dataset.listings))
-    if not is_prose and (imported := import_file(source)):
-        if Extractor.of(reader.protocol) and not options.answer_column:
-            imported = _with_one_column(imported)
-        return imported, _choose_logged_column(imported, reader, options.answer_column, source.long_texts)
-    imported = import_table(
-        source, reader, index, answer_column=options.answer_column, pair_by=options.pair_by, is_prose=is_prose
+def _pairs_of(runs: Sequence[Run], dataset: Dataset) -> Pairs:
+    """Return all of the first run's records in the order of their items, then the second's, and so on."""
+    return Pairs(
+        items=[item for run in runs for item in dataset.items if item.position in run],
+        records=[run[position] for run in runs for position in dataset.positions if position in run],
     )
-    [column] = imported.records_by_column
-    return imported, column
-
-
-def _with_one_column(imported: ImportedFile) -> ImportedFile:
-    """Keep one of a log's columns, which all have the same whole outputs.
-
-    Each of a harness's filters has verdicts of its own, so none of several is compared with ours.
-    """
-    first, *others = imported.records_by_column.values()
-    if others and not imported.columns_are_fallbacks:
-        first = [record._replace(own_verdicts={}) for record in first]
-    return replace(imported, records_by_column={imported.default_column: first})
-
-
-def _choose_logged_column(
-    imported: ImportedFile, reader: AnswerReader, requested: str | None, long_texts: LongTexts
-) -> str:
-    """Choose among the columns of an imported file. A harness logs an answer for each of its filters."""
-    by_column = imported.records_by_column
-    columns = list(by_column)
-    if requested:
-        if requested not in columns:
-            named = [column for column in columns if column]
-            remedy = Remedy("answer_column", named, "Name one that it has with") if named else None
-            raise Refusal(f"{imported.layout} has no column or filter {quoted(requested)}.", remedy)
-        return requested
-    if imported.columns_are_fallbacks:
-        return max(columns, key=lambda column: _count_readable(by_column[column], reader, long_texts))
-    if len(columns) > 1:
-        cause = f"the log has the answers of {len(columns)} filters: {quoted_list(columns, 12)}."
-        raise Refusal(cause, Remedy("answer_column", columns))
-    return columns[0]
-
-
-def _count_readable(records: Sequence[Record], reader: AnswerReader, long_texts: LongTexts) -> int:
-    answers = (long_texts.restore(record.answer) for record in records[:_SAMPLED_RECORDS])
-    return sum(reader.is_readable(answer) for answer in answers if answer)
-
-
-def _prepare(record: Record, reader: AnswerReader, long_texts: LongTexts) -> Record:
-    """Strip the space around a record's answer, and let the kind remove what its files add to answers."""
-    whole_answer = long_texts.restore(record.answer)
-    answer = whole_answer.strip() if isinstance(whole_answer, str) else whole_answer
-    # The key that marks our own lists of runs must not come from a file.
-    if unwrap_runs(answer) is not None:
-        answer = json.dumps(answer)
-    stripped = record if answer is record.answer else record._replace(answer=answer)
-    prepared = reader.prepare(stripped)
-    if prepared is stripped and answer is whole_answer:
-        return record
-    return prepared._replace(answer=long_texts.shorten(prepared.answer))
-
-
-def _refuse_wrong_benchmark(run: Run, mode: str, reader: AnswerReader, long_texts: LongTexts) -> None:
-    """Refuse a file whose answers show that it was made for other items."""
-    answers = RestoredValues(
-        lambda: {position: record.answer for position, record in run.items()}, long_texts
-    )
-    if evidence := reader.wrong_benchmark_evidence(answers):
-        raise RevisionMismatch(
-            f"the file does not match this revision. Read {ALIGNMENT_MODES[mode]}, {evidence}.",
-            Remedy("pair_by", [mode], "Score it all the same with"),
-        )
 
 
 def _check_readable(
-    pairs: Sequence[tuple[Item, Record]],
+    pairs: Pairs,
     answers: Sequence[Any],
     reader: AnswerReader,
     column: str,
@@ -295,7 +174,7 @@ def _check_readable(
     A score of 0 for a file in the wrong form would say nothing about the system. A file with a single
     answer is accepted, since one answer does not show the file's form.
     """
-    filled_count = sum(not is_blank(answer) for answer in answers)
+    filled_count = len(answers) - sum(map(is_blank, answers))
     unreadable = []
     readable_count = 0
     for (item, record), answer in zip(pairs, answers, strict=True):
@@ -307,7 +186,7 @@ def _check_readable(
         readable_count += 1
         if 2 * readable_count >= filled_count:
             return []
-    if len(pairs) == 1:
+    if len(answers) == 1:
         return []
 
     in_column = f" in {quoted(column)}" if column else ""
@@ -338,15 +217,13 @@ def _check_readable(
     raise Refusal(" ".join([f"no answer{in_column} can be read.", first, *format_hints, expected]))
 
 
-def _answers_by_position(
-    runs: Sequence[Run], pairs: Sequence[tuple[Item, Record]], answers: Sequence[Any]
-) -> dict[int, Any]:
+def _answers_by_position(runs: Sequence[Run], pairs: Pairs, answers: Sequence[Any]) -> dict[int, Any]:
     """Return each item's answer by position, or its list of answers if there are several runs.
 
     `pairs` and `answers` are parallel, and list all of the first run, then all of the second, and so on.
     """
-    remaining = zip(pairs, answers, strict=True)
-    by_run = [{item.position: answer for (item, _), answer in islice(remaining, len(run))} for run in runs]
+    remaining = zip(pairs.items, answers, strict=True)
+    by_run = [{item.position: answer for item, answer in islice(remaining, len(run))} for run in runs]
     if len(by_run) == 1:
         return by_run[0]
     positions = sorted({position for run in runs for position in run})
@@ -355,7 +232,7 @@ def _answers_by_position(
 
 def _outputs_by_position(
     runs: Sequence[Run],
-    pairs: Sequence[tuple[Item, Record]],
+    pairs: Pairs,
     answers: Sequence[Any],
     reader: AnswerReader,
     long_texts: LongTexts,

@@ -6,7 +6,10 @@ end.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Dataset
 from paribus.benchmark.protocol import Protocol
@@ -23,14 +26,14 @@ Run = dict[int, Record]
 
 def with_run_numbers(records: Sequence[Record], run_count: int) -> Sequence[Record]:
     """Number the runs of a file that names none, but has each id exactly as often as there must be runs."""
-    keys = [(*record.keys.values(), record.question) for record in records]
+    keys = [(*record.keys, record.question) for record in records]
     if any(record.run or record.part for record in records) or {*Counter(keys).values()} != {run_count}:
         return records
     seen: Counter[object] = Counter()
     numbered = []
     for key, record in zip(keys, records, strict=True):
         seen[key] += 1
-        numbered.append(record._replace(run=str(seen[key])) if any(key) else record)
+        numbered.append(replace(record, run=str(seen[key])) if any(key) else record)
     return numbered
 
 
@@ -38,17 +41,17 @@ def split_into_runs(alignment: Alignment, dataset: Dataset, *, is_log: bool) -> 
     """Group the scored items' records into runs. Refuse a run that gives an item two different answers."""
     # The records by the name of their run, and then by which of the joined logs they are from.
     parts: dict[str, dict[int, Run]] = defaultdict(lambda: defaultdict(dict))
-    for item in dataset.items:
-        for record in alignment.records.get(item.position, ()):
-            earlier = parts[record.run][record.part].setdefault(item.position, record)
-            # A data set may repeat a question that the benchmark has only once.
-            if earlier.answer != record.answer and not (is_log and alignment.mode == "question"):
-                places = " and ".join(dict.fromkeys([earlier.place, record.place]))
-                raise Refusal(
-                    f"the item {quoted(item.id)} is there more than once, {ALIGNMENT_MODES[alignment.mode]}, "
-                    "with different answers: "
-                    f"see {places}. A file holds one system, and repeated runs need a column named run."
-                )
+    for position, record in _scored_records(alignment, dataset):
+        earlier = parts[record.run][record.part].setdefault(position, record)
+        # A data set may repeat a question that the benchmark has only once.
+        if earlier.answer != record.answer and not (is_log and alignment.mode == "question"):
+            item = dataset.items[dataset.positions.index(position)]
+            places = " and ".join(dict.fromkeys([earlier.place, record.place]))
+            raise Refusal(
+                f"the item {quoted(item.id)} is there more than once, {ALIGNMENT_MODES[alignment.mode]}, "
+                "with different answers: "
+                f"see {places}. A file holds one system, and repeated runs need a column named run."
+            )
     if not parts:
         raise Refusal(
             f"lined up {ALIGNMENT_MODES[alignment.mode]}, the file answers none of the "
@@ -56,12 +59,23 @@ def split_into_runs(alignment: Alignment, dataset: Dataset, *, is_log: bool) -> 
         )
     names = sorted(parts, key=lambda name: (len(name), name))
     runs = [run for name in names for run in _join_parts(parts[name])]
+    if len(runs) == 1:
+        return runs
     # If no two runs answer the same item, they are only pieces of one run.
     merged = {position: record for run in runs for position, record in run.items()}
     if len(merged) == sum(map(len, runs)):
         return [merged]
     check_limit(len(runs), MAX_RUNS, "runs")
     return runs
+
+
+def _scored_records(alignment: Alignment, dataset: Dataset) -> Iterable[tuple[int, Record]]:
+    """Return the records of the scored items, each with its item's position, in the order of the items."""
+    in_file_order = zip(alignment.positions, alignment.records, strict=True)
+    if alignment.positions == dataset.positions:
+        return in_file_order
+    scored = set(dataset.positions)
+    return sorted((pair for pair in in_file_order if pair[0] in scored), key=itemgetter(0))
 
 
 def check_run_count(runs: Sequence[Run], protocol: Protocol) -> None:
@@ -80,9 +94,11 @@ def check_run_count(runs: Sequence[Run], protocol: Protocol) -> None:
 
 def repeat_warnings(alignment: Alignment, runs: Sequence[Run], dataset: Dataset) -> list[ReadingWarning]:
     """Warn of the answers that were dropped because a log repeats a question with a different answer."""
+    if len(alignment.records) == sum(map(len, runs)):
+        return []
     ids = []
     for item in dataset.items:
-        records = alignment.records.get(item.position, ())
+        records = alignment.by_position.get(item.position, ())
         if len(records) < 2:
             continue
         kept = [run[item.position].answer for run in runs if item.position in run]
@@ -103,7 +119,8 @@ def absence_warnings(runs: Iterable[Run], dataset: Dataset) -> list[ReadingWarni
     total = counted(len(dataset.items), "item")
     texts = []
     for run in runs:
-        absent = [item.id for item in dataset.items if item.position not in run]
+        is_whole = len(run) == len(dataset.items)
+        absent = [] if is_whole else [item.id for item in dataset.items if item.position not in run]
         texts.append(f"No answer for {len(absent):,} of {total}: {quoted_list(absent)}." if absent else "")
     if len(set(texts)) == 1:
         return [ReadingWarning(texts[0])] if texts[0] else []
@@ -117,7 +134,7 @@ def _join_parts(parts: dict[int, Run]) -> list[Run]:
         extended_run = next((run for run in runs if _is_continuation(run, part)), None)
         if extended_run is None:
             check_limit(len(runs) + 1, MAX_RUNS, "runs")
-            runs.append(dict(part))
+            runs.append(part)
         else:
             for position, record in part.items():
                 extended_run.setdefault(position, record)
@@ -159,7 +176,7 @@ def split_lists(run: Run, run_count: int, *, by_output: bool) -> list[Run]:
         for split_run, answer in zip(runs, answers, strict=True):
             # A row's one verdict cannot be given to any of its runs.
             verdicts = record.own_verdicts if run_count == 1 else {}
-            split_run[position] = record._replace(answer=answer, output=None, own_verdicts=verdicts)
+            split_run[position] = replace(record, answer=answer, output=None, own_verdicts=verdicts)
     return runs
 
 

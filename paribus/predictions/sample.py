@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Dataset
 from paribus.benchmark.protocol import Protocol

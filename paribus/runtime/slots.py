@@ -11,16 +11,16 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from paribus.runtime.supervision import Interrupted, count_cpu_time, stop_if_interrupted
 
 _MAX_POLL_SECONDS = 0.01
 
 
-@dataclass
-class HeldSlot:
+class HeldSlot(Struct):
     had_company: bool = False
     """Whether another slot was held at any time while this one was. It is final after release."""
 

@@ -6,9 +6,10 @@ does, has an executor of its own, which hides its engine, its batching and its r
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from paribus.benchmark.dataset import DataFile, Item
 from paribus.benchmark.gold_checks import GoldWarning
@@ -20,8 +21,7 @@ from paribus.scoring.runs import score_each_run, unwrap_runs
 from paribus.scoring.scorer import Scorer
 
 
-@dataclass(frozen=True)
-class ScoringContext:
+class ScoringContext(Struct, frozen=True):
     """The resources that an executor may use: the host, the data files and the stored judgments."""
 
     host: Host
@@ -32,7 +32,7 @@ class ScoringContext:
     """Results that the host cached before this Unix time are not used."""
 
 
-class ScoringTask(NamedTuple):
+class ScoringTask(Struct, frozen=True):
     """An answer to score, which may hold several runs, with its item and the output of its gold."""
 
     item: Item
@@ -103,8 +103,10 @@ class InlineExecutor(Executor):
         self._scorer = scorer
 
     def score(self, task: ScoringTask, *, explain: bool = False) -> Result:
+        # Most answers are plain text, which is a single run, and has nowhere to pause.
+        if isinstance(task.answer, str):
+            return self._scorer.score(task.item, task.answer)
         score = partial(self._scorer.score, task.item)
-        # A single run has nowhere to pause.
         steps = ResultSteps(task.checkpoint if unwrap_runs(task.answer) else None)
         return score_each_run(task.answer, lambda answer: steps.take(answer, partial(score, answer)))
 

@@ -6,12 +6,13 @@ import typing
 import unicodedata
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 import apsw
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.hashing import digest
@@ -22,8 +23,7 @@ from paribus.values import normalize_newlines, to_text
 REQUEST_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Judgment:
+class Judgment(Struct, frozen=True):
     labels: Mapping[str, str]
     """The label for each aspect."""
     reasoning: str = ""
@@ -42,8 +42,7 @@ class FailureKind(StrEnum):
     """The prompt or the reply for this answer was cut, or the reply holds no label."""
 
 
-@dataclass(frozen=True)
-class JudgeFailure:
+class JudgeFailure(Struct, frozen=True):
     """Why a judge's model gave no judgment of an answer."""
 
     kind: FailureKind
@@ -106,7 +105,7 @@ class LocalJudgmentStore:
         return Judgment(**json.loads(stored_json)) if stored_json else None
 
     def put(self, key: str, judgment: Judgment) -> Judgment:
-        self._execute("INSERT OR IGNORE INTO judgments VALUES (?, ?)", key, json.dumps(vars(judgment)))
+        self._execute("INSERT OR IGNORE INTO judgments VALUES (?, ?)", key, json.dumps(asdict(judgment)))
         return self.get(key) or judgment
 
     def get_failure(self, key: str) -> JudgeFailure | None:

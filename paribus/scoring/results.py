@@ -1,9 +1,11 @@
 """What scoring one answer gives: its verdict, its credit, and what it cost to find out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NotRequired, TypedDict
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from paribus.benchmark.protocol import Protocol
 from paribus.values import NO_ENTRIES
@@ -42,6 +44,8 @@ class Verdict(StrEnum):
         return self.failure or "semantic"
 
 
+# Python 3.11 is slow to look up a member of an enum.
+_CORRECT = Verdict.CORRECT
 _VERDICT_WORDS = {
     Verdict.MISSING: "no answer",
     Verdict.FORMAT_ERROR: "wrong format",
@@ -97,8 +101,7 @@ def with_gold_columns(excerpts: Sequence[Excerpt], gold_excerpts: Sequence[Excer
     return named
 
 
-@dataclass(frozen=True)
-class Cost:
+class Cost(Struct, frozen=True, gc=False):
     """What it took to run one answer. For a cached result, what it took when it ran."""
 
     cpu_seconds: float = 0.0
@@ -115,17 +118,16 @@ class Cost:
         return cls(cpu_seconds, wall_seconds, had_company=had_company or core_was_shared)
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Struct, frozen=True, gc=False):
     """How one answer did on one item."""
 
     verdict: Verdict
     score: float = 0.0
     """Its credit, from 0 to 1."""
     detail: str = ""
-    measures: Mapping[str, float] = field(default_factory=lambda: NO_ENTRIES)
+    measures: Mapping[str, float] = NO_ENTRIES
     """Further numbers that the scorer found, for the metrics that need them."""
-    counts: Mapping[str, Sequence[int]] = field(default_factory=lambda: NO_ENTRIES)
+    counts: Mapping[str, Sequence[int]] = NO_ENTRIES
     """The statistics of a metric that the scorer works out itself, such as BLEU's n-gram counts."""
     cost: Cost = Cost()
     excerpts: Sequence[Excerpt] = ()
@@ -134,21 +136,21 @@ class Result:
     """A digest that is the same for wrong answers that agree with each other."""
     hint: str = ""
     """Why a wrong answer came close."""
-    parts: Mapping[str, str] = field(default_factory=lambda: NO_ENTRIES)
+    parts: Mapping[str, str] = NO_ENTRIES
     """Each field's verdict, or each aspect's label."""
     flags: Sequence[str] = ()
     """The names of the counters that it adds to, and `READS_CLOCK`."""
     answer_digest: str = ""
     """A digest that is the same for answers that mean the same, right or wrong, where that can be told."""
-    repair_gains: Mapping[str, float] = field(default_factory=lambda: NO_ENTRIES)
+    repair_gains: Mapping[str, float] = NO_ENTRIES
     """For each wrong form that the answer has, how much of the item it would win without that."""
     runs: Sequence["Result"] = ()
     """The results that it combines, if the item has several runs."""
 
     def as_json(self) -> dict[str, Any]:
         """Return the form that a site stores, which leaves out whatever is zero or empty."""
-        cost = {name: value for name, value in vars(self.cost).items() if value}
-        values = vars(self) | {"cost": cost, "runs": [run.as_json() for run in self.runs]}
+        cost = {name: value for name, value in asdict(self.cost).items() if value}
+        values = asdict(self) | {"cost": cost, "runs": [run.as_json() for run in self.runs]}
         return {_STORED_KEYS.get(name, name): value for name, value in values.items() if value}
 
     @classmethod
@@ -161,7 +163,7 @@ class Result:
 
     @property
     def is_correct(self) -> bool:
-        return self.verdict is Verdict.CORRECT
+        return self.verdict is _CORRECT
 
     @property
     def is_unconfirmed_timeout(self) -> bool:
@@ -171,8 +173,9 @@ class Result:
     def is_near_limit(self, protocol: Protocol) -> bool:
         """Whether it finished, but used over half of the time limit."""
         limit = protocol.limits.get("time_limit")
-        finished = self.verdict in (Verdict.CORRECT, Verdict.WRONG, Verdict.SCORED)
-        return limit is not None and finished and self.cost.cpu_seconds > limit / 2
+        if limit is None or self.cost.cpu_seconds <= limit / 2:
+            return False
+        return self.verdict in (Verdict.CORRECT, Verdict.WRONG, Verdict.SCORED)
 
 
 # The fields of a result that are stored under another key.
@@ -182,8 +185,7 @@ _FIELD_NAMES = {key: name for name, key in _STORED_KEYS.items()}
 NO_ANSWER = Result(Verdict.MISSING, detail="No answer.")
 
 
-@dataclass(frozen=True)
-class GoldOutput:
+class GoldOutput(Struct, frozen=True):
     """What running an item's gold gave: the data that answers are compared with, or why there is none."""
 
     data: bytes = b""

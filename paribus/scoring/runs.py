@@ -3,8 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.scoring.extraction import NOT_FOUND
 from paribus.scoring.results import Result, Verdict

@@ -17,14 +17,14 @@ def wilson_interval(share: float, n: float) -> Interval:
     return max(0.0, (centre - margin) * scale), min(100.0, (centre + margin) * scale)
 
 
-def score_interval(scores: Sequence[float], groups: Sequence[Hashable]) -> Interval:
+def score_interval(scores: Sequence[float], groups: Sequence[Hashable] | None) -> Interval:
     """Return Wilson's interval for the mean of some scores, at their effective sample size.
 
     Items that move together within a group count as fewer. No set of items counts as more.
     """
     n = len(scores)
     mean = math.fsum(scores) / n
-    group_count = len(set(groups))
+    group_count = n if groups is None else len(set(groups))
     variance = _clustered_sum_of_squares(scores, groups, mean) / n**2
     effective_size = min(n, mean * (1 - mean) / variance) if variance > 1e-18 else group_count
     return wilson_interval(mean, max(1, effective_size / _few_groups_correction(group_count, n)))
@@ -37,7 +37,7 @@ def difference_interval(differences: Sequence[float], groups: Sequence[Hashable]
     mean = math.fsum(differences) / n
     sum_of_squares = max(
         _clustered_sum_of_squares(differences, groups, mean),
-        _clustered_sum_of_squares(differences, range(item_count), mean),
+        _clustered_sum_of_squares(differences, None, mean),
     )
     correction = _few_groups_correction(len(set(groups)), item_count)
     margin = Z_95 * math.sqrt((sum_of_squares + 1 + 2 * mean**2) * correction) / n
@@ -58,7 +58,12 @@ def _few_groups_correction(group_count: int, item_count: int) -> float:
     return group_count / degrees_of_freedom * (t_95 / Z_95) ** 2
 
 
-def _clustered_sum_of_squares(values: Sequence[float], groups: Sequence[Hashable], mean: float) -> float:
+def _clustered_sum_of_squares(
+    values: Sequence[float], groups: Sequence[Hashable] | None, mean: float
+) -> float:
+    """Return the sum of each group's squared residual. With no `groups`, each value is its own."""
+    if groups is None:
+        return math.fsum((value - mean) ** 2 for value in values)
     residuals: dict[Hashable, float] = defaultdict(float)
     for value, group in zip(values, groups, strict=True):
         residuals[group] += value - mean

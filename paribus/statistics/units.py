@@ -14,6 +14,14 @@ class Units:
         self.of_item = array("l", [number_of.setdefault(label, len(number_of)) for label in labels])
         self.count = len(number_of)
 
+    @classmethod
+    def separate(cls, count: int) -> "Units":
+        """Return the units of so many items that have no groups."""
+        units = cls(())
+        units.of_item = array("l", range(count))
+        units.count = count
+        return units
+
     @property
     def has_groups(self) -> bool:
         return self.count < len(self.of_item)

@@ -2,10 +2,10 @@
 
 import json
 from contextlib import closing
-from dataclasses import replace
 
 import apsw
 import tomli_w
+from msgspec.structs import replace
 
 import paribus
 from paribus.formats.source import Source

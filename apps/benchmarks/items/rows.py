@@ -35,8 +35,8 @@ def read_items(rows: QuerySet[StoredItem], without: Collection[str] = ()) -> Ite
             position=position,
             prompt=_with_shared_keys(json.loads(prompt_json)),
             gold=parse_shared(gold_json),
-            prompt_hash=prompt_hash,
-            gold_hash=gold_hash,
+            given_prompt_hash=prompt_hash,
+            given_gold_hash=gold_hash,
             tags=parse_shared(tags_json),
             group=group or None,
         )

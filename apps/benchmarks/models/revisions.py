@@ -237,8 +237,8 @@ class StoredItem(Immutable):
             position=self.position,
             prompt=self.prompt,
             gold=self.gold,
-            prompt_hash=self.prompt_hash,
-            gold_hash=self.gold_hash,
+            given_prompt_hash=self.prompt_hash,
+            given_gold_hash=self.gold_hash,
             tags=self.tags,
             group=self.group or None,
         )

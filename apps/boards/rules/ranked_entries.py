@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -40,7 +40,7 @@ class RankedEntries:
                 if scored.evaluation not in measurements:
                     metric = self.board_context.ranking_metric
                     measurement = Measurement.of(metric, scored.statistics, self.units)
-                    measurements[scored.evaluation] = replace(measurement, stored_resamples=scored.resampled)
+                    measurements[scored.evaluation] = measurement.with_resamples(scored.resampled)
                 return measurements[scored.evaluation]
 
             def p_value(leader: EntryScore, other: EntryScore) -> float:

@@ -5,13 +5,13 @@ They show the gold that they are given, so where gold may be hidden, pass an ite
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
+from msgspec.structs import replace
 
 from apps.benchmarks.models import StoredItem, StoredProtocol
 from apps.boards.compare.options import compare_options, option_rows

@@ -103,12 +103,13 @@ def read_claims(
     ):
         metric = table.column
 
-    for row, place in file.filled_rows:
-        cells = {role: _cell(row, heading) for role, heading in column_by_role.items()}
+    for row in file.filled_rows:
+        place = row.place
+        cells = {role: _cell(row.cells, heading) for role, heading in column_by_role.items()}
         for role, default in (("metric", metric), ("revision", revision), ("track", track)):
             cells[role] = cells[role] or default or ""
         with prefix_errors(f"{place}, {quoted(cells['system'])}"):
-            if score_text := _cell(row, table.column):
+            if score_text := _cell(row.cells, table.column):
                 upload = _as_upload(cells, _parse_score(score_text, table.warnings), table.warnings)
                 table.claims.append(Claim(place=place, upload=upload, affiliation=cells["affiliation"]))
             else:

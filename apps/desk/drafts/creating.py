@@ -3,12 +3,12 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 from typing import IO, Any
 
 from django.db import transaction
+from msgspec import to_builtins
 
 from apps.accounts.models import User
 from apps.benchmarks.folders import revision_files, write_files
@@ -148,13 +148,14 @@ def create_draft(user: User, root: Path, manifest_path: str, *, upload: ItemsUpl
             manifest=manifest_path,
             files=files,
             databases=dataset.data_file_hashes,
-            listings=[asdict(listing) for listing in dataset.listings],
+            listings=to_builtins(dataset.listings),
             notes=[*notes, *dataset.warnings],
             upload=upload,
             job=job,
         )
         draft_items = (
-            DraftItem(draft=draft, position=item.position, content=asdict(item)) for item in dataset.items
+            DraftItem(draft=draft, position=item.position, content=to_builtins(item))
+            for item in dataset.hashed_items
         )
         DraftItem.objects.bulk_create(draft_items, batch_size=500)
         wake_on_commit()

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec import convert
+
 from apps.benchmarks.execution import scoring_context
 from apps.benchmarks.models import StoredFile
 from apps.desk.models import Draft
@@ -22,7 +24,7 @@ class GoldCheckWork(Work[list[GoldWarning]]):
         data_files = {name: stored[sha256] for name, sha256 in self._draft.databases.items()}
         self._executor = executor_of(self._draft.protocol.rules, scoring_context(data_files, host, chunk.job))
         rows = self._draft.items.filter(position__in=chunk.positions).values_list("position", "content")
-        self._items = {position: Item(**content) for position, content in rows}
+        self._items = {position: convert(content, Item) for position, content in rows}
 
     def do_batch(self, positions: Sequence[int]) -> Iterator[list[GoldWarning]]:
         return (self._executor.check_gold(self._items[position]) for position in positions)

@@ -8,6 +8,7 @@ import os
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
+from msgspec import convert
 
 from apps.accounts.access import Forbidden
 from apps.accounts.models import User
@@ -140,7 +141,7 @@ def find_draft(user: User, number: int) -> Draft:
 
 
 def content_of_draft(draft: Draft) -> Dataset:
-    items = [Item(**fields) for fields in draft.items.values_list("content", flat=True)]
+    items = [convert(fields, Item) for fields in draft.items.values_list("content", flat=True)]
     listings = [Listing(**fields) for fields in draft.listings]
     return Dataset(items, listings, draft.databases)
 

@@ -202,7 +202,7 @@ def _text_scoring(choices: BenchmarkChoices, file: ItemsFile) -> Scaffold:
     protocol: dict[str, Any]
     if choices.text_metric == "bleu":
         first_gold = _columns_of(file, choices.gold)[0]
-        protocol = bleu_protocol([row.values.get(first_gold) for row in file.rows])
+        protocol = bleu_protocol(file.cells(first_gold))
     elif choices.text_metric == "chrf":
         protocol = {"metrics": ["chrf"]}
     elif choices.text_metric == "f1":

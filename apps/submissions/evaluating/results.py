@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from apps.benchmarks.models import GoldResult
 from apps.submissions.blocks import lines_in, pack, read_lines

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
 from typing import Any
 
 from django.utils import timezone
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from apps.benchmarks.access import ANONYMOUS
 from apps.benchmarks.execution import current_environment, executor_for, items_of
@@ -48,7 +49,7 @@ class EvaluationWork(Work[Result]):
     def do_batch(self, positions: Sequence[int]) -> Iterator[Result]:
         """Score the answers at these positions, and yield their results in the same order."""
         tasks = [
-            self._tasks[position]._replace(checkpoint=self.checkpoints.at(position)) for position in positions
+            replace(self._tasks[position], checkpoint=self.checkpoints.at(position)) for position in positions
         ]
         if self._is_retry:
             return map(self._retry, tasks)
@@ -114,7 +115,7 @@ class EvaluationWork(Work[Result]):
         position = task.item.position
 
         def score_repaired(repaired: Mapping[int, Any]) -> dict[int, Result]:
-            return {position: self._executor.score(task._replace(answer=repaired[position]))}
+            return {position: self._executor.score(replace(task, answer=repaired[position]))}
 
         results = with_repair_gains(
             self._repairs, {position: task.answer}, {position: result}, score_repaired
@@ -139,16 +140,16 @@ def _scoring_tasks(evaluation: Evaluation, chunk: Chunk) -> dict[int, ScoringTas
 
 def _set_figures(evaluation: Evaluation, scored: ScoredItems) -> None:
     """Work out once all that boards and pages need, so that they need not read each item's result."""
-    evaluation.summary = asdict(scored.summary(with_intervals=True))
+    evaluation.summary = to_builtins(scored.summary(with_intervals=True))
     evaluation.unchanged = evaluation.summary
     unchanged_positions = positions_unchanged_since(evaluation.submission.revision_id, evaluation.revision)
     if unchanged_positions is None:
         unchanged_positions = {item.position for item in scored.items}
     else:
-        evaluation.unchanged = asdict(
+        evaluation.unchanged = to_builtins(
             scored.rankable_subset(unchanged_positions).summary(with_intervals=True)
         )
-    evaluation.slices = [asdict(summary) for summary in scored.slices(with_intervals=True)]
+    evaluation.slices = [to_builtins(summary) for summary in scored.slices(with_intervals=True)]
     evaluation.breakdown = breakdown_of(scored)
     metric = ranking_metric(scored.protocol)
     evaluation.statistics = scored.statistics(metric).to_bytes()

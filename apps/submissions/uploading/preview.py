@@ -165,7 +165,7 @@ def _file_key(posted: Mapping[str, Any], file: UploadedFile) -> str:
 
 def _candidate_columns(file: UploadedFile, revision: Revision, choices: ReadingChoices) -> list[str]:
     """Return the columns that the file offers when it is read with no column chosen."""
-    options = replace(choices.reading_options, answer_column=None)
+    options = replace(choices, answer_column=None).reading_options
     try:
         parsed = parse_file(file, revision, options, revision_confirmed=True)
     except Refusal as refusal:

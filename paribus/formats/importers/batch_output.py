@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from paribus.errors import ReadingWarning, Refusal, counted, quoted_list
 from paribus.formats.cells import as_key
 from paribus.formats.importers.paths import dict_at, list_at, text_at, value_at
@@ -36,15 +38,15 @@ def _import_lines(layout: str, source: Source, read_replies: Callable[[Any], lis
     records = []
     failed = {}
     for place, line in source.json_records():
-        keys = {"custom_id": as_key(line["custom_id"])}
+        blank = Record(place, keys=(as_key(line["custom_id"]),), key_columns=("custom_id",), run="1")
         replies = read_replies(line)
         if not replies:
-            failed[keys["custom_id"]] = Record(place, answer=None, keys=keys, run="1")
+            failed[blank.keys[0]] = blank
         for run, reply in enumerate(replies, start=1):
-            records.append(source.long_texts.keep(Record(place, answer=reply, keys=keys, run=str(run))))
+            records.append(source.long_texts.keep(replace(blank, answer=reply, run=str(run))))
     # People append the results of a second batch, which retried the failed requests.
     for record in records:
-        failed.pop(record.keys["custom_id"], None)
+        failed.pop(record.keys[0], None)
     warnings = []
     if failed:
         warnings.append(

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
+from msgspec.structs import asdict
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
 from paribus.errors import ReadingWarning, Refusal
@@ -22,6 +23,7 @@ from paribus.text import sanitize
 _VERSION_KEY = "paribus_condensed_log"
 # The whole file is paired with the items once for each key.
 _MAX_KEYS = 50
+_EMPTY_RECORD = Record(place="")
 _ShortText = Annotated[str, Field(max_length=1000)]
 
 
@@ -42,7 +44,8 @@ class _Line(BaseModel, defer_build=True, extra="forbid"):
     column: str
     place: _ShortText
     answer: Any = None
-    keys: Annotated[dict[str, str | None], Field(max_length=_MAX_KEYS)] = {}
+    keys: Annotated[list[str | None], Field(max_length=_MAX_KEYS)] = []
+    key_columns: list[str] = []
     run: str = ""
     part: int = 0
     texts: list[str] = []
@@ -56,7 +59,7 @@ class _Line(BaseModel, defer_build=True, extra="forbid"):
     @model_validator(mode="after")
     def _check_references(self) -> Self:
         texts, labels = self.options or ((), ())
-        if labels and len(labels) != len(texts):
+        if len(self.keys) != len(self.key_columns) or (labels and len(labels) != len(texts)):
             raise ValueError
         if self.chosen and (self.prompt or not set(self.chosen) <= set(range(len(texts)))):
             raise ValueError
@@ -91,7 +94,7 @@ def write(log: ImportedFile, long_texts: LongTexts, sha256: str) -> Iterator[byt
         for record in records:
             line = {"column": column} | {
                 name: value
-                for name, value in record._asdict().items()
+                for name, value in asdict(record).items()
                 if name == "place" or not _is_default(name, value)
             }
             if record.prompt and record.texts and record.prompt == record.texts[-1]:
@@ -132,8 +135,7 @@ def read(source: Source) -> ImportedFile | None:
 
 
 def _is_default(name: str, value: Any) -> bool:
-    default = Record._field_defaults[name]
-    return value is None if default is None else not value
+    return value is None if getattr(_EMPTY_RECORD, name) is None else not value
 
 
 def _as_line(value: Any) -> bytes:

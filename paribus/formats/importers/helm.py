@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from paribus.errors import ReadingWarning, Refusal, counted, quoted
 from paribus.formats.cells import OptionList, as_key
 from paribus.formats.importers.paths import dict_at, list_at, number_at, text_at, value_at
@@ -62,7 +64,8 @@ def _read_instance(states: Sequence[Any], part: int, has_pattern: bool) -> Recor
     record = Record(
         place=f"the instance {quoted(instance_id)}",
         answer=None if likeliest is None else text_at(likeliest, "text").strip(),
-        keys={"id": instance_id},
+        keys=(instance_id,),
+        key_columns=("id",),
         run=str(number_at(state, "train_trial_index")),
         part=part,
         texts=[text_at(state, "instance", "input", "text") or text_at(state, "instance", "input")],
@@ -70,7 +73,7 @@ def _read_instance(states: Sequence[Any], part: int, has_pattern: bool) -> Recor
     if value_at(state, "reference_index") is not None and references:
         options = OptionList([_reference_text(reference) for reference in references])
         chosen = [_likeliest_reference(states, options.texts)]
-        record = record._replace(answer=options.texts[chosen[0]])
+        record = replace(record, answer=options.texts[chosen[0]])
     elif mapping := dict_at(state, "output_mapping"):
         options = OptionList([*map(str, mapping.values())], list(mapping))
         chosen = [list(mapping).index(record.answer)] if record.answer in mapping else []
@@ -78,14 +81,14 @@ def _read_instance(states: Sequence[Any], part: int, has_pattern: bool) -> Recor
         return record
     # A pattern from a file is never run, so an answer that needed it is read like any other.
     if has_pattern and not chosen:
-        return record._replace(options=options)
+        return replace(record, options=options)
     correct_texts = {
         _reference_text(reference) for reference in references if "correct" in list_at(reference, "tags")
     }
     verdicts = (
         {CORRECT: any(options.texts[index] in correct_texts for index in chosen)} if correct_texts else {}
     )
-    return record._replace(options=options, chosen=chosen, own_verdicts=verdicts)
+    return replace(record, options=options, chosen=chosen, own_verdicts=verdicts)
 
 
 def _reference_text(reference: Any) -> str:

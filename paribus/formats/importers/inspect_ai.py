@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from paribus.errors import Refusal, prefix_errors, quoted
 from paribus.files import MAX_ROWS, USUAL_LIMIT, check_limit, decode, parse_json_values
 from paribus.formats.cells import OptionList, as_key
@@ -110,7 +112,8 @@ def _read_sample(sample: Any, part: int, solver: _Solver) -> _SampleRecords:
     record = Record(
         place=f"the sample {quoted(sample_id)}",
         answer=completion,
-        keys={"id": sample_id},
+        keys=(sample_id,),
+        key_columns=("id",),
         run=as_key(sample.get("epoch")) or "1",
         part=part,
         texts=[question],
@@ -121,7 +124,7 @@ def _read_sample(sample: Any, part: int, solver: _Solver) -> _SampleRecords:
     extracting_scorer = next((name for name in _EXTRACTING_SCORERS if name in scores), None)
     if extracting_scorer:
         extracted = _text_of(value_at(scores, extracting_scorer, "answer"), attachments)
-        return record, record._replace(answer=extracted or completion, output=completion)
+        return record, replace(record, answer=extracted or completion, output=completion)
     if choices:
         # Its patterns are slow to compile, and most files are in another layout.
         from paribus.formats.importers.inspect_answers import chosen_indexes
@@ -130,7 +133,7 @@ def _read_sample(sample: Any, part: int, solver: _Solver) -> _SampleRecords:
         # The multiple-choice solver and the choice scorer accept only an ANSWER: line. In any other log,
         # a completion without one is left to be read like an ordinary answer.
         if chosen or solver.is_multiple_choice or "choice" in scores:
-            record = record._replace(chosen=chosen)
+            record = replace(record, chosen=chosen)
     return record, record
 
 

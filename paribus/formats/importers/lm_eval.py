@@ -8,9 +8,11 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from paribus.errors import Refusal
 from paribus.formats.cells import as_key
@@ -26,8 +28,7 @@ _MAX_DELIMITER_LENGTH = 8
 _LINES_TO_RECOGNISE = 100
 
 
-@dataclass
-class _Document:
+class _Document(Struct):
     """The document that one log has under a `doc_id`, and the filters that have been seen for it so far."""
 
     digest: bytes
@@ -78,7 +79,7 @@ def _with_strict_labels(records: list[Record]) -> list[Record]:
     """
     label_count = sum(_is_letter(record.answer) for record in records)
     if 2 * label_count > len(records):
-        return [record if _is_letter(record.answer) else record._replace(chosen=[]) for record in records]
+        return [record if _is_letter(record.answer) else replace(record, chosen=[]) for record in records]
     return records
 
 
@@ -106,10 +107,12 @@ def _read_line(place: str, line: dict[str, Any], part: int) -> Record:
     else:
         answer = _unnested(responses)
         output = _unnested(line.get("resps"))
+    keys = _keys(line)
     return Record(
         place,
         answer,
-        keys=_keys(line),
+        keys=tuple(keys.values()),
+        key_columns=tuple(keys),
         part=part,
         texts=[*document_texts, prompt],
         own_verdicts=_verdicts(line),

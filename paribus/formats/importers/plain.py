@@ -6,6 +6,7 @@ also have the model's whole `output`, and the `shown_options` as a pair of their
 
 from typing import Any
 
+from paribus.files import SCALAR_TYPES
 from paribus.formats.cells import OptionList, as_key
 from paribus.formats.importers.paths import dict_at, list_at
 from paribus.formats.records import ImportedFile, Record
@@ -18,17 +19,20 @@ def read(source: Source) -> ImportedFile | None:
     """Import the file, or return None unless every line has exactly the keys of this layout."""
     key = "position" if "position" in dict_at(source.first_json_record) else "id"
     required_keys = {key, "prediction"}
+    allowed_keys = required_keys | _OPTIONAL_KEYS[key]
+    key_columns = (key,)
     records = []
     for place, line in source.json_records():
-        if not isinstance(line, dict) or line.keys() - _OPTIONAL_KEYS[key] != required_keys:
+        if not (isinstance(line, dict) and required_keys <= line.keys() <= allowed_keys):
             return None
-        if isinstance(line[key], list | dict):
+        if type(line[key]) not in SCALAR_TYPES:
             # These are the whole columns of a table.
             return None
         record = Record(
             place,
             line["prediction"],
-            keys={key: as_key(line[key])},
+            keys=(as_key(line[key]),),
+            key_columns=key_columns,
             run=as_key(line.get("run")) or "",
             output=line.get("output"),
             options=_shown_options(line) if "shown_options" in line else None,

@@ -1,5 +1,7 @@
 """Reading a CSV, Excel, Parquet or JSON file as rows with named columns."""
 
+from typing import IO
+
 from paribus.errors import Refusal
 from paribus.files import MAX_COLUMNS, MAX_ROWS, check_limit
 from paribus.formats.source import Source
@@ -7,7 +9,7 @@ from paribus.formats.tables import delimited, json_values
 from paribus.formats.tables.rows import DataTable, TableHints
 
 
-def read_table(data: bytes, hints: TableHints) -> DataTable:
+def read_table(data: bytes | IO[bytes], hints: TableHints) -> DataTable:
     """Read a file that can only be a table, such as an items file."""
     source = Source(data)
     table = read_structured(source, hints) or delimited.read(source.text, hints, must_be_table=True)

@@ -25,7 +25,7 @@ def read(source: Source, hints: TableHints) -> DataTable | None:
         scalar = _SCALAR_LINE.match(source.text)
         if not scalar or normalize_name(scalar["text"] or "-") in hints.names:
             return None
-    lines = source.numbered_json_values
+    lines = list(source.numbered_json_values())
     if len(lines) == 1:
         rows = _rows(lines[0][1], hints)
     elif all(isinstance(value, dict) and len(value) == 1 and _is_keyed(value, hints) for _, value in lines):
@@ -39,13 +39,12 @@ def cells_of(value: Any) -> dict[str, Any]:
     """Return a JSON value as a row's cells. An inner object's fields are columns too, as `output.sql`."""
     if not isinstance(value, dict):
         return {VALUE: value}
-    inner_cells = {
-        f"{name}.{key}": cell
-        for name, member in value.items()
-        if isinstance(member, dict)
-        for key, cell in member.items()
-    }
-    return {**value, **inner_cells} if inner_cells else value
+    cells = value
+    for name, member in value.items():
+        if isinstance(member, dict):
+            cells = dict(value) if cells is value else cells
+            cells.update({f"{name}.{key}": cell for key, cell in member.items()})
+    return cells
 
 
 def _numbered_rows(records: Iterable[dict[str, Any]]) -> list[TableRow]:

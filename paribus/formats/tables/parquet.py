@@ -29,7 +29,7 @@ _EXIT_CODE_DAMAGED = 3
 
 
 def read(source: Source) -> DataTable:
-    lines = source.parsed_by(_convert_in_child).numbered_json_values
+    lines = source.parsed_by(_convert_in_child).numbered_json_values()
     return DataTable(
         "Parquet", [TableRow(json_values.cells_of(value), f"row {number}") for number, value in lines]
     )

@@ -1,9 +1,11 @@
 """`DataTable`: the rows with named columns into which every table format is read."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
+
+from msgspec import Struct
 
 # Column names for layouts that have no headings, such as a JSON object that maps ids to answers.
 KEY = "(key)"
@@ -11,15 +13,14 @@ VALUE = "(value)"
 DATABASE = "(database)"
 
 
-class TableRow(NamedTuple):
+class TableRow(Struct, frozen=True, gc=False):
     cells: Mapping[str, Any]
     """The values by column. A blank line has none."""
     place: str
     """Where a person would find it: "row 7" as a spreadsheet numbers it, "line 7" or "record 7"."""
 
 
-@dataclass(frozen=True)
-class DataTable:
+class DataTable(Struct, frozen=True, dict=True):
     layout: str
     """The format's name for messages, such as "Parquet"."""
     rows: Sequence[TableRow]
@@ -32,15 +33,14 @@ class DataTable:
 
     @cached_property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for row in self.rows for column in row.cells))
+        return list(dict.fromkeys(chain.from_iterable(row.cells for row in self.rows)))
 
 
 def _always_false(cell: str) -> bool:
     return False
 
 
-@dataclass(frozen=True)
-class TableHints:
+class TableHints(Struct, frozen=True):
     """What the caller expects of a table, which helps to tell its headings from titles and from data."""
 
     names: Collection[str]

@@ -7,7 +7,7 @@ are always stored as text.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import repeat, takewhile
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from paribus.benchmark.items_file import ItemRow
 from paribus.errors import Refusal, quoted
@@ -18,16 +18,17 @@ from paribus.kinds.choice.selections import members_of
 from paribus.values import as_structure, is_blank, to_text
 
 # The option that each member of each cell names in one form, or None where it names none.
-_ColumnReading = list[list[str | None]]
+_Named = tuple[str | None, ...]
+_ColumnReading = list[_Named]
 # A function that reads one cell, given its row's options and a form.
-_CellReader = Callable[[Any, Options, str], list[str | None]]
+_CellReader = Callable[[Any, Options, str], _Named]
 
 
 class NamedOptions(NamedTuple):
     """The options that each row of a column names, and the form in which the column names them."""
 
     form: str
-    by_row: list[list[str]]
+    by_row: list[tuple[str, ...]]
 
 
 def gold_value(accepted: Sequence[str], trap: str | None) -> Any:
@@ -35,10 +36,9 @@ def gold_value(accepted: Sequence[str], trap: str | None) -> Any:
 
     The plainest form that will do is used, since pages show it.
     """
-    accepted = sorted(accepted)
     if trap is not None:
-        return {"accepted": accepted, "trap": trap}
-    return accepted if len(accepted) > 1 else accepted[0]
+        return {"accepted": sorted(accepted), "trap": trap}
+    return sorted(accepted) if len(accepted) > 1 else accepted[0]
 
 
 def accepted_options(gold: Any) -> list[str]:
@@ -63,7 +63,7 @@ def read_column(
     cells = [row.values.get(column) for row in rows]
     read_loosely = partial(_read_loosely, select_all=select_all)
 
-    def read_cells(read_cell: _CellReader, cell_form: str) -> Iterator[list[str | None]]:
+    def read_cells(read_cell: _CellReader, cell_form: str) -> Iterator[_Named]:
         return map(read_cell, cells, options, repeat(cell_form))
 
     # Looser spellings are tried only where the exact forms fail, so that they can never move a fingerprint.
@@ -90,28 +90,35 @@ def read_column(
     raise rows[row_index].refusal(column, fault)
 
 
-def _read_loosely(cell: Any, options: Options, form: str, *, select_all: bool) -> list[str | None]:
+def _read_loosely(cell: Any, options: Options, form: str, *, select_all: bool) -> _Named:
     """Read a cell as leniently as a model's answer is read, so that "(B)" and "A, C" are understood."""
     members = [] if is_blank(cell) else members_of(cell, options, select_all=select_all)
-    return [options.readings(member).get(form) for member in members]
+    return tuple(options.readings(member).get(form) for member in members)
 
 
-def _read_exactly(cell: Any, options: Options, form: str) -> list[str | None]:
+def _read_exactly(cell: Any, options: Options, form: str) -> _Named:
     value = as_structure(cell)
     if value is not cell and options.by_text(cell):
         value = cell
     if is_blank(value):
-        return []
-    return [EXACT_FORMS[form](options, member) for member in (value if isinstance(value, list) else [value])]
+        return ()
+    find = EXACT_FORMS[form]
+    return (
+        tuple(find(options, member) for member in value)
+        if isinstance(value, list)
+        else (find(options, value),)
+    )
 
 
 def _is_ordinal(cell: Any, options: Options) -> bool:
     """Return whether a cell is a label such as ②, which the exact forms would take for the text 2."""
-    label = parse_label(cell) if isinstance(cell, str) and cell.strip() not in options.texts else None
-    return label is not None and label.index is not None and label.text.isdecimal()
+    label = parse_label(cell) if isinstance(cell, str) else None
+    if label is None or label.index is None:
+        return False
+    return label.text.isdecimal() and cell.strip() not in options.texts
 
 
-def _unreadable_rows(reading: Iterable[list[str | None]]) -> list[int]:
+def _unreadable_rows(reading: Iterable[_Named]) -> list[int]:
     return [index for index, named in enumerate(reading) if None in named]
 
 
@@ -124,4 +131,6 @@ def _require_one_reading(column: str, fitting: dict[str, _ColumnReading]) -> Nam
                 f"{quoted(column)} could be each option's {form} or its {other_form}. "
                 "Set gold_as under [columns] to one."
             )
-    return NamedOptions(form, [list(dict.fromkeys(map(str, named))) for named in reading])
+    by_row = [tuple(dict.fromkeys(named)) if len(named) > 1 else named for named in reading]
+    # A reading fits only if it has no None.
+    return NamedOptions(form, cast(list[tuple[str, ...]], by_row))

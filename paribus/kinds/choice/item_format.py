@@ -1,9 +1,11 @@
 """Reading the items of a multiple-choice benchmark, with their options, gold and traps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from itertools import repeat
 from string import ascii_uppercase
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.items_file import ItemRow, ItemsFile
@@ -35,27 +37,11 @@ class ChoiceItemFormat(ItemFormat):
     def read_items(self, file: ItemsFile, columns_table: Mapping[str, Any]) -> Dataset:
         columns = parse_table(ChoiceColumns, columns_table, "columns")
         options = _read_options(file, columns, self.protocol)
-        gold_column = columns.gold_column(file)
-        trap_column = file.optional("trap", columns.trap)
-        select_all = is_select_all(self.protocol)
-        gold = read_column(file.rows, gold_column, options, columns.gold_as, select_all=select_all)
-        traps: list[list[str]] = [[]] * len(file.rows)
-        if trap_column:
-            traps = read_column(file.rows, trap_column, options, columns.gold_as, select_all=False).by_row
-
-        gold_values = []
-        for row, accepted, trap in zip(file.rows, gold.by_row, traps, strict=True):
-            if not accepted:
-                raise row.refusal(gold_column, "is empty")
-            if trap and (len(trap) > 1 or trap[0] in accepted):
-                raise row.refusal(trap_column, "must be one option, and not an accepted one")
-            gold_values.append(gold_value(accepted, trap[0] if trap else None))
-
+        gold = _read_gold(file, columns, options, select_all=is_select_all(self.protocol))
         dataset = build_dataset(
-            file, columns, gold_values, (row_options.prompt_part for row_options in options)
+            file, columns, gold.values, (row_options.prompt_part for row_options in options)
         )
-        warnings = [] if columns.gold_as else _numbering_warnings(gold_column, gold, options)
-        return replace(dataset, gold_form=gold.form, warnings=warnings)
+        return replace(dataset, gold_form=gold.form, warnings=gold.warnings)
 
     def check_items(self, items: Sequence[Item]) -> None:
         shared_options = self.protocol.options["options"]
@@ -91,6 +77,34 @@ class ChoiceItemFormat(ItemFormat):
         return {**columns_table, "gold_as": "text"}
 
 
+class _Gold(NamedTuple):
+    values: list[Any]
+    """Each row's gold, as it is stored."""
+    form: str
+    warnings: list[str]
+
+
+def _read_gold(
+    file: ItemsFile, columns: ChoiceColumns, options: Sequence[Options], *, select_all: bool
+) -> _Gold:
+    gold_column = columns.gold_column(file)
+    trap_column = file.optional("trap", columns.trap)
+    gold = read_column(file.rows, gold_column, options, columns.gold_as, select_all=select_all)
+    traps: list[tuple[str, ...]] = [()] * len(file.rows)
+    if trap_column:
+        traps = read_column(file.rows, trap_column, options, columns.gold_as, select_all=False).by_row
+
+    values = []
+    for row, accepted, trap in zip(file.rows, gold.by_row, traps, strict=True):
+        if not accepted:
+            raise row.refusal(gold_column, "is empty")
+        if trap and (len(trap) > 1 or trap[0] in accepted):
+            raise row.refusal(trap_column, "must be one option, and not an accepted one")
+        values.append(gold_value(accepted, trap[0] if trap else None))
+    warnings = [] if columns.gold_as else _numbering_warnings(gold_column, gold, options)
+    return _Gold(values, gold.form, warnings)
+
+
 def _read_options(file: ItemsFile, columns: ChoiceColumns, protocol: Protocol) -> list[Options]:
     """Return each row's options, from the protocol if all items share them, and otherwise from the file."""
     if protocol.options["options"]:
@@ -101,16 +115,16 @@ def _read_options(file: ItemsFile, columns: ChoiceColumns, protocol: Protocol) -
         option_columns = [file.require("options", [name]) for name in columns.options]
     else:
         option_columns = [file.require("options", ["options", "choices"])]
-    options = [_read_row_options(row, option_columns) for row in file.rows]
+    cells_by_row = zip(*map(file.cells, option_columns), strict=True)
+    options = list(map(_read_row_options, file.rows, cells_by_row, repeat(option_columns)))
     if all(len(row_options.texts) == 1 for row_options in options):
         fault = "must give two or more options, and no item has more than one"
         raise file.rows[0].refusal(option_columns[0], fault)
     gold_column = columns.gold_column(file)
-    return labelled_by_headings(options, option_columns, [row.values.get(gold_column) for row in file.rows])
+    return labelled_by_headings(options, option_columns, file.cells(gold_column))
 
 
-def _read_row_options(row: ItemRow, columns: Sequence[str]) -> Options:
-    cells = [row.values.get(column) for column in columns]
+def _read_row_options(row: ItemRow, cells: Sequence[Any], columns: Sequence[str]) -> Options:
     parsed = parse_options(cells)
     if parsed is None:
         faulty_column = next(

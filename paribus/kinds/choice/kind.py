@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import chain
 from string import ascii_uppercase
 from typing import Annotated, Any
 
+from msgspec.structs import replace
 from pydantic import AfterValidator
 
 from paribus.benchmark.dataset import Item
@@ -20,7 +21,11 @@ from paribus.kinds.choice.repairs import REPAIRS
 from paribus.kinds.choice.scorer import ChoiceScorer, is_select_all
 from paribus.kinds.settings import ProtocolSettings
 from paribus.scoring.executor import Executor, InlineExecutor, ScoringContext
+from paribus.scoring.results import Result, Verdict
 from paribus.values import is_blank, to_text
+
+_CORRECT = Result(Verdict.CORRECT, score=1.0)
+_WRONG = Result(Verdict.WRONG)
 
 
 def _check_options(options: list[Any]) -> list[Any]:
@@ -71,32 +76,40 @@ class ChoiceKind(Kind):
 
         That is an option's text if all items have the same options, and otherwise a letter.
         """
-        have_same_options = all(item.prompt["options"] == items[0].prompt["options"] for item in items)
+        first_options = items[0].prompt["options"]
+        have_same_options = all(item.prompt["options"] == first_options for item in items)
+        gold = [*map(_gold_texts if have_same_options else _gold_letters, items)]
         select_all = is_select_all(protocol)
-        counts: Counter[tuple[str, ...]] = Counter()
-        for item in items:
-            accepted = accepted_options(item.gold) if have_same_options else _gold_letters(item)
-            if select_all:
-                counts[tuple(accepted)] += 1
-            else:
-                counts.update((option,) for option in accepted)
+        counts: Counter[Any] = Counter(map(tuple, gold) if select_all else chain.from_iterable(gold))
         if not counts:
             return []
         [(commonest, _)] = counts.most_common(1)
-        answer = list(commonest) if select_all else commonest[0]
-        scorer = ChoiceScorer(protocol)
-        results = [scorer.score(item, answer) for item in items]
-        return [Baseline(f"Always {quoted(', '.join(commonest))}", results)]
+        answer = list(commonest) if select_all else commonest
+        name = f"Always {quoted(', '.join(answer) if select_all else answer)}"
+        # Only where the options are classes can a metric ask which one was chosen.
+        if select_all or all(set(item.prompt["options"]) == set(first_options) for item in items):
+            scorer = ChoiceScorer(protocol)
+            return [Baseline(name, [scorer.score(item, answer) for item in items])]
+        return [Baseline(name, [_CORRECT if answer in letters else _WRONG for letters in gold])]
 
     def chance(self, protocol: Protocol, item: Item) -> float:
         """Return the chance of guessing right. A select-all guess is any non-empty set of the options."""
-        options = item.prompt["options"]
+        options: list[str] = item.prompt["options"]
         if is_select_all(protocol):
             return float(1 / (2 ** len(set(options)) - 1))
+        if isinstance(item.gold, str):
+            return options.count(item.gold) / len(options)
         return sum(map(options.count, set(accepted_options(item.gold)))) / len(options)
 
 
-def _gold_letters(item: Item) -> list[str]:
+def _gold_texts(item: Item) -> Sequence[str]:
+    return accepted_options(item.gold)
+
+
+def _gold_letters(item: Item) -> Sequence[str]:
     accepted = accepted_options(item.gold)
-    lettered = zip(ascii_uppercase, item.prompt["options"], strict=False)
-    return [letter for letter, text in lettered if text in accepted]
+    letters = ""
+    for index, text in enumerate(item.prompt["options"]):
+        if text in accepted:
+            letters += ascii_uppercase[index : index + 1]
+    return letters

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from string import ascii_uppercase
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from paribus.benchmark.dataset import Item
 from paribus.formats.labels import Label, parse_label, split_label
@@ -10,10 +12,14 @@ from paribus.formats.option_forms import INDEX, INDEX_FROM_1, LETTER, TEXT
 from paribus.values import as_number, fold, is_blank, normalize_newlines, to_text
 
 _INDEX_OF_LETTER = {fold(letter): index for index, letter in enumerate(ascii_uppercase)}
+_ASCII = [*map(chr, range(128))]
+_ASCII_SPACES = "".join(filter(str.isspace, _ASCII))
+# For the first character of a folded text, the characters with which ASCII text that folds to it can start.
+_ASCII_STARTS = {character: character + character.upper() + _ASCII_SPACES for character in _ASCII}
 _EMPHASIS = "*_`'\"“”‘’ "
 
 
-class Options(NamedTuple):
+class Options(Struct, frozen=True, gc=False):
     """The options of one item, in order. Each lookup returns an option's text, or None if it finds none."""
 
     texts: Sequence[str]
@@ -27,7 +33,7 @@ class Options(NamedTuple):
     @property
     def prompt_part(self) -> dict[str, Any]:
         """The options as an item's prompt stores them. Labels are left out if they are the usual letters."""
-        part: dict[str, Any] = {"options": list(self.texts)}
+        part: dict[str, Any] = {"options": self.texts}
         if self.labels and "".join(self.labels).upper() != ascii_uppercase[: len(self.labels)]:
             part["labels"] = list(self.labels)
         return part
@@ -41,27 +47,26 @@ class Options(NamedTuple):
         """
         if is_blank(value):
             return None
-        text = str(normalize_newlines(to_text(value)))
-        stripped = text.strip()
-        matches = {option for option in self.texts if option.strip() == stripped}
-        if len(matches) != 1:
-            folded = fold(text)
-            # Folding is slow, and keeps an ASCII text's first letter, so most options need none.
-            initial = folded[:1]
-            matches = {
-                option
-                for option in self.texts
-                if (not option.isascii() or option.lstrip().lower().startswith(initial))
-                and fold(option) == folded
-            }
+        text = to_text(value)
+        folded = fold(text)
+        # Folding is slow, and most options show by their first character that they need none.
+        starts = _ASCII_STARTS.get(folded[:1] or ".", _ASCII_SPACES)
+        matches = set()
+        for option in self.texts:
+            if (option[0] in starts or not option.isascii()) and fold(option) == folded:
+                matches.add(option)
+        if len(matches) > 1:
+            stripped = normalize_newlines(text).strip()
+            matches = {option for option in matches if option.strip() == stripped}
         return matches.pop() if len(matches) == 1 else None
 
     def by_letter(self, value: Any) -> str | None:
         """Find an option by the item's own label for it, or else by its usual letter."""
         folded = fold(to_text(value))
-        for label, text in zip(self.labels, self.texts, strict=False):
-            if fold(label) == folded:
-                return text
+        if self.labels:
+            for label, text in zip(self.labels, self.texts, strict=False):
+                if fold(label) == folded:
+                    return text
         index = _INDEX_OF_LETTER.get(folded, len(self.texts))
         return self.texts[index] if index < len(self.texts) else None
 
@@ -73,6 +78,10 @@ class Options(NamedTuple):
     def find(self, value: Any) -> str | None:
         """Find the option that a stored answer names: by its text, else its letter, else its index from 0."""
         return self.by_text(value) or self.by_letter(value) or self.by_index(value)
+
+    def has(self, value: Any) -> bool:
+        """Return whether `find` finds an option. Letters are tried first, since that is quickest."""
+        return bool(self.by_letter(value) or self.find(value))
 
     # The lenient forms, as people and models write them.
 
@@ -91,6 +100,16 @@ class Options(NamedTuple):
             by_form[TEXT] = option
         return by_form or self._readings_of_labelled_text(text)
 
+    def is_only_a_label(self, text: str) -> bool:
+        """Return whether text is a label such as "B" or "(2)" that fits, and can be no option's text.
+
+        Such text names the same place in any list of as many distinct options.
+        """
+        label = parse_label(text)
+        if label is None or self.labels or not label.fits(len(self.texts)):
+            return False
+        return len(set(self.texts)) == len(self.texts) and self._by_loose_text(text.strip()) is None
+
     def _by_loose_text(self, text: str) -> str | None:
         """Find an option by its text, ignoring emphasis and how a number is written.
 
@@ -101,7 +120,7 @@ class Options(NamedTuple):
         plain_text = text.rstrip(".").strip(_EMPHASIS)
         if plain_text != text and (option := self.by_text(plain_text)):
             return option
-        number = as_number(text)
+        number = None if text.isalpha() else as_number(text)
         if number is None:
             return None
         matches = {option for option in self.texts if as_number(option) == number}

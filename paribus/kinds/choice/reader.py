@@ -5,10 +5,12 @@ follows the order in which the model was shown the options, which may not be the
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from paribus.benchmark.dataset import Item
 from paribus.errors import ReadingWarning, counted, quoted, quoted_list
@@ -26,9 +28,11 @@ from paribus.kinds.choice.selections import members_of
 from paribus.kinds.choice.shown_options import ShownOptions, find_in_prompt, match_options
 from paribus.values import as_number, fold, is_blank, to_text
 
+_MAX_SHARED_ANSWERS = 10_000
 
-class _ParsedAnswer(NamedTuple):
-    """One record's answer, before the file's form is known."""
+
+class _ParsedAnswer(Struct, eq=False, gc=False):
+    """The answer of one record, or of many that are read alike, before the file's form is known."""
 
     written: Any
     """The answer as the file gives it."""
@@ -40,6 +44,20 @@ class _ParsedAnswer(NamedTuple):
     chosen: Sequence[str] | None = None
     """The chosen options if they are already known, as when a harness's own rule found them."""
     likelihoods: Sequence[Likelihood] | None = None
+
+    def for_item(self, stored: Any, item: Item) -> Any:
+        """Turn what is stored for this answer into the same for any item that shares it."""
+        texts = self.item_options.texts
+        return item.prompt["options"][texts.index(stored)] if stored in texts else stored
+
+
+class _ParsedFile(NamedTuple):
+    """The item and the answer of each record."""
+
+    items: list[Item]
+    answers: list[_ParsedAnswer]
+    ids_with_other_options: dict[str, None]
+    """The items for which the file shows options that are not theirs, in order."""
 
 
 class ChoiceReader(AnswerReader):
@@ -119,29 +137,54 @@ class ChoiceReader(AnswerReader):
                         mismatched_items.append(item)
         return min(mismatches.values(), key=len, default=[])
 
-    def interpret(self, pairs: Sequence[tuple[Item, Record]], option_form: str | None) -> Interpretation:
-        parsed_answers = []
-        ids_with_other_options = []
-        for item, record in pairs:
-            item_options = Options.of(item)
-            shown_options, recognised_count = _shown_options(record, item_options)
-            if recognised_count < len(item_options.texts):
-                ids_with_other_options.append(item.id)
-            parsed_answers.append(self._parse(record, item_options, shown_options))
-
-        members = [readings for answer in parsed_answers for readings in answer.members]
+    def interpret(self, pairs: Iterable[tuple[Item, Record]], option_form: str | None) -> Interpretation:
+        items, parsed_answers, ids_with_other_options = self._parse_all(pairs)
+        counts = Counter(parsed_answers)
+        members = [(readings, count) for answer, count in counts.items() for readings in answer.members]
         choice = choose_forms(members, self.dataset.gold_form, option_form)
         main_form = choice.forms[0] if choice.forms else ""
-        answers = [self._to_store(answer, choice) for answer in parsed_answers]
-        answer_warnings = _answer_warnings(
-            parsed_answers, answers, list(dict.fromkeys(ids_with_other_options))
-        )
+        stored = {answer: self._to_store(answer, choice) for answer in counts}
+        answers = [
+            answer.for_item(stored[answer], item) for answer, item in zip(parsed_answers, items, strict=True)
+        ]
+        answer_warnings = _answer_warnings(counts, answers, list(ids_with_other_options))
         warnings = [
             *choice.warnings,
             *map(ReadingWarning, answer_warnings),
             *self._class_number_warnings(main_form),
         ]
         return Interpretation(answers, main_form, warnings)
+
+    def _parse_all(self, pairs: Iterable[tuple[Item, Record]]) -> _ParsedFile:
+        """Parse each record's answer. Answers that are sure to be read alike share one `_ParsedAnswer`."""
+        parsed = _ParsedFile(items=[], answers=[], ids_with_other_options={})
+        shared: dict[Hashable, _ParsedAnswer] = {}
+        for item, record in pairs:
+            item_options = Options.of(item)
+            key = self._sharing_key(record, item_options)
+            answer = shared.get(key)
+            if answer is None:
+                shown_options, recognised_count = _shown_options(record, item_options)
+                if recognised_count < len(item_options.texts):
+                    parsed.ids_with_other_options[item.id] = None
+                answer = self._parse(record, item_options, shown_options)
+                if key and len(shared) < _MAX_SHARED_ANSWERS:
+                    shared[key] = answer
+            parsed.items.append(item)
+            parsed.answers.append(answer)
+        return parsed
+
+    def _sharing_key(self, record: Record, options: Options) -> Hashable:
+        """Return all that the reading of a bare answer depends on, or None if the record says more."""
+        written = record.answer
+        says_more = record.prompt or record.options or record.continuations or record.chosen is not None
+        if says_more or type(written) not in (str, int):
+            return None
+        if self.protocol.options["options"]:
+            return (written,)
+        if not self._select_all and options.is_only_a_label(str(written)):
+            return written, len(options.texts)
+        return None
 
     def _class_number_warnings(self, main_form: str) -> list[ReadingWarning]:
         """Warn if numbers were read as indexes of classes, which a system may number differently."""
@@ -159,11 +202,13 @@ class ChoiceReader(AnswerReader):
         if not (record.prompt or record.options):
             return None
         item_options = Options.of(item)
-        texts, labels = _shown_options(record, item_options).options
-        is_as_in_item = list(texts) == list(item_options.texts) and list(labels) == list(item_options.labels)
-        return None if is_as_in_item else OptionList(list(texts), list(labels))
+        shown = _shown_options(record, item_options).options
+        listed = OptionList(list(shown.texts), list(shown.labels))
+        return None if listed == (list(item_options.texts), list(item_options.labels)) else listed
 
     def can_score(self, item: Item, answer: Any) -> bool:
+        if isinstance(answer, str):
+            return Options.of(item).has(answer)
         return self._chosen_options(item, answer) is not None
 
     def to_plain_form(self, item: Item, answer: Any) -> Any:
@@ -256,7 +301,7 @@ def _can_stay_as_written(answer: _ParsedAnswer) -> bool:
 
 
 def _answer_warnings(
-    parsed_answers: Sequence[_ParsedAnswer],
+    parsed_answers: Iterable[_ParsedAnswer],
     stored_answers: Sequence[Any],
     ids_with_other_options: Sequence[str],
 ) -> Iterator[str]:

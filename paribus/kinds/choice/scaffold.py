@@ -5,8 +5,9 @@ No guess depends on the order in which values first appear in the file.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from paribus.benchmark.items_file import ItemRow, ItemsFile
 from paribus.errors import Refusal, quoted, quoted_list
@@ -25,8 +26,7 @@ _MAX_LABELS = 26
 _MIN_ITEMS_IN_A_CLASS = 5
 
 
-@dataclass(frozen=True)
-class ChoiceGuess:
+class ChoiceGuess(Struct, frozen=True):
     """The guessed keys of `[columns]` and `[protocol]`, and notes on what the maintainer should check."""
 
     columns: dict[str, Any] = field(default_factory=dict)
@@ -99,7 +99,7 @@ class GoldReading(NamedTuple):
     form: str
     place: str
     cell: str
-    options: list[str]
+    options: Sequence[str]
 
 
 def gold_readings(file: ItemsFile, gold: str, options: Sequence[str]) -> list[GoldReading]:
@@ -108,7 +108,7 @@ def gold_readings(file: ItemsFile, gold: str, options: Sequence[str]) -> list[Go
     All are shown on the same row, which is one where the two likeliest differ.
     """
     fitting = _fitting_forms(file, options, gold)
-    different: dict[str, list[list[str]]] = {}
+    different: dict[str, list[tuple[str, ...]]] = {}
     for form in _likeliest_forms(options):
         if form in fitting and fitting[form].by_row not in different.values():
             different[form] = fitting[form].by_row

@@ -49,14 +49,13 @@ class ChoiceScorer(Scorer):
     def score(self, item: Item, answer: Any) -> Result:
         if is_blank(answer):
             return NO_ANSWER
-        if isinstance(answer, dict) and UNREADABLE in answer:
-            return _format_error(
-                f"As the file was read, {quoted(to_text(answer[UNREADABLE]))} names no option."
-            )
-        if isinstance(answer, dict) and SEVERAL in answer:
-            if not self._select_all:
+        if isinstance(answer, dict):
+            if UNREADABLE in answer:
+                written = quoted(to_text(answer[UNREADABLE]))
+                return _format_error(f"As the file was read, {written} names no option.")
+            if SEVERAL in answer and not self._select_all:
                 return _format_error("The answer names several options, and only one may be chosen.")
-            answer = answer[SEVERAL]
+            answer = answer.get(SEVERAL, answer)
         options = Options.of(item)
         if self._select_all:
             return _score_selection(item, answer, options)
@@ -113,7 +112,7 @@ def _result_for(
     digest = choice_digest(chosen)
     if is_correct:
         return Result(Verdict.CORRECT, score=1.0, measures=measures, answer_digest=digest)
-    detail = "Chose " + (", ".join(quoted(option, 120) for option in chosen) or "nothing")
+    detail = "Chose " + (", ".join([quoted(option, 120) for option in chosen]) or "nothing")
     if trap_option(item.gold) in chosen:
         detail += ", the trap" if len(chosen) == 1 else ", which includes the trap"
         measures = {**measures, "trap_rate": 1.0}

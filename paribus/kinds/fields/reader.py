@@ -1,7 +1,9 @@
 """Recognises answers with named fields in a predictions file: as objects, as JSON in text, or as columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.protocol import Protocol
@@ -36,7 +38,7 @@ class FieldsReader(AnswerReader):
     def prepare(self, record: Record) -> Record:
         """Wrap a bare list in an object, if the benchmark's only field is a list."""
         if self._lone_list_field and isinstance(record.answer, list):
-            return record._replace(answer={self._lone_list_field: record.answer})
+            return replace(record, answer={self._lone_list_field: record.answer})
         return record
 
     def from_spreadsheet(self, answer: Any) -> Any:
@@ -46,7 +48,7 @@ class FieldsReader(AnswerReader):
             answer = {self._lone_list_field: answer}
         return split_list_cells(answer, self._fields)
 
-    def interpret(self, pairs: Sequence[tuple[Item, Record]], option_form: str | None) -> Interpretation:
+    def interpret(self, pairs: Iterable[tuple[Item, Record]], option_form: str | None) -> Interpretation:
         answers = [record.answer for _, record in pairs]
         objects = [answer_objects[0] for answer in answers if (answer_objects := self._objects_in(answer))]
         warnings = []

@@ -1,9 +1,9 @@
 """Validates a judged benchmark's `[protocol.judge]` table, and its limit on the length of an answer."""
 
 import json
-from dataclasses import replace
 from typing import Annotated, Any
 
+from msgspec.structs import replace
 from pydantic import Field
 
 from paribus.benchmark.protocol import Protocol

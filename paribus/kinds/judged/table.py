@@ -9,8 +9,9 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.hashing import digest
@@ -42,8 +43,7 @@ class UnmatchedRow(NamedTuple):
     cause: str
 
 
-@dataclass(frozen=True)
-class MatchedTable:
+class MatchedTable(Struct, frozen=True):
     """The result of matching a table's rows with the answers that they label."""
 
     judgments: dict[str, Judgment]
@@ -167,8 +167,11 @@ def _read_rows(data: bytes, judge: Mapping[str, Any]) -> list[tuple[dict[str, An
         )
     names = (*needed, "reasoning", "question", "gold", KEY_COLUMN)
     return [
-        ({name: _unescaped(row.get(columns.get(normalize_name(name), ""))) for name in names}, place)
-        for row, place in table.filled_rows
+        (
+            {name: _unescaped(row.cells.get(columns.get(normalize_name(name), ""))) for name in names},
+            row.place,
+        )
+        for row in table.filled_rows
     ]
 
 

@@ -6,10 +6,11 @@ An item's *suite* is its database and, under Spider's rule, the other databases 
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import DataFile, Item
 from paribus.benchmark.gold_checks import GoldWarning

@@ -107,8 +107,8 @@ def _read_item(
         position=row.position,
         prompt=text | {"database": listing.database},
         gold=gold,
-        prompt_hash=digest("prompt", text | {"database": database.sha256}),
-        gold_hash=digest("gold", tokens(gold, dialect)),
+        given_prompt_hash=digest("prompt", text | {"database": database.sha256}),
+        given_gold_hash=digest("gold", tokens(gold, dialect)),
         tags=tags | {"database": str(listing.database)},
         group=row.label(columns.group),
     )

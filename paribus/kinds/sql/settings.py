@@ -1,9 +1,9 @@
 """The keys under `[protocol]` of a text-to-SQL benchmark."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
+from msgspec.structs import replace
 from pydantic import Field
 
 from paribus.benchmark.protocol import Protocol, Software

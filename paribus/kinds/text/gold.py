@@ -1,8 +1,9 @@
 """Reading a text benchmark's gold, which is one accepted answer or a list of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.items_file import ItemsFile

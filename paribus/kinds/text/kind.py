@@ -1,8 +1,8 @@
 """The kind of benchmark whose answers are generated text."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from paribus.benchmark.dataset import Dataset, Item
@@ -56,26 +56,29 @@ class TextReader(AnswerReader):
                 mismatches.append(item)
         return mismatches
 
-    def interpret(self, pairs: Sequence[tuple[Item, Record]], option_form: str | None) -> Interpretation:
-        interpretation = super().interpret(pairs, option_form)
-        if not self._lacks_extraction_rule(pairs):
-            return interpretation
+    def interpret(self, pairs: Iterable[tuple[Item, Record]], option_form: str | None) -> Interpretation:
+        answers = []
+        long_count = 0
+        for item, record in pairs:
+            answers.append(record.answer)
+            long_count += self._may_lack_extraction_rule and _is_far_longer(record.answer, item.gold)
+        if 2 * long_count <= len(answers):
+            return Interpretation(answers)
         warning = ReadingWarning(
             f"The answers are far longer than gold, and are matched whole. {NEEDS_EXTRACTION_RULE}"
         )
-        return replace(interpretation, warnings=[warning])
+        return Interpretation(answers, warnings=[warning])
 
-    def _lacks_extraction_rule(self, pairs: Sequence[tuple[Item, Record]]) -> bool:
-        if self.protocol.extract or not (self.dataset.has_gold and lists_matching_metric(self.protocol)):
-            return False
-        long_count = sum(
-            len(to_text(record.answer)) > _MIN_DISTINCTIVE_LENGTH + 3 * len(to_text(item.gold))
-            for item, record in pairs
-        )
-        return 2 * long_count > len(pairs)
+    @cached_property
+    def _may_lack_extraction_rule(self) -> bool:
+        return not self.protocol.extract and self.dataset.has_gold and lists_matching_metric(self.protocol)
 
     def example(self) -> Any:
         return "42" if self._needs_number else super().example()
+
+
+def _is_far_longer(answer: Any, gold: Any) -> bool:
+    return len(to_text(answer)) > _MIN_DISTINCTIVE_LENGTH + 3 * len(to_text(gold))
 
 
 class TextKind(Kind):

@@ -1,8 +1,9 @@
 """Scores `match = "math"`: Math-Verify compares the answer with gold, in a child under the CPU limit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.gold_checks import GoldWarning

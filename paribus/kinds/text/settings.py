@@ -1,10 +1,11 @@
 """The keys under `[protocol]` of a text benchmark."""
 
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Annotated, Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.protocol import Protocol, Software
 from paribus.benchmark.validation import one_of

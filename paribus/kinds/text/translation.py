@@ -1,8 +1,9 @@
 """Scores an answer for BLEU and chrF: sacreBLEU counts its n-grams against the references, in a child."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.gold_checks import GoldWarning

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from paribus.benchmark.hashing import digest
 from paribus.benchmark.manifest import read_manifest

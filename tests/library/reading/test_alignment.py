@@ -28,8 +28,6 @@ def revision(ids, databases=None, scored=None):
             position=position,
             prompt={"database": "a"},
             gold="SELECT 1 FROM t",
-            prompt_hash="",
-            gold_hash="",
             tags={},
         )
         for position, item_id in enumerate(ids)

@@ -30,8 +30,6 @@ def revision_of(items):
             position=position,
             prompt={"database": "shop"},
             gold=item["SQL"],
-            prompt_hash="",
-            gold_hash="",
             tags={},
         )
         for position, item in enumerate(items)

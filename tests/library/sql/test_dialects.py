@@ -1,9 +1,9 @@
 """SQL that is rewritten or examined is split into tokens by its own engine's rules."""
 
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from paribus.benchmark.manifest import read_manifest
 from paribus.kinds.registry import get_kind

@@ -1,9 +1,9 @@
 """A turn can end between the runs of one item. No run is repeated for that, and no verdict changes."""
 
 from collections import Counter
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from apps.jobs import chunk_worker as chunk_worker_module
 from apps.jobs.chunk_worker import ChunkWorker

@@ -4,14 +4,14 @@ A protocol chooses a rule with its `match` key. Cells compare by Python equality
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from paribus.kinds.sql.comparing import spider
 from paribus.kinds.sql.running.rows import Row
 
 
-@dataclass(frozen=True)
-class MatchRule:
+class MatchRule(Struct, frozen=True):
     """A benchmark's definition of a correct query result."""
 
     rows_match: Callable[[Sequence[Row], Sequence[Row], str], bool]

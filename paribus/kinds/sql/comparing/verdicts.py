@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from hashlib import sha256
+
+from msgspec.structs import replace
 
 from paribus.errors import counted
 from paribus.kinds.sql.comparing.excerpts import differing_rows, signature

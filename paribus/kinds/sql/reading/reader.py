@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from itertools import dropwhile
 from typing import Any
 
+from msgspec.structs import replace
+
 from paribus.benchmark.dataset import Item
 from paribus.formats.records import Record
 from paribus.formats.tables import delimited, lines
@@ -69,7 +71,7 @@ class SqlReader(AnswerReader):
         # A quote or a line break after the separator shows that it is part of the SQL.
         if not separator or {"'", '"', "\n"} & set(database):
             return record
-        return record._replace(answer=sql.strip(" \t\r\n"), database=database or record.database)
+        return replace(record, answer=sql.strip(" \t\r\n"), database=database or record.database)
 
     def starts_answer(self, cell: str) -> bool:
         return bool(_QUERY_START.match(cell))

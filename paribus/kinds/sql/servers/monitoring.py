@@ -7,8 +7,9 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from paribus.errors import HostFailure
 from paribus.kinds.sql.running import rows
@@ -84,8 +85,7 @@ class ServerSession(ABC):
     def close(self) -> None: ...
 
 
-@dataclass
-class _QueryMonitor:
+class _QueryMonitor(Struct):
     """Tracks the time and memory of one running query, and kills it when it passes a limit.
 
     Time asleep and the CPU time of reading its rows both count, so that neither holds a slot for free.

@@ -5,12 +5,13 @@ copy of gold is not scored as if a system had written it.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from paribus.errors import ReadingWarning, Refusal, Remedy, quoted, quoted_list
 from paribus.formats.names import is_answer_name, is_context_name, normalize_name
 from paribus.kinds.answer_reader import AnswerReader
-from paribus.predictions.column_profile import ColumnProfile
+from paribus.predictions.tables.column_profile import ColumnProfile
 
 # With fewer items than this, every answer can equal gold word for word by chance.
 _MIN_ITEMS_FOR_CERTAINTY = 20
@@ -18,8 +19,7 @@ _MIN_ITEMS_FOR_CERTAINTY = 20
 Profiles = Sequence[ColumnProfile]
 
 
-@dataclass(frozen=True)
-class AnswerColumn:
+class AnswerColumn(Struct, frozen=True):
     """The chosen column, with any warnings about the choice."""
 
     profile: ColumnProfile

@@ -4,10 +4,11 @@
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any
+
+from msgspec import Struct
 
 from paribus.formats.long_texts import LongTexts
 from paribus.formats.names import (
@@ -18,7 +19,7 @@ from paribus.formats.names import (
     normalize_name,
 )
 from paribus.kinds.answer_reader import AnswerReader
-from paribus.predictions.columns import FieldGroup
+from paribus.predictions.tables.columns import FieldGroup
 from paribus.scoring.extraction import NOT_FOUND
 from paribus.values import as_number, is_blank
 
@@ -32,8 +33,7 @@ _MOSTLY_GOLD_SHARE = 0.8
 _GOLD_OR_PREDICTION_NAMES = ("label", "labels", "target")
 
 
-@dataclass(eq=False)
-class ColumnProfile:
+class ColumnProfile(Struct, dict=True, eq=False):
     """One column, or one group of field columns, seen as a candidate for the answers.
 
     Each fact is worked out only when it is needed, since comparing with gold takes time.

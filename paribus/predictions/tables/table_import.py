@@ -9,9 +9,10 @@ the columns `KEY` and `VALUE`.
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Item
 from paribus.errors import ReadingWarning, Refusal, counted, quoted, quoted_list
@@ -23,11 +24,11 @@ from paribus.formats.tables import delimited, read_structured, within_limits
 from paribus.formats.tables.rows import KEY, VALUE, DataTable, TableHints, TableRow
 from paribus.kinds.answer_reader import AnswerReader
 from paribus.predictions.alignment import Aligner
-from paribus.predictions.answer_column import AnswerColumn, choose_answer_column
-from paribus.predictions.column_profile import ColumnProfile
-from paribus.predictions.columns import as_verdict, find_columns
 from paribus.predictions.item_index import ItemIndex
-from paribus.predictions.key_columns import key_warnings
+from paribus.predictions.tables.answer_column import AnswerColumn, choose_answer_column
+from paribus.predictions.tables.column_profile import ColumnProfile
+from paribus.predictions.tables.columns import as_verdict, find_columns
+from paribus.predictions.tables.key_columns import key_warnings
 from paribus.scoring.extraction import NOT_FOUND, Extractor
 from paribus.values import NO_ENTRIES, as_structure, is_blank, to_text
 
@@ -95,9 +96,6 @@ class _TableImporter:
         self._columns = find_columns(table, reader, index, answer_column)
         self._field_groups = {group.name: group for group in self._columns.field_groups}
         self._verdict_column = cache(self._columns.verdicts_on)
-        # The runs of an item share one dict of keys.
-        key_columns = self._columns.keys
-        self._keys = cache(lambda values: dict(zip(key_columns, values, strict=True)))
         self._compared_rows: Sequence[tuple[Item, Record]] | None = None
 
     def run(self) -> ImportedFile:
@@ -189,7 +187,8 @@ class _TableImporter:
         return Record(
             row.place,
             self._answer(cells, answer_column),
-            keys=self._keys(tuple(as_key(cells.get(column)) for column in columns.keys)),
+            keys=tuple([as_key(cells.get(column)) for column in columns.keys]),
+            key_columns=columns.keys,
             run=sys.intern(_cell_text(cells, columns.run) or ""),
             question=_cell_text(cells, columns.question),
             texts=[prompt] if prompt else (),
@@ -231,7 +230,7 @@ class _TableImporter:
             if not is_readable(restore(first)) and all(is_readable(restore(other)) for other in others):
                 headings = filled[:1]
         return [
-            record._replace(may_be_heading=True) if index in headings else record
+            replace(record, may_be_heading=True) if index in headings else record
             for index, record in enumerate(records)
         ]
 
@@ -252,7 +251,7 @@ class _TableImporter:
         pairs = [
             (item, record)
             for item in self._index.dataset.items
-            for record in alignment.records.get(item.position, ())
+            for record in alignment.by_position.get(item.position, ())
             if record.cells
         ]
         return pairs[:: 1 + len(pairs) // _ITEMS_COMPARED_WITH_GOLD]
@@ -323,7 +322,7 @@ class _TableImporter:
 
     def _written_gold_mismatches(self, column: str, rows: Sequence[tuple[Item, Record]]) -> list[Item]:
         pairs = [
-            (item, self._long_texts.restore(record._replace(answer=self._gold_cell(record.cells, column))))
+            (item, self._long_texts.restore(replace(record, answer=self._gold_cell(record.cells, column))))
             for item, record in rows
         ]
         return self._reader.gold_mismatches(pairs)
@@ -334,7 +333,7 @@ class _TableImporter:
 
     def _compared_record(self, record: Record, column: str) -> Record:
         answer = self._compared_answer(record.cells, column)
-        return self._long_texts.restore(record._replace(answer=answer, cells=NO_ENTRIES))
+        return self._long_texts.restore(replace(record, answer=answer, cells=NO_ENTRIES))
 
     def _compared_answer(self, cells: Mapping[str, Any], column: str) -> Any:
         """Return what a cell would give to score, by which columns are told apart: its first run's answer."""

@@ -6,9 +6,10 @@ chooses.
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from paribus.formats import names
 from paribus.formats.cells import as_key, parse_cell
@@ -18,7 +19,7 @@ from paribus.formats.names import columns_named, is_answer_name, normalize_name
 from paribus.formats.tables.rows import VALUE, DataTable
 from paribus.kinds.answer_reader import AnswerReader
 from paribus.predictions.item_index import ItemIndex
-from paribus.predictions.key_columns import find_key_columns
+from paribus.predictions.tables.key_columns import find_key_columns
 from paribus.values import fold, is_blank, to_text
 
 _PREDICTED_AFFIXES = ("pred", "predicted", "prediction")
@@ -39,8 +40,7 @@ class FieldGroup(NamedTuple):
         return ", ".join(self.columns.values())
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(Struct, frozen=True):
     """A table's cells, and the names of the columns that have each role."""
 
     cells: Mapping[str, Sequence[Any]]
