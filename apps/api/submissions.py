@@ -134,9 +134,8 @@ def upload(
         "conditions": parse_conditions(fields.conditions),
         "file": None if file is None else uploads.UploadedFile(file.name or "", file.file or b""),
     }
-    if values.pop("gunzip") and values["file"]:
-        values["file"] = values["file"].gunzipped()
-    accepted = submit(user, find_benchmark(slug), uploads.Upload(**values))
+    gunzip = values.pop("gunzip")
+    accepted = submit(user, find_benchmark(slug), uploads.Upload(**values), gunzip=gunzip)
     submission = accepted.submission
     reply = AcceptedReply(
         id=submission.pk,

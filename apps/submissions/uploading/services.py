@@ -3,6 +3,7 @@
 The form, the API, the demo and the import of claims all come through here.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -46,10 +47,15 @@ class AcceptedUpload(NamedTuple):
     """Messages about what the upload did and what it ignored. Only the sender sees them."""
 
 
-def submit(user: User, benchmark: Benchmark, upload: Upload) -> AcceptedUpload:
-    """Accept an upload, subject to the user's hourly rate limit. Once this returns, it will be scored."""
+def submit(user: User, benchmark: Benchmark, upload: Upload, *, gunzip: bool = False) -> AcceptedUpload:
+    """Accept an upload, subject to the user's hourly rate limit. Once this returns, it will be scored.
+
+    With `gunzip`, its file was compressed only to send it. Unpacking is part of the work that is limited.
+    """
     check_may_upload(user)
     count_against_rate_limit(user)
+    if gunzip and upload.file:
+        upload = replace(upload, file=upload.file.gunzipped())
     return accept(user, benchmark, upload)
 
 
