@@ -22,6 +22,11 @@ from paribus.statistics.paired import SIGNIFICANCE_LEVEL
 ItemChange = Literal["gained", "lost", "both", "neither"]
 
 
+def p_value_text(p_value: float) -> str:
+    """Return text such as "p = 0.03". A value that is too small for a float is not written as 0."""
+    return f"p = {p_value:.3g}" if p_value > 1e-300 else "p < 1e-300"
+
+
 @dataclass(frozen=True)
 class ChangeCounts:
     """How many items the second system gains and loses, and how many both or neither get right."""
@@ -86,8 +91,7 @@ class Comparison:
 
     @property
     def p_text(self) -> str:
-        """Text such as "p = 0.03". A value that is too small for a float is not written as 0."""
-        return f"p = {self.p_value:.3g}" if self.p_value > 1e-300 else "p < 1e-300"
+        return p_value_text(self.p_value)
 
     @property
     def gap(self) -> float:

@@ -187,6 +187,7 @@ def test_two_forms_of_one_test_side_by_side(add_plain, owner, settle, read):
         read("/benchmarks/shop").link("a[href^='/side-by-side']").partition("?")[0], a="shop", b="open"
     )
     assert page.rows("#systems")[0][1:6] == ["100.00", "50.00", "−50.00", "1", "0"]
+    assert page.rows("#systems")[0][6] == "p = 1"
     assert page.rows("#items") == [["q2 Question 2?", "1/1", "0/1"]]
 
 

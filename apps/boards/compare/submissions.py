@@ -23,7 +23,7 @@ from apps.submissions.models import Submission
 from apps.submissions.queries import find_submission
 from apps.web.pagination import load_rows, page_of
 from paribus.benchmark.dataset import Item
-from paribus.metrics.comparison import Comparison, ItemChange
+from paribus.metrics.comparison import Comparison, ItemChange, p_value_text
 from paribus.scoring.results import Result
 
 
@@ -85,15 +85,15 @@ class SubmissionComparison:
         """Why the board's p value is not that of the pair alone. It is empty if they read the same."""
         if not (self.comparison and self.board_test):
             return ""
-        alone = f"{self.comparison.p_value:.3g}"
-        corrected = f"{self.board_test.p_value:.3g}"
+        alone = self.comparison.p_text
+        corrected = p_value_text(self.board_test.p_value)
         if alone == corrected:
             return ""
         return (
-            f"That interval is for this pair alone, which gives p = {alone}. "
+            f"That interval is for this pair alone, which gives {alone}. "
             f"The board tests its leader against {self.board_test.comparisons:,} systems, "
             "and among more tests a lucky lead is likelier, "
-            f"so it goes by the corrected p = {corrected}."
+            f"so it goes by the corrected {corrected}."
         )
 
     @property

@@ -23,6 +23,7 @@ from paribus.benchmark.protocol import Protocol
 from paribus.benchmark.tracks import expected_conditions
 from paribus.errors import counted
 from paribus.metrics.base import as_given
+from paribus.metrics.comparison import p_value_text
 from paribus.metrics.registry import named_metrics
 from paribus.metrics.summary import Summary, runs_sentence
 from paribus.scoring.extraction import Extractor
@@ -48,6 +49,7 @@ for function in (
     as_given,
     counted,
     condition_label,
+    p_value_text,
 ):
     register.filter(function.__name__, function)
 register.filter("markdown", render_markdown)

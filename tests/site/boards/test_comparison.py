@@ -6,7 +6,7 @@ from apps.desk.publishing import publish
 from paribus.benchmark.manifest import read_manifest
 from paribus.loading.revision import load_revision
 from paribus.statistics.intervals import wilson_interval
-from tests.support.benchmarks import answers, numbered
+from tests.support.benchmarks import answers, items_with_gold, numbered
 
 
 def test_published_bird_predictions_show_one_real_gain_and_one_that_is_noise(
@@ -159,3 +159,17 @@ def test_a_comparison_is_about_the_metric_that_ranks(add_revision, owner, chunk_
     assert (result["lost"], result["difference"]) == (8, 66.67)
     assert result["reading"].startswith("b (owner) leads a (owner) by 66.67 points of Soft-F1")
     assert client.get("/api/v1/comparison", {"a": a, "b": b, "protocol": "xyz"}).status_code == 404
+
+
+def test_a_p_value_too_small_for_a_float_is_never_written_as_zero(add_plain, owner, settle, api, read):
+    items = items_with_gold(*(f"gold {number}" for number in range(1200)))
+    add_plain("text", items)
+    a, b = (
+        owner.upload({item["id"]: item["gold"] + suffix for item in items}, system=name)
+        for name, suffix in (("wrong", " or so"), ("right", ""))
+    )
+    settle()
+    assert api("/comparison", a=a, b=b)["result"]["p_value"] == 0
+    page = read("/comparison", a=a, b=b)
+    assert page.text("#statistics").count("p < 1e-300") == 2
+    assert "p = 0" not in page.text()
