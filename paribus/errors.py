@@ -11,6 +11,7 @@ from typing import NamedTuple
 from paribus.text import sanitize
 
 _MAX_CHOICES_SHOWN = 6
+_MAX_RETRY_AFTER_SECONDS = 86_400
 
 
 class Remedy(NamedTuple):
@@ -103,6 +104,16 @@ class MissingJudgment(ServiceUnavailable, Refusal):
 
     On a site, the work waits for the label. A command has nothing to wait for, so it reports a refusal.
     """
+
+
+def capped_retry_after(seconds: float | None) -> float | None:
+    """Return the wait that a service asked for, or None if it is not a positive number of seconds.
+
+    It is cut to a day, so that a wrong one cannot hold a job for ever.
+    """
+    if seconds is not None and seconds > 0:
+        return min(seconds, _MAX_RETRY_AFTER_SECONDS)
+    return None
 
 
 @contextmanager

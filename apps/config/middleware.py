@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from allauth.socialaccount.models import SocialApp
 from django.contrib import messages
-from django.db import connection
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
@@ -19,6 +18,7 @@ from apps.benchmarks.storage import discard_new_files, tracking_new_files
 from apps.jobs.chunk_worker import DATABASE_ERRORS
 from apps.submissions.uploads import upload_limit
 from apps.web.disk_space import FULL_DISK, is_full_disk
+from apps.web.sqlite import truncate_write_ahead_log
 from paribus.errors import Refusal, ServiceUnavailable
 
 logger = logging.getLogger(__name__)
@@ -111,7 +111,9 @@ class CleanUpFailedRequests:
                 logger.warning("A failed request's file is left to be collected: %s", error)
         if response.status_code == 503 and request.method == "POST":
             _discard_body(request)
-            _shrink_write_ahead_log()
+            # SQLite's log keeps the space of a transaction that ran out of room.
+            with suppress(*DATABASE_ERRORS):
+                truncate_write_ahead_log()
         return response
 
     def process_view(self, request: HttpRequest, *view_and_arguments: object) -> HttpResponse | None:
@@ -135,18 +137,6 @@ def _discard_body(request: HttpRequest) -> None:
     with suppress(OSError):
         while request.read(2**20):
             pass
-
-
-def _shrink_write_ahead_log() -> None:
-    """Free the space that SQLite's log keeps after a transaction that ran out of room."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        return
-    with suppress(*DATABASE_ERRORS), connection.cursor() as cursor:
-        # Writers wait while this does, so it waits only briefly.
-        cursor.execute("PRAGMA busy_timeout=2000")
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    # The next connection has the usual timeout again.
-    connection.close()
 
 
 class ShowRefusals(MiddlewareMixin):

@@ -22,7 +22,7 @@ from apps.jobs.models import Chunk, Worker
 from apps.jobs.queries import next_chunk
 from apps.jobs.wakeups import wake_workers
 from apps.jobs.work import Work
-from paribus.errors import HostFailure, MissingJudgment, ScorerFailure, ServiceUnavailable
+from paribus.errors import HostFailure, MissingJudgment, ScorerFailure, ServiceUnavailable, capped_retry_after
 from paribus.kinds.registry import offered_runtimes
 from paribus.runtime.host import Host
 from paribus.runtime.retries import backoff_seconds
@@ -35,8 +35,6 @@ TURN_SECONDS = 2.0
 _MAX_BATCH_SIZE = 50
 _MAX_BACKOFF_FACTOR = 64
 _FORGET_FAILURES_AFTER_SECONDS = 86_400
-# A service's request to wait is cut to this, so that a wrong one cannot hold a job for ever.
-_MAX_RETRY_AFTER_SECONDS = 86_400
 DATABASE_ERRORS = (InterfaceError, OperationalError)
 logger = logging.getLogger(__name__)
 
@@ -289,7 +287,4 @@ class ChunkWorker:
 
 def _requested_wait(error: Exception) -> float:
     """Return the seconds for which a service asked to be left alone, or 0 if it did not say."""
-    seconds = getattr(error, "retry_after", None)
-    if seconds is not None and seconds > 0:
-        return float(min(seconds, _MAX_RETRY_AFTER_SECONDS))
-    return 0
+    return capped_retry_after(getattr(error, "retry_after", None)) or 0

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import apsw
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max, Q
 from django.utils import timezone
 
@@ -16,13 +16,18 @@ from apps.accounts.models import User
 from apps.benchmarks.storage import delete_if_unused
 from apps.benchmarks.unused_files import delete_local_copies
 from apps.submissions.models import Submission
+from apps.web.sqlite import (
+    BRIEF_WAIT_MILLISECONDS,
+    is_sqlite_outside_transaction,
+    pragma,
+    truncate_write_ahead_log,
+)
 from paribus.errors import ServiceUnavailable
 from paribus.runtime.environment import home_folder
 
 logger = logging.getLogger(__name__)
 # A query that was running at a removal may still add its result to the cache. It has ended by then.
 _SECOND_CLEANING_AFTER = timedelta(minutes=10)
-_WAIT_MILLISECONDS = 2000
 
 
 @contextmanager
@@ -74,7 +79,7 @@ def _empty_result_cache() -> None:
     if not path.exists():
         return
     with closing(apsw.Connection(str(path))) as cache:
-        cache.set_busy_timeout(_WAIT_MILLISECONDS)
+        cache.set_busy_timeout(BRIEF_WAIT_MILLISECONDS)
         cache.execute("DELETE FROM results; VACUUM")
         cache.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
 
@@ -82,23 +87,9 @@ def _empty_result_cache() -> None:
 @contextmanager
 def _overwriting_deleted_pages() -> Iterator[None]:
     """Have SQLite overwrite what is deleted in the block, and then empty its write-ahead log."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
+    if not is_sqlite_outside_transaction():
         yield
         return
-    with _pragma("secure_delete", 1):
+    with pragma("secure_delete", 1):
         yield
-    # A long reader, such as a backup, must not hold up every writer. The log is then reused later.
-    with _pragma("busy_timeout", _WAIT_MILLISECONDS), connection.cursor() as cursor:
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-@contextmanager
-def _pragma(name: str, value: int) -> Iterator[None]:
-    with connection.cursor() as cursor:
-        cursor.execute(f"PRAGMA {name}")
-        [former] = cursor.fetchone()
-        cursor.execute(f"PRAGMA {name} = {value}")
-        try:
-            yield
-        finally:
-            cursor.execute(f"PRAGMA {name} = {former}")
+    truncate_write_ahead_log()

@@ -12,6 +12,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from paribus.errors import capped_retry_after
 from paribus.kinds.judged.failures import NoJudgment
 from paribus.runtime.environment import positive_int_setting
 from paribus.scoring.judgments import FailureKind
@@ -19,7 +20,6 @@ from paribus.text import sanitize
 
 TOO_LONG = "the prompt is too long for the model"
 _MAX_MESSAGE_LENGTH = 1000
-_LONGEST_RETRY_AFTER_SECONDS = 86_400
 _MIN_QUERY_SECRET_LENGTH = 8
 # OpenAI and vLLM, llama.cpp and Ollama, Anthropic, and Mistral each have their own words for this.
 _TOO_LONG_WORDS = re.compile(
@@ -152,7 +152,7 @@ def retry_after_seconds(headers: Mapping[str, str]) -> float | None:
         sent_at = _timestamp(headers.get("Date", ""))
         now = time.time() if math.isnan(sent_at) else sent_at
         seconds = _timestamp(headers.get("Retry-After", "")) - now
-    return min(seconds, _LONGEST_RETRY_AFTER_SECONDS) if seconds > 0 else None
+    return capped_retry_after(seconds)
 
 
 def _number(text: str) -> float:

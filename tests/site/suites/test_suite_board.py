@@ -261,3 +261,14 @@ def test_more_entries_take_no_more_queries_and_only_new_scores_are_resampled(
     monkeypatch.setattr(uncertainty, "resample_means", record_batch)
     assert count_queries() == with_few_entries
     assert batch_sizes == [4, 4]
+
+
+@pytest.mark.parametrize("path", ["/suites/both", "/benchmarks/north/board"])
+def test_a_ranking_links_to_its_own_exports(both, enter, client, read, path):
+    enter("A", north=30, south=20)
+    links = [link["href"] for link in read(path).soup.select("dt:-soup-contains('Export') + dd a")]
+    board_route = f"/api/v1{path.removesuffix('/board')}/board"
+    assert [link.partition("?")[0] for link in links] == [
+        f"{board_route}.{suffix}" for suffix in ("csv", "json", "md", "tex")
+    ]
+    assert {client.get(link).status_code for link in links} == {200}
