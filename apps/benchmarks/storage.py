@@ -55,13 +55,12 @@ def store(file: IO[bytes], *, compress: bool = False) -> StoredFile:
         # The lock waits for a deletion that began before the hold was taken.
         existing = StoredFile.objects.select_for_update().filter(sha256=sha256).first()
     size = size_of(file)
-    file.seek(0)
     with _storage_errors("The file could not be stored"):
         if existing and _is_intact(existing):
             return existing
     if not existing:
         _new_files.get({})[sha256] = hold
-    location = write_to_storage(file, sha256, compress=compress and size >= _COMPRESSED_FROM_BYTES)
+    location = write_to_storage(file, sha256, compress=compress)
     stored, _ = StoredFile.objects.update_or_create(
         sha256=sha256, defaults={"size": size, "location": location}
     )
@@ -142,10 +141,15 @@ def discard_new_files(new_files: dict[str, str]) -> None:
 
 
 def write_to_storage(file: IO[bytes], sha256: str, *, compress: bool = False) -> str:
-    """Write a file's bytes to shared storage, and return their location. No row is created."""
+    """Write a file's bytes to shared storage, and return their location. No row is created.
+
+    With `compress`, a large file is written compressed.
+    """
     with _storage_errors("The file could not be stored"):
+        should_compress = compress and size_of(file) >= _COMPRESSED_FROM_BYTES
+        file.seek(0)
         plain_location, compressed_location = _locations_of(sha256)
-        if not compress:
+        if not should_compress:
             return default_storage.save(plain_location, File(file))
         with TemporaryCopy() as packed:
             with zstd.ZstdFile(packed, "w") as writer:

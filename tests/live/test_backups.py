@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 import pytest
 
 import paribus
+from paribus.zstd import zstd
 from tests.releases.stored import BACKUPS, api_replies
 from tests.support.benchmarks import answers, numbered, write_benchmark
 from tests.support.needs import ROOT
@@ -98,6 +99,24 @@ def test_a_site_that_the_first_release_stored_scores_a_new_upload_of_each_kind(a
         assert status["standing"] == "verified"
         assert status["rank"] is not None
         assert status["evaluation"]["metrics"] == paribus.score(manifest, path)["metrics"]
+
+
+def test_a_restored_upload_is_compressed_as_it_was_when_it_was_sent(site, tmp_path):
+    site.run("add-revision", write_benchmark(tmp_path / "v1", ITEMS))
+    _, token = site.add_user("owner")
+    site.serve("--no-worker")
+    large = tmp_path / "large.json"
+    large.write_text(json.dumps(answers(ITEMS, 3)) + " " * 2**20)
+    site.upload(token, file=large)
+    site.upload(token, file=answers(ITEMS, 4))
+    site.run("backup", tmp_path / "site.zip")
+
+    locations_query = "SELECT location FROM benchmarks_storedfile ORDER BY location"
+    with closing(Site(tmp_path / "restored")) as restored:
+        restored.run("restore", tmp_path / "site.zip")
+        assert restored.query(locations_query) == site.query(locations_query)
+        [packed] = restored.home.rglob("*.zst")
+        assert zstd.decompress(packed.read_bytes()) == large.read_bytes()
 
 
 def without_wording(reply):

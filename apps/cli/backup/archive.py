@@ -101,12 +101,12 @@ def restore_backup(path: Path) -> BackupSummary:
 def _restore_files(archive: zipfile.ZipFile, missing_hashes: list[str]) -> None:
     """Copy the archive's files into storage, and record their new locations in the backup's database."""
     stored_files = StoredFile.objects.using(tables.BACKUP_ALIAS)
+    upload_hashes = set(Submission.objects.using(tables.BACKUP_ALIAS).values_list("file", flat=True))
     for sha256 in list(stored_files.exclude(pk__in=missing_hashes).values_list("pk", flat=True)):
         with archive.open(f"files/{sha256}") as member:
             if stream_sha256(member) != sha256:
                 raise zipfile.BadZipFile(f"the file {sha256[:12]} does not match its hash")
-            member.seek(0)
-            location = write_to_storage(member, sha256)
+            location = write_to_storage(member, sha256, compress=sha256 in upload_hashes)
             stored_files.filter(pk=sha256).update(location=location)
 
 
