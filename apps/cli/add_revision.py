@@ -21,6 +21,8 @@ from paribus.runtime.host import Host
 if TYPE_CHECKING:
     from apps.benchmarks.models import Revision
 
+_MAX_REPEATS_SHOWN = 5
+
 
 @click.command("add-revision")
 @click.argument("manifest", type=click.Path(path_type=Path, readable=False))
@@ -134,7 +136,10 @@ def _check_gold(loaded: LoadedRevision) -> None:
     for group in groups:
         echo_sanitized(f"{group.title}: {counted(len(group.item_details), 'item')}")
         prefix = "gold_error on " if group.name == "error" else ""
-        for item, detail in group.item_details:
+        shown = group.item_details[:_MAX_REPEATS_SHOWN] if group.name == "repeated" else group.item_details
+        for item, detail in shown:
             echo_sanitized(f"  {prefix}item {item.id}: {detail}")
+        if hidden_count := len(group.item_details) - len(shown):
+            echo_sanitized(f"  and {hidden_count:,} more")
     if not groups:
         echo_sanitized("Every item's gold can be scored, and the check found nothing doubtful.")

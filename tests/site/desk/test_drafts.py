@@ -11,7 +11,7 @@ from apps.benchmarks.models import Benchmark, Revision
 from apps.cli import add_revision as add_revision_command
 from apps.desk.drafts.archives import unpack_archive
 from apps.desk.models import Draft
-from tests.support.benchmarks import SHOP, answers, question, write_benchmark
+from tests.support.benchmarks import SHOP, answers, question, write_benchmark, write_plain
 
 V2 = {"revision": "v2", "released": "2026-02-01"}
 
@@ -232,3 +232,14 @@ def test_names_in_utf8_are_read_though_the_archive_does_not_flag_them(tmp_path):
         packed.writestr(f"{placeholder}.csv", "id")
     unpack_archive(io.BytesIO(data.getvalue().replace(placeholder.encode(), "문항".encode())), tmp_path)
     assert (tmp_path / "문항.csv").read_text() == "id"
+
+
+@pytest.mark.parametrize(("repeats", "last_line"), [(5, "  item 5: "), (40, "  and 35 more")])
+def test_the_command_counts_repeated_items_and_lists_a_few(repeats, last_line, tmp_path, monkeypatch):
+    monkeypatch.setattr(add_revision_command, "migrate", lambda: None)
+    items = [{"id": number, "prompt": "The same?", "gold": "Yes"} for number in range(repeats + 1)]
+    manifest = write_plain(tmp_path, "text", items)
+    printed = CliRunner().invoke(add_revision_command.command, [str(manifest), "--dry-run"]).output
+    assert f"count more than once: {repeats} items" in printed
+    assert printed.count("It asks the same question") == 5
+    assert [line for line in printed.splitlines() if line.startswith("  ")][-1].startswith(last_line)
