@@ -257,7 +257,7 @@ def _scoring_fields(
         if has_happened(scored_at):
             fields[submission]["invalidation"] = reasons.get(evaluation, "")
         elif state in Job.ABANDONED and has_happened(finished_at):
-            fields[submission]["failed"] = True
+            fields[submission]["abandoned_as"] = state
         elif "scored" in fields[submission]:
             fields[submission]["rescoring"] = True
         else:

@@ -95,7 +95,8 @@ class Entry:
     rescoring: bool = False
     invalidation: str = ""
     """Why its newest evaluation is invalid, if it is."""
-    failed: bool = False
+    abandoned_as: str = ""
+    """How its scoring last ended without a score, if it has: "failed", "cancelled" or "stopped"."""
     published_at: datetime.datetime | None = None
     """When it was last published. None while it is private."""
     withdrawn: bool = False

@@ -12,6 +12,11 @@ from paribus.errors import counted
 from paribus.metrics.base import Scale
 
 _NUMBER_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_ABANDONMENT_REASONS = {
+    "failed": "Its scoring failed.",
+    "cancelled": "Its scoring was cancelled.",
+    "stopped": "Its scoring was stopped before it finished.",
+}
 
 
 class Standing(StrEnum):
@@ -159,8 +164,8 @@ def reason(entry: Entry, board_context: BoardContext) -> str:
             return "Its score will appear when all its answers have been checked."
         case Standing.BLOCKED if entry.invalidation:
             return f"It has no valid evaluation. {entry.invalidation}"
-        case Standing.BLOCKED if entry.failed:
-            return "Its scoring failed, or was cancelled."
+        case Standing.BLOCKED if entry.abandoned_as:
+            return _ABANDONMENT_REASONS[entry.abandoned_as]
         case Standing.BLOCKED:
             return (
                 f"Made for {entry.made_for}, and not scored here. An upload is scored on its own revision "

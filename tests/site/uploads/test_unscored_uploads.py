@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from apps.benchmarks.models import Benchmark
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
@@ -53,3 +55,18 @@ def test_the_page_says_whether_an_unscored_upload_counts_against_the_quota(add_r
     assert quota_of(owner.user, Benchmark.objects.get()).used == 1
     assert "still counts against" in text
     assert "costs none" not in text
+
+
+@pytest.mark.parametrize(
+    ("end", "reason"),
+    [
+        (lambda job: jobs.fail(job, "A disk broke."), "Its scoring failed."),
+        (jobs.cancel, "Its scoring was cancelled."),
+        (lambda job: jobs.stop([job.pk], "Not needed."), "Its scoring was stopped before it finished."),
+    ],
+)
+def test_a_row_says_how_its_scoring_ended(shop, owner, board, read, end, reason):
+    owner.upload(answers(shop, 5))
+    end(Evaluation.objects.get().job)
+    assert board()["unranked"][0]["reason"] == reason
+    assert reason in read(BOARD).text()
