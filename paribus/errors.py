@@ -4,7 +4,7 @@ Every child process imports this module, so it avoids slow imports such as `data
 """
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ _MAX_RETRY_AFTER_SECONDS = 86_400
 class Remedy(NamedTuple):
     """An option that the user can set to resolve an ambiguity in a file, with the values to choose from.
 
-    The command line suggests it as a flag, and the site suggests it as a form or API field.
+    The command line suggests it as a flag, Python as a keyword, and the site as a form or API field.
     """
 
     option: str
@@ -27,14 +27,20 @@ class Remedy(NamedTuple):
 
     def as_flags(self) -> str:
         """Return a sentence such as "Say which with --pair-by id or --pair-by order"."""
-        return self._sentence(f"--{self.option.replace('_', '-')} ")
+        return self._sentence(f"--{self.option.replace('_', '-')} ", shlex.quote)
 
     def as_fields(self) -> str:
         """Return a sentence such as "Say which with pair_by=id or pair_by=order"."""
-        return self._sentence(f"{self.option}=")
+        return self._sentence(f"{self.option}=", shlex.quote)
 
-    def _sentence(self, prefix: str) -> str:
-        choices = [prefix + shlex.quote(sanitize(choice)) for choice in self.choices[:_MAX_CHOICES_SHOWN]]
+    def as_keywords(self) -> str:
+        """Return a sentence such as 'Say which with pair_by="id" or pair_by="order"'."""
+        import json
+
+        return self._sentence(f"{self.option}=", lambda choice: json.dumps(choice, ensure_ascii=False))
+
+    def _sentence(self, prefix: str, quote: Callable[[str], str]) -> str:
+        choices = [prefix + quote(sanitize(choice)) for choice in self.choices[:_MAX_CHOICES_SHOWN]]
         return f"{self.lead} {' or '.join(choices)}."
 
 
@@ -50,6 +56,9 @@ class ReadingWarning(NamedTuple):
     def for_site(self) -> str:
         return f"{self.text} {self.remedy.as_fields()}" if self.remedy else self.text
 
+    def for_python(self) -> str:
+        return f"{self.text} {self.remedy.as_keywords()}" if self.remedy else self.text
+
 
 class Refusal(Exception):
     """Input that cannot be used. The message names the cause and, where there is one, the fix."""
@@ -59,6 +68,8 @@ class Refusal(Exception):
         self.remedy = remedy
         self.field: str | None = None
         """The field that was refused, so that a form can show the message beside it."""
+        self.is_for_python = False
+        """Whether it goes to the caller of a function, whose options are keywords and not flags."""
 
     @property
     def cause(self) -> str:
@@ -69,7 +80,8 @@ class Refusal(Exception):
         return ReadingWarning(self.cause, self.remedy).for_site()
 
     def __str__(self) -> str:
-        return ReadingWarning(self.cause, self.remedy).for_command_line()
+        message = ReadingWarning(self.cause, self.remedy)
+        return message.for_python() if self.is_for_python else message.for_command_line()
 
 
 class RevisionMismatch(Refusal):

@@ -72,6 +72,7 @@ def compare(benchmark: str | PathLike[str], a: Any, b: Any, **options: Any) -> d
 def _score_all(benchmark: str | PathLike[str], by_argument: dict[str, Any], **options: Any) -> list["Report"]:
     from pathlib import Path
 
+    from paribus.errors import Refusal
     from paribus.offline.given_predictions import as_predictions
     from paribus.offline.request import ScoringRequest
     from paribus.offline.scoring import score_files
@@ -80,4 +81,8 @@ def _score_all(benchmark: str | PathLike[str], by_argument: dict[str, Any], **op
         if options.get(name) is not None:
             options[name] = Path(options[name])
     predictions = [as_predictions(given, name) for name, given in by_argument.items()]
-    return score_files(ScoringRequest(Path(benchmark), predictions, **options))
+    try:
+        return score_files(ScoringRequest(Path(benchmark), predictions, **options))
+    except Refusal as refusal:
+        refusal.is_for_python = True
+        raise

@@ -1,5 +1,6 @@
 """`paribus.score` and `paribus.compare` on data in memory, and the flags that a CI step uses."""
 
+import ast
 import json
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from scipy.stats import binomtest
 
 import paribus
+from paribus.errors import Remedy, RevisionMismatch
 from paribus.offline import given_predictions
 from tests.support.benchmarks import (
     answers,
@@ -100,6 +102,23 @@ def test_a_long_list_that_starts_with_a_missing_answer_is_read_as_a_short_one_is
 def test_what_is_not_predictions_is_refused(given, cause, tmp_path):
     with pytest.raises(paribus.Refusal, match=f"^predictions: .*{cause}"):
         paribus.score(write_quiz(tmp_path), given)
+
+
+def test_a_refusal_names_a_keyword_in_python_and_a_flag_in_the_command(tmp_path):
+    manifest = write_quiz(tmp_path)
+    others = {f"other{number}": "A" for number in range(20)}
+    path = write_json(tmp_path / "p.json", SHAPES["a mapping"] | others)
+    with pytest.raises(RevisionMismatch, match=r'with pair_by="id"\.$'):
+        paribus.score(manifest, path)
+    with pytest.raises(RevisionMismatch, match=r'with pair_by="id"\.$'):
+        paribus.compare(manifest, ANSWERS, path)
+    assert "with --pair-by id." in run_paribus("score", manifest, path).stderr
+
+
+@pytest.mark.parametrize("column", ["raw output", 'the "final" one', "a\\b", "答え"])
+def test_a_suggested_keyword_can_be_pasted_into_python(column):
+    sentence = Remedy("answer_column", [column]).as_keywords()
+    assert ast.literal_eval(sentence.removeprefix("Say which with answer_column=")[:-1]) == column
 
 
 def test_details_make_a_frame_with_a_row_for_each_item(tmp_path):

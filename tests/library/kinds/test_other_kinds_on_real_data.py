@@ -104,7 +104,7 @@ def test_a_log_with_three_unnamed_filters_is_ambiguous(tmp_path):
         "gold_as": "index-from-1",
     }
     manifest = write_plain(tmp_path, "choice", items, columns=columns)
-    with pytest.raises(Refusal, match=r"3 filters.*--answer-column 'filter 1'"):
+    with pytest.raises(Refusal, match=r'3 filters.*answer_column="filter 1"'):
         paribus.score(manifest, path)
     with pytest.raises(Refusal, match=r"no answer in 'filter 2' can be read.*\[invalid\]"):
         paribus.score(manifest, path, answer_column="filter 2")

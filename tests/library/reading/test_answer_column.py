@@ -58,7 +58,7 @@ def test_a_second_column_that_can_be_read_is_named(tmp_path):
 
 def test_a_label_is_the_answer_only_on_request_and_only_if_it_is_not_gold(tmp_path):
     manifest = write_quiz(tmp_path)
-    with pytest.raises(Refusal, match="name it with --answer-column label"):
+    with pytest.raises(Refusal, match='name it with answer_column="label"'):
         score_answers(manifest, sheet(rows_of(label=HALF_RIGHT)))
     assert score_answers(manifest, sheet(rows_of(label=HALF_RIGHT)), answer_column="label")["correct"] == 3
     with pytest.raises(Refusal, match="holds gold, which is never taken"):
@@ -118,7 +118,7 @@ def test_answers_to_a_larger_set_are_refused_with_a_remedy_that_works(tmp_path):
     lines = rows_of(prediction=LETTERS) + [
         {"id": f"other{number}", "prediction": "A"} for number in range(20)
     ]
-    with pytest.raises(Refusal, match="score those that are here with --pair-by id"):
+    with pytest.raises(Refusal, match='score those that are here with pair_by="id"'):
         score_answers(manifest, json_lines(lines))
     result = score_answers(manifest, json_lines(lines), pair_by="id")
     assert (result["correct"], result["warnings"][0][:22]) == (6, "Ignored 20 unknown ids")
@@ -203,7 +203,7 @@ def test_a_reworded_question_is_refused_until_pairing_by_id_is_requested(tmp_pat
     manifest = write_quiz(tmp_path)
     questions = ["Which one is a tree?", *(question for question, _, _ in QUESTIONS[1:])]
     file = sheet(rows_of(question=questions, pred=LETTERS))
-    with pytest.raises(Refusal, match=r"row 2 is an answer to 'Which one is a tree.*--pair-by id"):
+    with pytest.raises(Refusal, match=r"row 2 is an answer to 'Which one is a tree.*pair_by=\"id\""):
         score_answers(manifest, file)
     result = score_answers(manifest, file, pair_by="id")
     assert (result["correct"], result["warnings"][0]) == (
@@ -219,7 +219,7 @@ def test_fields_under_a_systems_own_affix_compete_with_the_bare_ones(tmp_path):
         [{"id": item["id"], **item["gold"], "gpt4_city": "Oslo", "gpt4_open": True} for item in items]
     )
     with pytest.raises(
-        Refusal, match=r"'city, open' equals gold throughout.*--answer-column 'gpt4_city, gpt4_open'"
+        Refusal, match=r"'city, open' equals gold throughout.*answer_column=\"gpt4_city, gpt4_open\""
     ):
         score_answers(manifest, file)
     named = ("gpt4_city, gpt4_open", "gpt4_city", "(fields)")

@@ -67,7 +67,7 @@ def test_numbers_that_could_count_either_way_count_as_gold_does(tmp_path, gold_a
 
 def test_numbers_that_nothing_decides_are_refused_with_the_choices(tmp_path):
     manifest = write_quiz(tmp_path, "letter")
-    with pytest.raises(Refusal, match="--option-form index or --option-form index-from-1"):
+    with pytest.raises(Refusal, match='option_form="index" or option_form="index-from-1"'):
         score_answers(manifest, [1, 2, 3, 3, 2, 3])
     assert score_answers(manifest, [1, 2, 3, 3, 2, 3], option_form="index-from-1")["correct"] == 5
 
@@ -84,7 +84,7 @@ def test_a_stray_number_among_letters_is_not_guessed_at(tmp_path):
 
 
 def test_a_form_that_no_answer_has_is_refused(tmp_path):
-    with pytest.raises(Refusal, match=r"no answer is among indexes from 0.*--option-form letter"):
+    with pytest.raises(Refusal, match=r'no answer is among indexes from 0.*option_form="letter"'):
         score_answers(write_quiz(tmp_path), LETTERS, option_form="index")
 
 

@@ -112,7 +112,7 @@ def test_wrong_doc_ids_yield_to_the_questions_even_on_request(tmp_path):
 def test_reworded_questions_are_refused_with_a_remedy_that_works(tmp_path):
     manifest = write_quiz(tmp_path)
     lines = [lm_eval_line(number, f"Frage {number}", LETTERS[number]) for number in range(6)]
-    with pytest.raises(Refusal, match="only reworded, score it all the same with --pair-by position"):
+    with pytest.raises(Refusal, match='only reworded, score it all the same with pair_by="position"'):
         score_answers(manifest, json_lines(lines))
     assert score_answers(manifest, json_lines(lines), pair_by="position")["correct"] == 6
 
