@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import template
+from django.template.defaulttags import querystring
 
 from apps.benchmarks import access
 from apps.benchmarks.gold_access import gold_access
@@ -77,6 +78,12 @@ def tab_query(context: template.RequestContext) -> str:
 def revision_query(context: template.RequestContext, label: str, *, now: bool = False) -> str:
     """Return the query string that shows this page on another revision."""
     return links.query_for_revision(context.request.GET, context["benchmark"], label, now=now)
+
+
+@register.simple_tag(takes_context=True)
+def page_query(context: template.RequestContext, number: int, parameter: str = "") -> str:
+    """Return the query string that turns one list to another page, and keeps the rest of the view."""
+    return querystring(context, None, **{parameter or "page": number})
 
 
 @register.filter

@@ -27,6 +27,7 @@ from apps.desk.forms import ArchiveForm
 from apps.desk.models import Draft
 from apps.desk.publishing import PublishedRevision
 from apps.desk.spreadsheets.uploads import unfinished_uploads
+from apps.desk.views.paged_lists import paged_list
 from apps.desk.views.pages import form_page, live_page
 from apps.jobs.queue_position import progress_of
 from apps.suites.models import Suite
@@ -99,7 +100,9 @@ def _published_message(published: PublishedRevision) -> str:
     return message
 
 
-def _content_context(draft: Draft, content: Dataset, manifest: Manifest) -> dict[str, Any]:
+def _content_context(
+    request: HttpRequest, draft: Draft, content: Dataset, manifest: Manifest
+) -> dict[str, Any]:
     """Return what the page shows about the draft itself: some of its items, and the warnings on its gold."""
     # A misreading that the first rows hide, such as a row of totals, shows in the middle or at the end.
     sample_indexes = sorted({0, len(content.items) // 2, len(content.items) - 1})
@@ -110,14 +113,17 @@ def _content_context(draft: Draft, content: Dataset, manifest: Manifest) -> dict
         "name": manifest.title if draft.starts_benchmark else draft.label,
         "metric": ranking_metric(draft.protocol.rules),
         "samples": [content.items[index] for index in sample_indexes],
-        "warning_groups": group_gold_warnings(content.items, warnings_by_position),
+        "warning_groups": [
+            (group.title, paged_list(request, f"finding-{group.name}", group.item_details))
+            for group in group_gold_warnings(content.items, warnings_by_position)
+        ],
     }
 
 
 def _dry_run_context(request: HttpRequest, draft: Draft) -> dict[str, Any]:
     content = content_of_draft(draft)
     manifest = manifest_of_draft(draft)
-    context = _content_context(draft, content, manifest)
+    context = _content_context(request, draft, content, manifest)
     if draft.starts_benchmark and not draft.published_as:
         return context | {"slug_taken_by": benchmark_with_slug(draft.slug)}
     plan = plan_publication(draft.slug, content, draft.released)

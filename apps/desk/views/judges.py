@@ -30,6 +30,7 @@ from apps.desk.judges.services import (
 from apps.desk.judges.testing import latest_judge_test
 from apps.desk.views.judge_params import chosen_judge, judge_query, judge_url
 from apps.desk.views.labels import start_preview
+from apps.desk.views.paged_lists import paged_list
 from apps.desk.views.pages import form_page
 from apps.revalidation.starting import protocol_with_judge, start_protocol_move
 from apps.submissions.evaluating.judged_answers import JudgedAnswer
@@ -94,11 +95,12 @@ def judge_page(request: HttpRequest, slug: str) -> HttpResponse:
         "answer_count": len(answers),
         "unlabelled_count": len(waiting),
         "latest_test": latest_judge_test(revision, protocol),
-        "failed": failed[:SAMPLE_SIZE],
-        "failed_count": len(failed),
+        "failed": paged_list(request, "failures", failed),
         "can_ask_again": bool(held_back),
         "audit_agreement": audit_agreement(revision, protocol),
-        "disagreements": _audit_disagreements(revision, protocol, answers),
+        "disagreements": paged_list(
+            request, "disagreements", _audit_disagreements(revision, protocol, answers)
+        ),
         "judge_affiliations": benchmark.judge_affiliations.filter(until=None).select_related("system__owner"),
         "table_form": table_form,
         "labels_form": labels_form,
@@ -113,7 +115,7 @@ def _audit_disagreements(
     revision: Revision, protocol: StoredProtocol, answers: Mapping[str, JudgedAnswer]
 ) -> list[tuple[JudgmentAudit, JudgedAnswer]]:
     """Return each audit whose labels are not the judge's, with the answer that it is about."""
-    audits = revision.judgment_audits.filter(protocol=protocol).select_related("judgment")
+    audits = revision.judgment_audits.filter(protocol=protocol).select_related("judgment").order_by("id")
     return [
         (audit, answers[audit.judgment.key])
         for audit in audits

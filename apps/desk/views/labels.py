@@ -16,6 +16,7 @@ from apps.desk.judges.forms import LabelCorrectionForm, StoreTableForm
 from apps.desk.judges.labelling import LabelChange, TablePreview, correct_labels, preview_table, store_labels
 from apps.desk.judges.services import answers_for, search_labelled
 from apps.desk.views.judge_params import chosen_judge, judge_query, judge_url
+from apps.desk.views.paged_lists import paged_list
 from apps.desk.views.pages import form_page
 from apps.submissions.uploads import UploadedFile
 from apps.web.errors import NotFound
@@ -87,6 +88,12 @@ def confirm_table(request: HttpRequest, slug: str) -> HttpResponse:
         "protocol": protocol,
         "file_name": saved["file_name"],
         "preview": preview,
+        "unlabelled": paged_list(request, "unlabelled", preview.unlabelled_places),
+        # An unused row has no cause, since it is stored all the same.
+        "unmatched": paged_list(
+            request, "unmatched", [*preview.unmatched, *((row, "") for row in preview.unused)]
+        ),
+        "differing": paged_list(request, "differing", preview.differing),
     }
     return form_page(request, "judgments_preview", benchmark, form, **context)
 

@@ -18,6 +18,7 @@ from apps.desk.forms import RevalidationForm
 from apps.desk.judges.forms import ProtocolForm
 from apps.desk.judges.services import waiting_labels
 from apps.desk.rank_losses import RankLosses, find_rank_losses
+from apps.desk.views.paged_lists import paged_list
 from apps.desk.views.pages import form_page, live_page
 from apps.revalidation import progress, reports, starting
 from apps.revalidation.models import Revalidation
@@ -120,7 +121,10 @@ def revalidation_page(request: HttpRequest, number: int) -> HttpResponse:
         )
         context |= {
             "page": page,
-            "changes": reports.score_changes(list(page)),
+            "changes": [
+                (change, paged_list(request, f"verdicts-{change.rescoring.pk}", change.verdicts))
+                for change in reports.score_changes(list(page))
+            ],
             "boards": reports.rank_changes(revalidation),
         }
     return live_page(request, "revalidation", context)

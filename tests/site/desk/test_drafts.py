@@ -243,3 +243,15 @@ def test_the_command_counts_repeated_items_and_lists_a_few(repeats, last_line, t
     assert f"count more than once: {repeats} items" in printed
     assert printed.count("It asks the same question") == 5
     assert [line for line in printed.splitlines() if line.startswith("  ")][-1].startswith(last_line)
+
+
+def test_each_finding_turns_its_own_pages_and_stays_open(shop, maintainer, archive, settle):
+    items = [question(number, "SELECT absent") | {"question": "The same?"} for number in range(53)]
+    path = maintainer.fill("/desk", archive=archive(items, **V2)).path
+    settle()
+    first = maintainer.page(path)
+    assert first.soup.select("#findings details[open]") == []
+    second = maintainer.page(path + first.link("#finding-error a[rel=next]").partition("#")[0])
+    assert second.texts("#finding-error[open] > p > b") == ["Item 50.", "Item 51.", "Item 52."]
+    assert second.text("#finding-error summary").endswith("53 items")
+    assert len(second.texts("#finding-repeated:not([open]) > p > b")) == 50
