@@ -82,7 +82,7 @@ def _score_all(benchmark: str | PathLike[str], by_argument: dict[str, Any], **op
             options[name] = Path(options[name])
     predictions = [as_predictions(given, name) for name, given in by_argument.items()]
     try:
-        return score_files(ScoringRequest(Path(benchmark), predictions, **options))
+        return score_files(ScoringRequest(Path(benchmark), predictions, from_python=True, **options))
     except Refusal as refusal:
         refusal.is_for_python = True
         raise

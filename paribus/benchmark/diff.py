@@ -78,7 +78,7 @@ def _pair_one_to_one(before: Dataset, after: Dataset) -> tuple[list[Pair], list[
     pairs = []
     added = []
     paired_positions = set()
-    for item in after.items:
+    for item in after.hashed_items:
         earlier = earlier_by_position.get(item.position)
         # A new duplicate pairs with the same earlier item as its original does, and counts as an addition.
         if earlier is None or earlier.position in paired_positions:

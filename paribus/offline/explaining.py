@@ -66,7 +66,7 @@ def _explained_result(executor: Executor, task: ScoringTask, repairs: Sequence[R
         return result
     position = task.item.position
     for repair, repaired in find_wrong_forms(repairs, {position: task.answer}):
-        verdict = executor.score(task._replace(answer=repaired[position])).verdict
+        verdict = executor.score(replace(task, answer=repaired[position])).verdict
         result = replace(result, hint=f"It is {repair.fault}; {repair.remedy}, it would be `{verdict}`.")
     return result
 

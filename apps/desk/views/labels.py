@@ -1,13 +1,13 @@
 """The pages that preview and store a table of judgments, list a judge's labels, and correct one."""
 
 import secrets
-from dataclasses import asdict
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from msgspec import to_builtins
 
 from apps.benchmarks.access import maintainer_and_benchmark
 from apps.benchmarks.models import Revision, StoredProtocol
@@ -16,11 +16,11 @@ from apps.desk.judges.forms import LabelCorrectionForm, StoreTableForm
 from apps.desk.judges.labelling import LabelChange, TablePreview, correct_labels, preview_table, store_labels
 from apps.desk.judges.services import answers_for, search_labelled
 from apps.desk.views.judge_params import chosen_judge, judge_query, judge_url
-from apps.desk.views.paged_lists import paged_list
 from apps.desk.views.pages import form_page
 from apps.submissions.uploads import UploadedFile
 from apps.web.errors import NotFound
 from apps.web.forms import post_data, submit_form
+from apps.web.paged_lists import paged_list
 from apps.web.pagination import page_of
 from paribus.errors import in_field
 from paribus.kinds.judged.table import JudgmentRow, UnmatchedRow
@@ -39,7 +39,7 @@ def start_preview(
         "token": secrets.token_hex(8),
         "judge": [revision.pk, protocol.hash],
         "file_name": file.plain_name,
-        "preview": asdict(preview),
+        "preview": to_builtins(preview),
     }
     return redirect(judge_url(revision, protocol, "store_judgments"))
 

@@ -51,7 +51,7 @@ class _ParsedAnswer(Struct, eq=False, gc=False):
         return item.prompt["options"][texts.index(stored)] if stored in texts else stored
 
 
-class _ParsedFile(NamedTuple):
+class _ParsedAnswers(NamedTuple):
     """The item and the answer of each record."""
 
     items: list[Item]
@@ -155,9 +155,9 @@ class ChoiceReader(AnswerReader):
         ]
         return Interpretation(answers, main_form, warnings)
 
-    def _parse_all(self, pairs: Iterable[tuple[Item, Record]]) -> _ParsedFile:
+    def _parse_all(self, pairs: Iterable[tuple[Item, Record]]) -> _ParsedAnswers:
         """Parse each record's answer. Answers that are sure to be read alike share one `_ParsedAnswer`."""
-        parsed = _ParsedFile(items=[], answers=[], ids_with_other_options={})
+        parsed = _ParsedAnswers(items=[], answers=[], ids_with_other_options={})
         shared: dict[Hashable, _ParsedAnswer] = {}
         for item, record in pairs:
             item_options = Options.of(item)

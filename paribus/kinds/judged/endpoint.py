@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Item
 from paribus.errors import quoted
