@@ -17,6 +17,8 @@ from apps.benchmarks.validity import only_valid
 from apps.jobs.models import Chunk, Job
 from apps.jobs.services import enqueue
 from apps.jobs.work import Work
+from paribus.benchmark.dataset import Item
+from paribus.benchmark.protocol import Protocol
 from paribus.metrics.baselines import baseline_scores
 from paribus.runtime.host import Host
 from paribus.scoring.results import GoldOutput
@@ -49,7 +51,7 @@ def queue_gold_run(
     """Create a gold run and its job. The job uses no result that was cached before `ignore_cache_before`."""
     title = f"The gold run of {revision.benchmark.slug} {revision.label}"
     positions = positions_of(revision)
-    # With nothing to run, one step is enough to record the host and to work out the baselines.
+    # With nothing to run, one step is enough to record the host.
     steps = positions if protocol.kind.runs_gold else positions[:1]
     job = enqueue(
         GOLD_RUN_TASK,
@@ -59,6 +61,13 @@ def queue_gold_run(
         ignore_cache_before=ignore_cache_before,
     )
     return GoldRun.objects.create(revision=revision, protocol=protocol, job=job)
+
+
+def store_baselines(revision: Revision, protocol: Protocol, items: Sequence[Item]) -> None:
+    """Work out the baselines of a revision's unfinished gold runs under a protocol, given its items."""
+    runs = revision.gold_runs.filter(protocol=protocol.hash).exclude(job__state=Job.State.DONE)
+    if runs.exists():
+        runs.update(baselines=baseline_scores(items, protocol))
 
 
 def gold_outputs(run: GoldRun, span: tuple[int, int]) -> dict[int, GoldOutput]:
@@ -71,7 +80,7 @@ def gold_outputs(run: GoldRun, span: tuple[int, int]) -> dict[int, GoldOutput]:
 
 
 class GoldWork(Work[GoldResult]):
-    """Runs the gold of one chunk's items. When the job ends, it stores the revision's baseline scores."""
+    """Runs the gold of one chunk's items. When the job ends, it stores any baselines that it lacks."""
 
     def __init__(self, chunk: Chunk, host: Host) -> None:
         self._run = GoldRun.objects.select_related("revision", "protocol").get(job=chunk.job)
@@ -96,8 +105,10 @@ class GoldWork(Work[GoldResult]):
         GoldResult.objects.bulk_create(results.values())
 
     def conclude(self) -> Sequence[int]:
-        baselines = baseline_scores(dataset_of(self._run.revision).items, self._run.protocol.rules)
-        GoldRun.objects.filter(pk=self._run.pk).update(baselines=baselines)
+        if not self._run.baselines:
+            store_baselines(
+                self._run.revision, self._run.protocol.rules, dataset_of(self._run.revision).items
+            )
         return ()
 
     def _as_row(self, position: int, gold: GoldOutput) -> GoldResult:

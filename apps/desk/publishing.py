@@ -9,6 +9,7 @@ from django.utils.http import urlencode
 
 from apps.accounts.access import Actor
 from apps.audit.services import record_action
+from apps.benchmarks.gold import store_baselines
 from apps.benchmarks.models import Benchmark, Revision
 from apps.benchmarks.services import (
     add_revision,
@@ -69,6 +70,8 @@ def publish(
             set_interval(actor, benchmark, manifest.revalidation_minutes)
         queued = sum(map(queue_revision, only_valid(benchmark.revisions.all())))
         started_move = _move_to_manifest_protocol(actor, revision, loaded, protocol)
+        # The items are in memory here, and a worker would have to load them all.
+        store_baselines(revision, loaded.protocol, loaded.dataset.items)
     return PublishedRevision(revision=revision, evaluations_queued=queued, move=started_move)
 
 

@@ -57,6 +57,8 @@ class ItemFormat:
         "choices",
     )
     """Names that tell a table's headings from its title rows."""
+    gives_hashes: ClassVar[bool] = False
+    """Whether it gives items their hashes, which then cannot be worked out from a prompt and gold alone."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol

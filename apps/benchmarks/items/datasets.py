@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from apps.benchmarks.items.rows import CONTENT, read_items, unparsed
+from apps.benchmarks.items.rows import CONTENT, HASHES, read_items, unparsed
 from apps.benchmarks.models import Listings, Revision
 from paribus.benchmark.dataset import Dataset, Item, Listing
 
@@ -29,7 +29,9 @@ def dataset_of(revision: Revision) -> Dataset:
             _kept[key] = _kept.pop(key)
         else:
             _make_room_for(revision.n)
-            _kept[key] = _dataset(revision, list(read_items(revision.items.all())))
+            # Hashes take a fifth of an item's memory, and are seldom needed.
+            without = () if revision.protocol.kind.item_format.gives_hashes else HASHES
+            _kept[key] = _dataset(revision, list(read_items(revision.items.all(), without)))
         return _kept[key]
 
 

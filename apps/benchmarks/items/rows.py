@@ -21,11 +21,12 @@ _MAX_SHARED_VALUES = 5000
 def read_items(rows: QuerySet[StoredItem], without: Collection[str] = ()) -> Iterator[Item]:
     """Yield stored items in order. Equal tags and gold are one shared object, which must not be changed.
 
-    The fields named in `without` are not read. A prompt or gold is then None, and a hash is empty.
+    The fields named in `without` are not read. A prompt or gold is then None, and a hash is worked out
+    when it is asked for.
     """
     parse_shared = lru_cache(maxsize=_MAX_SHARED_VALUES)(json.loads)
     values = [Value("null") if field in without else unparsed(field) for field in CONTENT]
-    hashes = [Value("") if field in without else F(field) for field in HASHES]
+    hashes = [Value(None, TextField()) if field in without else F(field) for field in HASHES]
     columns = rows.values_list("name", "position", "group", unparsed("tags"), *values, *hashes).iterator(
         ROWS_AT_ONCE
     )

@@ -25,6 +25,7 @@ from apps.desk.drafts.services import (
 from apps.desk.dry_run import PublicationPlan, plan_publication, plan_settings
 from apps.desk.forms import ArchiveForm
 from apps.desk.models import Draft
+from apps.desk.paged_lists import paged_list
 from apps.desk.publishing import PublishedRevision
 from apps.desk.spreadsheets.uploads import unfinished_uploads
 from apps.desk.views.pages import form_page, live_page
@@ -32,7 +33,6 @@ from apps.jobs.queue_position import progress_of
 from apps.suites.models import Suite
 from apps.web.forms import post_data, submit_form
 from apps.web.htmx import is_htmx
-from apps.web.paged_lists import paged_list
 from apps.web.pagination import page_of
 from paribus.benchmark.dataset import Dataset
 from paribus.benchmark.gold_checks import group_gold_warnings

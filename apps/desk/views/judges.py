@@ -28,6 +28,7 @@ from apps.desk.judges.services import (
     store_audit,
 )
 from apps.desk.judges.testing import latest_judge_test
+from apps.desk.paged_lists import paged_list
 from apps.desk.views.judge_params import chosen_judge, judge_query, judge_url
 from apps.desk.views.labels import start_preview
 from apps.desk.views.pages import form_page
@@ -35,7 +36,6 @@ from apps.revalidation.starting import protocol_with_judge, start_protocol_move
 from apps.submissions.evaluating.judged_answers import JudgedAnswer
 from apps.submissions.uploads import UploadedFile
 from apps.web.forms import post_data, submit_form
-from apps.web.paged_lists import paged_list
 from paribus.errors import Refusal, counted, in_field
 from paribus.kinds.judged.table import write_table
 from paribus.scoring.judgments import Judgment

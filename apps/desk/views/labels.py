@@ -15,12 +15,12 @@ from apps.boards.params import PageParams, parse_params
 from apps.desk.judges.forms import LabelCorrectionForm, StoreTableForm
 from apps.desk.judges.labelling import LabelChange, TablePreview, correct_labels, preview_table, store_labels
 from apps.desk.judges.services import answers_for, search_labelled
+from apps.desk.paged_lists import paged_list
 from apps.desk.views.judge_params import chosen_judge, judge_query, judge_url
 from apps.desk.views.pages import form_page
 from apps.submissions.uploads import UploadedFile
 from apps.web.errors import NotFound
 from apps.web.forms import post_data, submit_form
-from apps.web.paged_lists import paged_list
 from apps.web.pagination import page_of
 from paribus.errors import in_field
 from paribus.kinds.judged.table import JudgmentRow, UnmatchedRow

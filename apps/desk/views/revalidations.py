@@ -17,13 +17,13 @@ from apps.boards.queries.snapshots import protocol_at
 from apps.desk.forms import RevalidationForm
 from apps.desk.judges.forms import ProtocolForm
 from apps.desk.judges.services import waiting_labels
+from apps.desk.paged_lists import paged_list
 from apps.desk.rank_losses import RankLosses, find_rank_losses
 from apps.desk.views.pages import form_page, live_page
 from apps.revalidation import progress, reports, starting
 from apps.revalidation.models import Revalidation
 from apps.web.forms import post_data, submit_form
 from apps.web.htmx import is_htmx
-from apps.web.paged_lists import paged_list
 from apps.web.pagination import page_of
 from paribus.errors import in_field
 from paribus.loading.protocol import changed_protocol

@@ -155,8 +155,9 @@ def test_the_changes_between_revisions_are_filtered(add_plain, api, read, reads)
     assert reads(lambda: read("/benchmarks/shop/diff", show="added")) == {"items": 3}
 
 
-def test_gold_with_nothing_to_run_takes_one_step_and_still_gives_baselines(add_plain, chunk_worker):
+def test_gold_with_nothing_to_run_takes_one_step_and_loads_no_dataset(add_plain, chunk_worker, monkeypatch):
     add_plain("choice", [item | {"options": ["yes", "no"]} for item in questions()])
+    monkeypatch.delattr("apps.benchmarks.gold.dataset_of")
     chunk_worker.drain()
     run = GoldRun.objects.get()
     assert (run.job.total, run.job.state, GoldResult.objects.count()) == (1, "done", 1)
