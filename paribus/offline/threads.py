@@ -120,21 +120,23 @@ class FileScorer:
         # A thread is free for answers when it has run out of gold, so few answers still lack theirs then.
         _wait_for(self._gold_futures, show_progress, leaving=self._jobs - 1)
         ready_positions = set(self._gold)
-        futures = self._submit([answer for answer in answers if answer.item.position in ready_positions])
+        later = [answer for answer in answers if answer.item.position not in ready_positions]
+        ready = [answer for answer in answers if answer.item.position in ready_positions]
+        futures = self._submit(ready, later_count=len(later))
         _wait_for(self._gold_futures, show_progress)
-        futures += self._submit([answer for answer in answers if answer.item.position not in ready_positions])
+        futures += self._submit(later, later_count=0)
         _wait_for(futures, show_progress)
         self._retry_timeouts(files, results_by_file)
         return results_by_file
 
-    def _submit(self, answers: Sequence[_AnswerToScore]) -> list["Future[None]"]:
+    def _submit(self, answers: Sequence[_AnswerToScore], later_count: int) -> list["Future[None]"]:
         """Queue answers in batches. Where gold is slow the answers tend to be, so those go first, singly."""
         slow: list[_AnswerToScore] = []
         quick: list[_AnswerToScore] = []
         for answer in answers:
             is_slow = self._gold[answer.item.position].cost.cpu_seconds > _SLOW_GOLD_SECONDS
             (slow if is_slow else quick).append(answer)
-        batches = [*([answer] for answer in slow), *_split(quick, self._jobs)]
+        batches = [*([answer] for answer in slow), *_split(quick, self._jobs, later_count)]
         return [self._pool.submit(self._score_batch, batch) for batch in batches]
 
     def _run_gold(self, items: Sequence[Item]) -> None:
@@ -175,13 +177,13 @@ def _distinct_answers(
     return answers.values()
 
 
-def _split(values: Sequence[_ValueT], jobs: int, later_count: int = 0) -> Iterator[Sequence[_ValueT]]:
+def _split(values: Sequence[_ValueT], jobs: int, later_count: int) -> Iterator[Sequence[_ValueT]]:
     """Cut work into batches that shrink towards the end, so that the threads finish together.
 
     `later_count` is the amount of work that will be queued after these values.
     """
     # Where there is little work, each value may be a large share of it, and has a batch of its own.
-    smallest = max(1, min(_LAST_BATCH_SIZE, len(values) // (10 * jobs)))
+    smallest = max(1, min(_LAST_BATCH_SIZE, (len(values) + later_count) // (10 * jobs)))
     start = 0
     while start < len(values):
         remaining = len(values) - start + later_count

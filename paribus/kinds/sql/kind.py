@@ -1,17 +1,15 @@
 """The entry point of the text-to-SQL kind, which joins its settings, readers and executor together."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from paribus.benchmark.protocol import Protocol, Software, runtime_name
 from paribus.kinds.base import Kind, Repair
-from paribus.kinds.sql.engines import ENGINES
+from paribus.kinds.sql.engines import ENGINES, all_engines, get_engine
 from paribus.kinds.sql.executor import SqlExecutor
 from paribus.kinds.sql.item_format import SqlItemFormat
 from paribus.kinds.sql.reading.reader import SqlReader
 from paribus.kinds.sql.reading.repairs import REPAIRS
-from paribus.kinds.sql.servers.engine import ServerEngine
 from paribus.kinds.sql.settings import SqlSettings, scorer_versions
 from paribus.runtime.host import Host
 from paribus.scoring.executor import Executor, ScoringContext
@@ -33,7 +31,7 @@ class SqlKind(Kind):
 
     def offered_runtimes(self) -> list[str]:
         runtimes = []
-        for engine in dict.fromkeys(ENGINES.values()):
+        for engine in all_engines():
             if identity := engine.offered_identity():
                 software = Software(identity.name, identity.version)
                 runtimes += [
@@ -42,14 +40,13 @@ class SqlKind(Kind):
         return runtimes
 
     def check_environment(self) -> None:
-        for engine in ENGINES.values():
-            if issubclass(engine, ServerEngine) and os.environ.get(engine.url_variable):
-                # This refuses a URL that is malformed or unsafe.
-                engine.url()
+        for engine in all_engines():
+            engine.check_environment()
 
     def warm_up(self, protocol_table: Mapping[str, Any], host: Host, jobs: int) -> None:
-        if engine := ENGINES.get(str(protocol_table.get("engine", "sqlite"))):
-            host.shared(engine).warm_up(jobs)
+        name = str(protocol_table.get("engine", "sqlite"))
+        if name in ENGINES:
+            host.shared(get_engine(name)).warm_up(jobs)
 
     def repairs(self, protocol: Protocol) -> Sequence[Repair]:
         return REPAIRS

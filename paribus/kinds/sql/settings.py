@@ -12,7 +12,7 @@ from paribus.errors import Refusal
 from paribus.kinds.settings import MemoryLimit, ProtocolSettings, RetryCount
 from paribus.kinds.sql import time_zones
 from paribus.kinds.sql.comparing.matching import MATCH_RULES
-from paribus.kinds.sql.engines import ENGINES
+from paribus.kinds.sql.engines import ENGINES, get_engine
 from paribus.kinds.sql.engines.base import Engine, EngineIdentity
 
 # With any change that can move a verdict, raise the version of the protocols that it can affect.
@@ -43,7 +43,7 @@ class SqlSettings(ProtocolSettings):
     locale: Line = "C.UTF-8"
 
     def apply_to(self, protocol: Protocol) -> Protocol:
-        engine = ENGINES[self.engine]
+        engine = get_engine(self.engine)
         identity = engine.identity()
         rewrites_on_server = engine.dialect != "sqlite" and self.match == "spider" and not self.keep_distinct
         return replace(

@@ -14,7 +14,7 @@ from paribus.benchmark.protocol import Protocol
 from paribus.errors import Refusal
 from paribus.kinds.fields.rules import MATCHES
 from paribus.kinds.registry import KINDS
-from paribus.kinds.sql.engines import ENGINES
+from paribus.kinds.sql.engines import get_engine
 from paribus.kinds.sql.engines.base import EngineIdentity
 from paribus.kinds.sql.servers import postgresql
 from paribus.loading.protocol import protocol_files, protocol_table, read_protocol
@@ -119,8 +119,8 @@ SETTINGS = {
 @pytest.fixture(autouse=True)
 def _fake_servers(monkeypatch):
     monkeypatch.setenv("PARIBUS_POSTGRESQL_URL", "postgresql://unused.invalid")
-    monkeypatch.setattr(ENGINES["postgresql"], "identity", lambda: EngineIdentity("postgresql", "15.1"))
-    monkeypatch.setattr(ENGINES["mysql"], "identity", lambda: EngineIdentity("mariadb", "10.11.1"))
+    monkeypatch.setattr(get_engine("postgresql"), "identity", lambda: EngineIdentity("postgresql", "15.1"))
+    monkeypatch.setattr(get_engine("mysql"), "identity", lambda: EngineIdentity("mariadb", "10.11.1"))
     monkeypatch.setattr(postgresql, "time_zone_names", lambda url: {"asia/tokyo": "Asia/Tokyo"})
 
 

@@ -38,6 +38,11 @@ class Engine(ABC):
         return cls.identity()
 
     @classmethod
+    def check_environment(cls) -> None:
+        """Refuse a bad value in one of this engine's environment variables."""
+        return
+
+    @classmethod
     @abstractmethod
     def validate_time_zone(cls, zone: str) -> str:
         """Return the canonical form of a time zone other than UTC, or refuse one that is not supported."""

@@ -65,6 +65,12 @@ class ServerEngine(Engine):
     def open_session(self, query: Query) -> ServerSession: ...
 
     @classmethod
+    def check_environment(cls) -> None:
+        if os.environ.get(cls.url_variable):
+            # This refuses a URL that is malformed or unsafe.
+            cls.url()
+
+    @classmethod
     def url(cls) -> SplitResult:
         """Return the scratch server's URL. Refuse one that is missing, malformed or the site's own server."""
         with suppress(ValueError):
