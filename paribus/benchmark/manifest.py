@@ -5,22 +5,12 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from msgspec.structs import replace
 
 from paribus.benchmark.front_page import MAX_DESCRIPTION_LENGTH, MAX_TEXT_LENGTH, check_links
+from paribus.benchmark.toml_tables import TomlTable, before, invalid_value, limits, must_be, parse_table
 from paribus.benchmark.tracks import TrackDefinition, parse_tracks
-from paribus.benchmark.validation import (
-    Count,
-    Day,
-    Line,
-    Names,
-    Prose,
-    TomlTable,
-    invalid_value,
-    must_be,
-    one_of,
-    parse_table,
-)
+from paribus.benchmark.validation import Count, Day, Line, Names, Prose, max_length, one_of
 from paribus.errors import Refusal, prefix_errors
 from paribus.files import decode, read_bytes
 
@@ -30,23 +20,23 @@ SLUG_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
 Slug = Annotated[
     str,
-    BeforeValidator(lambda value: value.strip() if isinstance(value, str) else value),
-    Field(pattern=SLUG_PATTERN),
+    limits(pattern=SLUG_PATTERN),
+    before(lambda value: value.strip() if isinstance(value, str) else value),
     must_be("up to 64 letters, digits, dots, dashes and underscores"),
 ]
-RevisionLabel = Annotated[Line, Field(max_length=60), must_be("a label of up to 60 characters, in quotes")]
+RevisionLabel = Annotated[Line, max_length(60), must_be("a label of up to 60 characters, in quotes")]
 _Minutes = Annotated[
-    int, Field(ge=1, le=MAX_INTERVAL_MINUTES), must_be(f"a whole number from 1 to {MAX_INTERVAL_MINUTES:,}")
+    int, limits(ge=1, le=MAX_INTERVAL_MINUTES), must_be(f"a whole number from 1 to {MAX_INTERVAL_MINUTES:,}")
 ]
 Description = Annotated[
     Line,
-    Field(max_length=MAX_DESCRIPTION_LENGTH),
+    max_length(MAX_DESCRIPTION_LENGTH),
     must_be(f"one line of up to {MAX_DESCRIPTION_LENGTH} characters"),
 ]
-_Citation = Annotated[Prose, Field(max_length=MAX_TEXT_LENGTH), must_be("text in quotes")]
+_Citation = Annotated[Prose, max_length(MAX_TEXT_LENGTH), must_be("text in quotes")]
 
 
-class ManifestSettings(TomlTable):
+class ManifestSettings(TomlTable, frozen=True, kw_only=True):
     """The keys of a manifest that are used as they are written."""
 
     benchmark: Slug
@@ -74,7 +64,7 @@ class ManifestSettings(TomlTable):
         return self.gold == "hidden"
 
 
-class _ManifestFile(ManifestSettings):
+class _ManifestFile(ManifestSettings, frozen=True, kw_only=True):
     """A manifest as it is written, with paths that are relative to its folder."""
 
     title: Line | None = None
@@ -83,7 +73,7 @@ class _ManifestFile(ManifestSettings):
     tracks: Annotated[list[dict[str, Any]], must_be("tables under headings [[tracks]]")] | None = None
 
 
-class Manifest(ManifestSettings):
+class Manifest(ManifestSettings, frozen=True, kw_only=True):
     """A manifest that has been checked, with its paths resolved."""
 
     path: Path
@@ -97,7 +87,7 @@ class Manifest(ManifestSettings):
     """The folder that its paths may not leave, if it came in an archive."""
 
     def updated(self, **changes: Any) -> "Manifest":
-        return self.model_copy(update=changes)
+        return replace(self, **changes)
 
     def allows_path(self, path: Path) -> bool:
         """Return whether the manifest may name this path, which it may not if that leaves its archive."""
@@ -130,4 +120,4 @@ def read_manifest(path: Path) -> Manifest:
         "items": path.parent / parsed.items,
         "databases": path.parent / parsed.databases if parsed.databases else None,
     }
-    return Manifest.model_construct(**dict(parsed) | resolved)
+    return Manifest(**parsed.as_dict() | resolved)

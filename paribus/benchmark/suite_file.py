@@ -6,10 +6,9 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field
-
 from paribus.benchmark.manifest import Description, RevisionLabel, Slug
-from paribus.benchmark.validation import Day, Line, TomlTable, must_be, parse_table
+from paribus.benchmark.toml_tables import TomlTable, limits, must_be, parse_table
+from paribus.benchmark.validation import Day, Line
 from paribus.errors import Refusal, prefix_errors
 from paribus.files import decode, read_bytes
 
@@ -18,21 +17,21 @@ MAX_PARTS = 30
 MAX_WEIGHT = 1_000_000
 
 _Weight = Annotated[
-    float, Field(gt=0, le=MAX_WEIGHT), must_be(f"a number above 0 and at most {MAX_WEIGHT:,}")
+    float, limits(gt=0, le=MAX_WEIGHT), must_be(f"a number above 0 and at most {MAX_WEIGHT:,}")
 ]
 _PartTables = Annotated[
     list[dict[str, Any]], must_be('a list of tables such as { benchmark = "SLUG", revision = "LABEL" }')
 ]
 
 
-class PartDefinition(TomlTable):
+class PartDefinition(TomlTable, frozen=True, kw_only=True):
     benchmark: Slug
     revision: Line
     """A label or a fingerprint."""
     weight: _Weight = 1
 
 
-class _SuiteFile(TomlTable):
+class _SuiteFile(TomlTable, frozen=True, kw_only=True):
     suite: Slug
     title: Line | None = None
     description: Description | None = None

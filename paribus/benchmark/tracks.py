@@ -11,10 +11,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field
-
 from paribus.benchmark.conditions import DECLARABLE, condition_label
-from paribus.benchmark.validation import Line, TomlTable, check_names, invalid_value, must_be, parse_table
+from paribus.benchmark.toml_tables import TomlTable, invalid_value, must_be, parse_table
+from paribus.benchmark.validation import Line, check_names, max_length
 from paribus.errors import Refusal, quoted
 
 MAX_TRACKS = 20
@@ -39,8 +38,8 @@ DEFAULT_TRACKS = (
 )
 
 
-class _TrackTable(TomlTable):
-    name: Annotated[Line, Field(max_length=64), must_be("one line of up to 64 characters")]
+class _TrackTable(TomlTable, frozen=True, kw_only=True):
+    name: Annotated[Line, max_length(64), must_be("one line of up to 64 characters")]
     description: Line = ""
     requires: dict[str, Any] = {}
 

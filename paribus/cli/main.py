@@ -67,7 +67,7 @@ def cli() -> None:
 def main() -> None:
     """Run a command. Exit with 2 if its input is refused, and with 1 if the host or a service fails."""
     reduce_garbage_collection()
-    # pydantic would search every installed package for plugins, and we use none.
+    # In the site's processes, pydantic would search every installed package for plugins, and we use none.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
         cli(prog_name="paribus")

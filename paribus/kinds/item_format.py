@@ -10,7 +10,8 @@ from paribus.benchmark.dataset import DataFile, Dataset, Item, Listing
 from paribus.benchmark.items_file import ItemsFile
 from paribus.benchmark.manifest import Manifest
 from paribus.benchmark.protocol import Protocol
-from paribus.benchmark.validation import Line, NameOrNames, Names, TomlTable, parse_table
+from paribus.benchmark.toml_tables import TomlTable, parse_table
+from paribus.benchmark.validation import Line, NameOrNames, Names
 from paribus.errors import Refusal, prefix_errors, quoted
 from paribus.formats.tables.rows import KEY
 from paribus.values import as_structure, normalize_newlines, to_text
@@ -21,7 +22,7 @@ QUESTION = "question"
 _RESERVED_NAMES = {QUESTION, "options", "labels", "id", "position"}
 
 
-class ItemColumns(TomlTable):
+class ItemColumns(TomlTable, frozen=True, kw_only=True):
     """The keys under `[columns]` that every kind has."""
 
     id: Line | None = None

@@ -35,7 +35,8 @@ _EARLY_STARTS = {"sql": "paribus.kinds.sql.sandbox.pool:start_early"}
 def get_kind(name: str) -> Kind:
     """Import and return the kind with this name. An unknown name is refused."""
     if name not in KINDS:
-        from paribus.benchmark.validation import either, invalid_value
+        from paribus.benchmark.toml_tables import invalid_value
+        from paribus.benchmark.validation import either
 
         raise invalid_value("", "kind", either(KINDS), name)
     kind: Kind = resolve_name(KINDS[name])()

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, Field
-
 from paribus.benchmark.protocol import Protocol
-from paribus.benchmark.validation import Line, Names, Seconds, TomlTable, either, must_be, value_fault
+from paribus.benchmark.toml_tables import TomlTable, after, limits, must_be, value_fault
+from paribus.benchmark.validation import Line, Names, Seconds, either
 from paribus.scoring.extraction import NAMED_RULES, ExtractionRule
 
 MAX_RUNS = 100
-_RunCount = Annotated[int, Field(ge=1, le=MAX_RUNS), must_be(f"a whole number from 1 to {MAX_RUNS}")]
+_RunCount = Annotated[int, limits(ge=1, le=MAX_RUNS), must_be(f"a whole number from 1 to {MAX_RUNS}")]
 
 
 def _read_extraction_rules(value: Any) -> list[ExtractionRule]:
@@ -40,12 +39,12 @@ def _check_pattern(pattern: str) -> None:
         raise value_fault("a pattern with a group in parentheses around the answer")
 
 
-ExtractionRules = Annotated[Any, AfterValidator(_read_extraction_rules)]
-MemoryLimit = Annotated[int, Field(ge=32, le=2**20), must_be("a whole number from 32 to 1,048,576")]
-RetryCount = Annotated[int, Field(ge=0, le=100_000), must_be("a whole number from 0 to 100,000")]
+ExtractionRules = Annotated[Any, after(_read_extraction_rules)]
+MemoryLimit = Annotated[int, limits(ge=32, le=2**20), must_be("a whole number from 32 to 1,048,576")]
+RetryCount = Annotated[int, limits(ge=0, le=100_000), must_be("a whole number from 0 to 100,000")]
 
 
-class ProtocolSettings(TomlTable):
+class ProtocolSettings(TomlTable, frozen=True, kw_only=True):
     """The keys of `[protocol]`. A kind with keys of its own subclasses this model."""
 
     primary_metric: Line | None = None
@@ -69,7 +68,7 @@ class ProtocolSettings(TomlTable):
         return {**protocol.options, **protocol.limits}
 
 
-class ChildLimitSettings(ProtocolSettings):
+class ChildLimitSettings(ProtocolSettings, frozen=True, kw_only=True):
     """The keys of a kind whose scorer runs in a child process."""
 
     time_limit: Seconds = 10

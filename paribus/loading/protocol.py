@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol
-from paribus.benchmark.validation import either, invalid_value, parse_table
+from paribus.benchmark.toml_tables import invalid_value, parse_table
+from paribus.benchmark.validation import either
 from paribus.errors import Refusal, quoted, quoted_list
 from paribus.kinds.base import Kind
 from paribus.kinds.registry import get_kind, item_format_of

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from paribus.benchmark.manifest import Manifest, read_manifest
-from paribus.benchmark.validation import parse_table
+from paribus.benchmark.toml_tables import parse_table
 from paribus.errors import Refusal
 from paribus.files import read_bytes
 from paribus.kinds.registry import get_kind
@@ -78,9 +78,7 @@ def _manifest_of_questions(request: ScoringRequest) -> Manifest:
             f"{path} {problem}. Give a benchmark.toml, or a questions file with {option}. "
             "`paribus init` writes a manifest."
         )
-    return Manifest.model_construct(
-        path=path, benchmark=path.stem, title=path.name, kind="sql", revision="", items=path
-    )
+    return Manifest(path=path, benchmark=path.stem, title=path.name, kind="sql", revision="", items=path)
 
 
 def _protocol_table(manifest: Manifest, request: ScoringRequest) -> dict[str, Any]:

@@ -14,7 +14,7 @@ import django
 from django.urls import URLResolver, get_resolver
 
 import paribus
-from paribus.benchmark.validation import TomlTable
+from paribus.benchmark.toml_tables import TomlTable
 from paribus.cli.main import cli
 from paribus.kinds.registry import KINDS, get_kind
 from tests.support.needs import ROOT
@@ -110,7 +110,7 @@ def manifest_keys():
     tables = [TomlTable]
     for table in tables:
         tables += table.__subclasses__()
-        yield from (f"manifest {key}" for key in table.model_fields)
+        yield from (f"manifest {key}" for key in table.key_fields())
 
 
 def settings():

@@ -5,12 +5,13 @@ It is JSON Lines. The first line describes the log, and each other line is a rec
 """
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
+from msgspec import Meta, Struct, ValidationError, convert
 from msgspec.structs import asdict
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
 from paribus.errors import ReadingWarning, Refusal
 from paribus.formats.cells import OptionList
@@ -19,61 +20,62 @@ from paribus.formats.long_texts import LongTexts
 from paribus.formats.records import Continuation, ImportedFile, Record
 from paribus.formats.source import Source
 from paribus.text import sanitize
+from paribus.values import NO_ENTRIES
 
 _VERSION_KEY = "paribus_condensed_log"
 # The whole file is paired with the items once for each key.
 _MAX_KEYS = 50
 _EMPTY_RECORD = Record(place="")
-_ShortText = Annotated[str, Field(max_length=1000)]
+_FiniteFloat = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+_ShortText = Annotated[str, Meta(max_length=1000)]
 
 
-class _Header(BaseModel, defer_build=True):
+class _Header(Struct):
     paribus_condensed_log: Literal[1]
-    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    sha256: Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
     layout: _ShortText
     default_column: str
     columns_are_fallbacks: bool
     holds_questions: bool
     keys_are_ids: bool
-    warnings: Annotated[list[_ShortText], Field(max_length=10)]
+    warnings: Annotated[list[_ShortText], Meta(max_length=10)]
 
 
-class _Line(BaseModel, defer_build=True, extra="forbid"):
+class _Line(Struct, forbid_unknown_fields=True):
     """A `Record`, in the column that it belongs to. Its `prompt` is true if that is the last of `texts`."""
 
     column: str
     place: _ShortText
     answer: Any = None
-    keys: Annotated[list[str | None], Field(max_length=_MAX_KEYS)] = []
-    key_columns: list[str] = []
+    keys: Annotated[tuple[str | None, ...], Meta(max_length=_MAX_KEYS)] = ()
+    key_columns: tuple[str, ...] = ()
     run: str = ""
     part: int = 0
-    texts: list[str] = []
+    texts: tuple[str, ...] = ()
     own_verdicts: dict[Literal["correct", "accuracy_norm"], bool] = {}
     output: Any = None
     options: OptionList | None = None
-    prompt: str | Literal[True] = ""
+    prompt: str | bool = ""
     chosen: list[int] | None = None
-    continuations: list[tuple[str, FiniteFloat | None, Annotated[int, Field(ge=0, lt=2**32)]]] = []
+    continuations: tuple[tuple[str, _FiniteFloat | None, Annotated[int, Meta(ge=0, lt=2**32)]], ...] = ()
 
-    @model_validator(mode="after")
-    def _check_references(self) -> Self:
+    def __post_init__(self) -> None:
         texts, labels = self.options or ((), ())
         if len(self.keys) != len(self.key_columns) or (labels and len(labels) != len(texts)):
             raise ValueError
         if self.chosen and (self.prompt or not set(self.chosen) <= set(range(len(texts)))):
             raise ValueError
-        if self.prompt is True and not self.texts:
+        if self.prompt is False or (self.prompt is True and not self.texts):
             raise ValueError
-        return self
 
     def as_record(self) -> Record:
-        fields = {name: getattr(self, name) for name in self.model_fields_set - {"column"}}
+        fields = asdict(self)
+        del fields["column"]
         fields["place"] = sanitize(self.place)
+        fields["own_verdicts"] = self.own_verdicts or NO_ENTRIES
+        fields["continuations"] = tuple(Continuation(*continuation) for continuation in self.continuations)
         if self.prompt is True:
             fields["prompt"] = self.texts[-1]
-        if self.continuations:
-            fields["continuations"] = [Continuation(*continuation) for continuation in self.continuations]
         return Record(**fields)
 
 
@@ -110,9 +112,9 @@ def read(source: Source) -> ImportedFile | None:
     place, first_line = next(lines)
     by_column: dict[str, list[Record]] = defaultdict(list)
     try:
-        header = _Header.model_validate(first_line)
+        header = convert(first_line, _Header)
         for place, value in lines:  # noqa: B007
-            line = _Line.model_validate(value)
+            line = convert(value, _Line)
             by_column[line.column].append(source.long_texts.keep(line.as_record()))
     except ValidationError:
         raise Refusal(

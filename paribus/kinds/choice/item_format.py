@@ -11,7 +11,8 @@ from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.items_file import ItemRow, ItemsFile
 from paribus.benchmark.manifest import Manifest
 from paribus.benchmark.protocol import Protocol
-from paribus.benchmark.validation import Line, NameOrNames, one_of, parse_table
+from paribus.benchmark.toml_tables import parse_table
+from paribus.benchmark.validation import Line, NameOrNames, one_of
 from paribus.errors import Refusal, quoted, quoted_list
 from paribus.formats.cells import parse_options
 from paribus.formats.labels import parse_label
@@ -23,7 +24,7 @@ from paribus.kinds.item_format import ItemColumns, ItemFormat, build_dataset
 from paribus.values import as_structure, is_blank
 
 
-class ChoiceColumns(ItemColumns):
+class ChoiceColumns(ItemColumns, frozen=True, kw_only=True):
     """The keys of a multiple-choice manifest's `[columns]` table."""
 
     options: NameOrNames | None = None

@@ -7,11 +7,11 @@ from string import ascii_uppercase
 from typing import Annotated, Any
 
 from msgspec.structs import replace
-from pydantic import AfterValidator
 
 from paribus.benchmark.dataset import Item
 from paribus.benchmark.protocol import Protocol
-from paribus.benchmark.validation import Boolean, must_be
+from paribus.benchmark.toml_tables import after, must_be
+from paribus.benchmark.validation import Boolean
 from paribus.errors import quoted
 from paribus.kinds.base import Baseline, Kind, Repair
 from paribus.kinds.choice.gold import accepted_options
@@ -35,16 +35,14 @@ def _check_options(options: list[Any]) -> list[Any]:
     return options
 
 
-class ChoiceSettings(ProtocolSettings):
+class ChoiceSettings(ProtocolSettings, frozen=True, kw_only=True):
     """The `[protocol]` table of a multiple-choice benchmark.
 
     `options` lists the options if every item has the same ones, and `multiple` makes the questions
     select-all.
     """
 
-    options: Annotated[
-        list[Any], AfterValidator(_check_options), must_be("a list of two or more options")
-    ] = []
+    options: Annotated[list[Any], after(_check_options), must_be("a list of two or more options")] = []
     multiple: Boolean = False
 
     def apply_to(self, protocol: Protocol) -> Protocol:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Annotated, ClassVar
 
 from msgspec.structs import replace
-from pydantic import AfterValidator
 
 from paribus.benchmark.protocol import Protocol
-from paribus.benchmark.validation import Boolean, Line, TomlTable, value_fault
+from paribus.benchmark.toml_tables import TomlTable, after, value_fault
+from paribus.benchmark.validation import Boolean, Line
 from paribus.errors import Refusal, quoted
 from paribus.kinds.custom.formula import Formula
 from paribus.kinds.settings import ChildLimitSettings
@@ -26,13 +26,13 @@ def _check_formula(text: str) -> str:
     return text
 
 
-class MetricDefinition(TomlTable):
-    formula: Annotated[Line, AfterValidator(_check_formula)]
+class MetricDefinition(TomlTable, frozen=True, kw_only=True):
+    formula: Annotated[Line, after(_check_formula)]
     lower_is_better: Boolean = False
     percent: Boolean = False
 
 
-class CustomSettings(ChildLimitSettings):
+class CustomSettings(ChildLimitSettings, frozen=True, kw_only=True):
     scorer: Line
     define: dict[str, MetricDefinition] = {}
 
@@ -45,5 +45,5 @@ class CustomSettings(ChildLimitSettings):
                     f"[protocol.define] {quoted(name)} cannot name a metric. Use up to 40 letters, "
                     f"digits and underscores, but none of {', '.join(sorted(_RESERVED_NAMES))}."
                 )
-        definitions = {name: dict(definition) for name, definition in self.define.items()}
+        definitions = {name: definition.as_dict() for name, definition in self.define.items()}
         return replace(protocol, options={"define": definitions}, limits=self.limits)

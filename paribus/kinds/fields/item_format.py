@@ -10,7 +10,7 @@ from typing import Any
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.items_file import ItemRow, ItemsFile
 from paribus.benchmark.manifest import Manifest
-from paribus.benchmark.validation import parse_table
+from paribus.benchmark.toml_tables import parse_table
 from paribus.errors import Refusal, quoted, quoted_list
 from paribus.kinds.fields.reader import split_list_cells
 from paribus.kinds.fields.rules import FieldFormatError, FieldRule, fields_of

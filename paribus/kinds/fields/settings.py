@@ -7,19 +7,10 @@ from datetime import date, time
 from typing import Annotated, Any
 
 from msgspec.structs import replace
-from pydantic import BeforeValidator, Field
 
 from paribus.benchmark.protocol import Protocol
-from paribus.benchmark.validation import (
-    Line,
-    Prose,
-    TomlTable,
-    check_names,
-    either,
-    invalid_value,
-    must_be,
-    one_of,
-)
+from paribus.benchmark.toml_tables import TomlTable, before, invalid_value, limits, must_be
+from paribus.benchmark.validation import Line, Prose, check_names, either, one_of
 from paribus.errors import Refusal, quoted, quoted_list
 from paribus.kinds.fields.rules import MATCHES, FieldFormatError, FieldRule
 from paribus.kinds.settings import ProtocolSettings
@@ -27,16 +18,16 @@ from paribus.text import is_safe_text
 from paribus.values import whole_floats_to_ints
 
 
-class FieldSettings(TomlTable):
+class FieldSettings(TomlTable, frozen=True, kw_only=True):
     """The settings of one field under `[protocol.fields]`."""
 
     match: Annotated[str, one_of(MATCHES)]
-    weight: Annotated[float, Field(ge=0, le=1_000_000), must_be("a number from 0 to 1,000,000")] = 1
-    tolerance: Annotated[float, Field(ge=0, le=10**15), must_be(f"a number from 0 to {10**15:,}")] = 0
+    weight: Annotated[float, limits(ge=0, le=1_000_000), must_be("a number from 0 to 1,000,000")] = 1
+    tolerance: Annotated[float, limits(ge=0, le=10**15), must_be(f"a number from 0 to {10**15:,}")] = 0
     pattern: Prose = ""
 
 
-class CounterSettings(TomlTable):
+class CounterSettings(TomlTable, frozen=True, kw_only=True):
     """A counter of the items whose field is wrong with a given gold value, predicted value, or both."""
 
     field: Line
@@ -49,10 +40,10 @@ def _as_table(field: Any) -> Any:
     return field if isinstance(field, dict) else {"match": field}
 
 
-class FieldsSettings(ProtocolSettings):
+class FieldsSettings(ProtocolSettings, frozen=True, kw_only=True):
     """The whole `[protocol]` table of a benchmark whose answers are fields."""
 
-    fields: dict[str, Annotated[FieldSettings, BeforeValidator(_as_table)]] = {}
+    fields: dict[str, Annotated[FieldSettings, before(_as_table)]] = {}
     counters: dict[str, CounterSettings] = {}
 
     def apply_to(self, protocol: Protocol) -> Protocol:
@@ -86,7 +77,7 @@ def _field_rule(name: str, field: FieldSettings) -> dict[str, Any]:
         re.compile(field.pattern)
     except (re.error, OverflowError) as error:
         raise invalid_value(table_name, "pattern", f"a regular expression ({error})", field.pattern) from None
-    return dict(field)
+    return field.as_dict()
 
 
 def _counter_rule(name: str, counter: CounterSettings, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,20 +3,12 @@
 import json
 from typing import Annotated, Any
 
+from msgspec import field
 from msgspec.structs import replace
-from pydantic import Field
 
 from paribus.benchmark.protocol import Protocol
-from paribus.benchmark.validation import (
-    Boolean,
-    Line,
-    Names,
-    Prose,
-    TomlTable,
-    check_names,
-    invalid_value,
-    must_be,
-)
+from paribus.benchmark.toml_tables import TomlTable, invalid_value, limits, must_be
+from paribus.benchmark.validation import Boolean, Line, Names, Prose, check_names
 from paribus.errors import Refusal
 from paribus.kinds.settings import ProtocolSettings
 from paribus.values import normalize_newlines
@@ -27,15 +19,15 @@ _RESERVED_COLUMNS = {"id", "question", "gold", "answer", "reasoning"}
 _MODEL_KEYS = {"prompt", "parameters", "structured"}
 
 
-class JudgeSettings(TomlTable):
+class JudgeSettings(TomlTable, frozen=True, kw_only=True):
     """The keys of `[protocol.judge]`. The judge is a model if `model` is set, and otherwise a table."""
 
     name: Line
-    labels: dict[str, Annotated[float, Field(ge=0, le=1), must_be("a number from 0 to 1")]] = {}
+    labels: dict[str, Annotated[float, limits(ge=0, le=1), must_be("a number from 0 to 1")]] = {}
     aspects: Names = []
     model: Line | None = None
     prompt: Prose | None = None
-    parameters: dict[str, Any] = {"temperature": 0}
+    parameters: dict[str, Any] = field(default_factory=lambda: {"temperature": 0})
     structured: Boolean = True
     judgments: Line | None = None
     """The path of a table of labels. A table only ever grows, so it is not part of the protocol."""
@@ -49,7 +41,7 @@ class JudgeSettings(TomlTable):
             raise invalid_value(_TABLE_NAME, "aspects", expected, aspects)
         judge = {"name": self.name, "labels": self.labels, "aspects": aspects}
         if self.model is None:
-            if stray_keys := sorted(_MODEL_KEYS & self.model_fields_set):
+            if stray_keys := sorted(_MODEL_KEYS & self.given_keys):
                 raise Refusal(f"[{_TABLE_NAME}] {stray_keys[0]} is for a judge that names its model.")
             return judge
         if self.prompt is None:
@@ -77,11 +69,11 @@ class JudgeSettings(TomlTable):
             raise invalid_value(_TABLE_NAME, "parameters", expected, self.parameters) from None
 
 
-class JudgedSettings(ProtocolSettings):
+class JudgedSettings(ProtocolSettings, frozen=True, kw_only=True):
     """The whole `[protocol]` table of a judged benchmark."""
 
     judge: JudgeSettings
-    longest_answer: Annotated[int, Field(ge=1), must_be("a whole number of at least 1")] = 20_000
+    longest_answer: Annotated[int, limits(ge=1), must_be("a whole number of at least 1")] = 20_000
 
     def apply_to(self, protocol: Protocol) -> Protocol:
         return replace(

@@ -6,7 +6,8 @@ from paribus.benchmark.dataset import DataFile, Dataset, Item, Listing
 from paribus.benchmark.hashing import digest
 from paribus.benchmark.items_file import ItemRow, ItemsFile
 from paribus.benchmark.manifest import Manifest
-from paribus.benchmark.validation import Line, invalid_value, parse_table
+from paribus.benchmark.toml_tables import invalid_value, parse_table
+from paribus.benchmark.validation import Line
 from paribus.errors import Refusal, prefix_errors
 from paribus.formats.tables.rows import KEY
 from paribus.kinds.item_format import ItemColumns, ItemFormat
@@ -15,7 +16,7 @@ from paribus.kinds.sql.engines import engine_of
 from paribus.kinds.sql.tokens import holds_no_sql, tokens
 
 
-class SqlColumns(ItemColumns):
+class SqlColumns(ItemColumns, frozen=True, kw_only=True):
     """The keys that a text-to-SQL manifest may set under `[columns]`, besides those of every kind."""
 
     evidence: Line | None = None

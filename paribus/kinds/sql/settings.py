@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from msgspec.structs import replace
-from pydantic import Field
 
 from paribus.benchmark.protocol import Protocol, Software
-from paribus.benchmark.validation import Boolean, Line, Seconds, UtcTime, invalid_value, must_be, one_of
+from paribus.benchmark.toml_tables import invalid_value, limits, must_be
+from paribus.benchmark.validation import Boolean, Line, Seconds, UtcTime, one_of
 from paribus.errors import Refusal
 from paribus.kinds.settings import MemoryLimit, ProtocolSettings, RetryCount
 from paribus.kinds.sql import time_zones
@@ -26,7 +26,7 @@ _MAX_SECONDS = 86_400
 _ENGINE_KEYS = {"clock", "timing", "locale"}
 
 
-class SqlSettings(ProtocolSettings):
+class SqlSettings(ProtocolSettings, frozen=True, kw_only=True):
     """Validates the keys under `[protocol]`, and turns them into the options and limits of a protocol."""
 
     engine: Annotated[str, one_of(ENGINES)] = "sqlite"
@@ -35,7 +35,7 @@ class SqlSettings(ProtocolSettings):
     time_limit: Seconds = 30
     gold_time_limit: Seconds | None = None
     memory_mb: MemoryLimit = 2048
-    result_mb: Annotated[int, Field(ge=1, le=512), must_be("a whole number from 1 to 512")] = 128
+    result_mb: Annotated[int, limits(ge=1, le=512), must_be("a whole number from 1 to 512")] = 128
     quiet_retries: RetryCount = 10
     clock: UtcTime = datetime(2026, 1, 1, tzinfo=UTC)
     time_zone: Line = time_zones.UTC
@@ -72,13 +72,13 @@ class SqlSettings(ProtocolSettings):
     def _match_options(self) -> dict[str, Any]:
         if "keep_distinct" in MATCH_RULES[self.match].flags:
             return {"match": self.match, "keep_distinct": self.keep_distinct}
-        if "keep_distinct" in self.model_fields_set:
+        if "keep_distinct" in self.given_keys:
             raise Refusal('[protocol] keep_distinct is only for match = "spider".')
         return {"match": self.match}
 
     def _engine_options(self, engine: type[Engine], identity: EngineIdentity) -> dict[str, Any]:
         """Return the options that depend on the engine, and refuse a key that this engine does not take."""
-        if unsupported_keys := sorted(_ENGINE_KEYS.difference(engine.protocol_keys) & self.model_fields_set):
+        if unsupported_keys := sorted(_ENGINE_KEYS.difference(engine.protocol_keys) & self.given_keys):
             raise Refusal(
                 f"[protocol] {unsupported_keys[0]} is not for the engine {self.engine}. Leave it out."
             )

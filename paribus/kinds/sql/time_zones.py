@@ -2,7 +2,7 @@
 
 import re
 
-from paribus.benchmark.validation import invalid_value
+from paribus.benchmark.toml_tables import invalid_value
 from paribus.errors import Refusal, quoted
 
 UTC = "UTC"

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from paribus.benchmark.dataset import Dataset, Item
 from paribus.benchmark.items_file import ItemsFile
 from paribus.benchmark.manifest import Manifest
-from paribus.benchmark.validation import NameOrNames, parse_table
+from paribus.benchmark.toml_tables import parse_table
+from paribus.benchmark.validation import NameOrNames
 from paribus.errors import Refusal, quoted
 from paribus.kinds.item_format import ItemColumns, ItemFormat, build_dataset
 from paribus.kinds.text.languages import tokenizer_for
@@ -16,7 +17,7 @@ from paribus.scoring.extraction import NOT_FOUND, Extractor, output_text
 from paribus.values import as_structure, is_blank
 
 
-class TextColumns(ItemColumns):
+class TextColumns(ItemColumns, frozen=True, kw_only=True):
     """The keys of `[columns]`. Gold may be in several columns, as with two reference translations."""
 
     gold: NameOrNames | None = None  # type: ignore[assignment]

@@ -29,7 +29,7 @@ _TOKENIZERS = {
 }
 
 
-class TextSettings(ChildLimitSettings):
+class TextSettings(ChildLimitSettings, frozen=True, kw_only=True):
     match: Annotated[str, one_of([*MATCH_FORMS, MATH])] = "folded"
     extract_gold: ExtractionRules = None
     tokenize: Annotated[str, one_of(_TOKENIZERS)] = "13a"
@@ -41,7 +41,7 @@ class TextSettings(ChildLimitSettings):
             options["extract_gold"] = self.extract_gold
         if "bleu" in metrics:
             options["tokenize"] = self._installed_tokenizer()
-        elif "tokenize" in self.model_fields_set:
+        elif "tokenize" in self.given_keys:
             raise Refusal("[protocol] tokenize is only for the metric bleu.")
 
         is_translation = not metrics.isdisjoint(TRANSLATION_METRICS)
@@ -50,7 +50,7 @@ class TextSettings(ChildLimitSettings):
         if is_translation or self.match == MATH:
             software = installed(TRANSLATION_LIBRARY if is_translation else MATH_LIBRARY)
             return replace(protocol, options=options, limits=self.limits, software=software)
-        if unused := sorted(self.limits.keys() & self.model_fields_set):
+        if unused := sorted(self.limits.keys() & self.given_keys):
             raise Refusal(f'[protocol] {unused[0]} is only for match = "math", bleu and chrf.')
         return replace(protocol, options=options)
 
