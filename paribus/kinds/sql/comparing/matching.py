@@ -3,7 +3,7 @@
 A protocol chooses a rule with its `match` key. Cells compare by Python equality, so 1 equals 1.0.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ from paribus.kinds.sql.running.rows import Row
 class MatchRule(Struct, frozen=True):
     """A benchmark's definition of a correct query result."""
 
-    rows_match: Callable[[Sequence[Row], Sequence[Row], str], bool]
+    rows_match: Callable[[Collection[Row], Collection[Row], str], bool]
     """Decides whether an answer is correct, given its rows, gold's rows and gold's SQL."""
     ignores_duplicates: bool
     """Whether repeated rows never matter, so that an engine may drop them as they arrive."""
@@ -26,37 +26,35 @@ class MatchRule(Struct, frozen=True):
     """Returns the SQL to run, given the SQL of gold or an answer, its dialect, and the flags."""
 
 
-def same_set(predicted: Sequence[Row], gold: Sequence[Row], gold_sql: str) -> bool:
-    gold_rows = set(gold)
-    # Most wrong answers show it in their first rows, and then need no set of their own.
-    return gold_rows.issuperset(predicted[:100]) and set(predicted) == gold_rows
+def same_set(predicted: Collection[Row], gold: Collection[Row], gold_sql: str) -> bool:
+    return set(predicted) == set(gold)
 
 
-def soft_f1(predicted: Sequence[Row], gold: Sequence[Row]) -> float:
+def soft_f1(predicted: Collection[Row], gold: Collection[Row]) -> float:
     """Return BIRD's Soft-F1 for one item, as defined in June 2025: distinct rows are paired by position."""
     if not predicted and not gold:
         return 1.0
     predicted_rows = list(dict.fromkeys(predicted))
     gold_rows = list(dict.fromkeys(gold))
-    gold_width = len(gold_rows[0]) if gold_rows else 1
-    # Counting whole cells keeps the sums exact. An unpaired row counts as many cells as a gold row has.
+    # Counting whole cells keeps the sums exact.
     true_positives = 0
-    false_positives = gold_width * max(0, len(predicted_rows) - len(gold_rows))
-    false_negatives = gold_width * max(0, len(gold_rows) - len(predicted_rows))
+    found_in_gold = 0
     for row, gold_row in zip(predicted_rows, gold_rows, strict=False):
-        # Nearly all pairs in a large result are of the first two sorts, which need no counting.
         if row == gold_row:
             true_positives += len(row)
-        elif set(row).isdisjoint(gold_row):
-            false_positives += len(row)
-            false_negatives += len(gold_row)
-        else:
-            matching_cells = sum(map(gold_row.__contains__, row))
-            true_positives += matching_cells
-            false_positives += len(row) - matching_cells
-            false_negatives += len(gold_row) - sum(map(row.__contains__, gold_row))
+            found_in_gold += len(row)
+        elif not set(row).isdisjoint(gold_row):
+            true_positives += sum(map(gold_row.__contains__, row))
+            found_in_gold += sum(map(row.__contains__, gold_row))
     if not true_positives:
         return 0.0
+    paired_count = min(len(predicted_rows), len(gold_rows))
+    predicted_width = len(predicted_rows[0])
+    gold_width = len(gold_rows[0])
+    # A row that has no partner counts as many cells as a gold row has.
+    predicted_cells = predicted_width * paired_count + gold_width * (len(predicted_rows) - paired_count)
+    false_positives = predicted_cells - true_positives
+    false_negatives = gold_width * len(gold_rows) - found_in_gold
     return 2 * true_positives / (2 * true_positives + false_positives + false_negatives)
 
 

@@ -5,7 +5,7 @@ Rows are compared as a multiset, or in order if gold has an ORDER BY. Columns ma
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable
 from itertools import chain
 from typing import Any
 
@@ -44,13 +44,13 @@ def _remove_distinct(sql: str, dialect: str) -> str:
     return sql
 
 
-def same_denotation(predicted: Sequence[Row], gold: Sequence[Row], gold_sql: str) -> bool:
+def same_denotation(predicted: Collection[Row], gold: Collection[Row], gold_sql: str) -> bool:
     """Return whether the predicted rows equal gold's, for some order of the predicted columns."""
     if len(predicted) != len(gold):
         return False
     if not gold:
         return True
-    if len(predicted[0]) != len(gold[0]):
+    if len(next(iter(predicted))) != len(next(iter(gold))):
         return False
     id_of_cell = _assign_ids(set(chain(*predicted, *gold)))
     predicted_ids = [tuple(map(id_of_cell.__getitem__, row)) for row in predicted]

@@ -1,7 +1,7 @@
 """Compares the rows that an answer returned with gold's, and builds the `Result` that holds the verdict."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import sha256
 
 from msgspec.structs import replace
@@ -57,8 +57,13 @@ class RowComparer:
         )
 
     def _compare_rows(self, predicted: Sequence[Row], gold: Sequence[Row], gold_sql: str) -> Result:
-        measures = {"soft_f1": soft_f1(predicted, gold)}
-        if self._match_rule.rows_match(predicted, gold, gold_sql):
+        compared: list[Collection[Row]] = [predicted, gold]
+        if self._match_rule.ignores_duplicates:
+            # A dict keeps each row's hash, which both comparisons would otherwise work out.
+            compared = [dict.fromkeys(predicted), dict.fromkeys(gold)]
+        predicted_rows, gold_rows = compared
+        measures = {"soft_f1": soft_f1(predicted_rows, gold_rows)}
+        if self._match_rule.rows_match(predicted_rows, gold_rows, gold_sql):
             return Result(Verdict.CORRECT, 1.0, measures=measures)
         predicted_shape = self._describe_shape(predicted)
         gold_shape = self._describe_shape(gold)

@@ -5,10 +5,10 @@ written as an object with one key, such as {"blob": "ff"}. Gold runs are stored,
 """
 
 import json
-import re
 from collections.abc import Callable, Iterable, MutableSequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 Row = tuple[Any, ...]
@@ -25,9 +25,6 @@ _DECODERS_BY_TAG: dict[str, Callable[[Any], Any]] = {
     "time": time.fromisoformat,
     "timedelta": lambda parts: timedelta(*parts),
 }
-
-# The first array in a row either starts the row, or follows a cell that is not an array.
-_ARRAY_CELL = re.compile(rb"\[\[|[^\]],\[")
 
 
 class ResultTooLarge(Exception):
@@ -69,13 +66,28 @@ def encode(rows: Iterable[Row]) -> bytes:
 
 
 def decode(data: bytes) -> list[Row]:
+    # The sandbox only encodes, and starts sooner without this.
+    from msgspec import DecodeError
+
+    try:
+        return _plain_decoder()(data)
+    except DecodeError:
+        # Some cell is tagged, is an array, is not finite, or is not valid Unicode.
+        return _decode_any_cells(data)
+
+
+@cache
+def _plain_decoder() -> Callable[[bytes], list[Row]]:
+    from msgspec.json import Decoder
+
+    return Decoder(list[tuple[bool | int | float | str | None, ...]]).decode
+
+
+def _decode_any_cells(data: bytes) -> list[Row]:
     rows: list[Any] = _DECODER.decode(data.decode())
-    # Only PostgreSQL has arrays, so most results can skip the slow conversion of each cell.
-    has_extra_brackets = data.count(b"[") > len(rows) + 1
-    to_row = to_hashable if has_extra_brackets and _ARRAY_CELL.search(data, 1) else tuple
     # Converting in place frees each list at once, so that a large result is not held twice.
     for index, row in enumerate(rows):
-        rows[index] = to_row(row)
+        rows[index] = to_hashable(row) if list in map(type, row) else tuple(row)
     return rows
 
 
