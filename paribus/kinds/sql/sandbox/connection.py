@@ -33,7 +33,9 @@ class ReadOnlyConnection:
         self.column_names: list[str] = []
         self.apsw = open_immutable(path)
         self.apsw.pragma("temp_store", "memory")
-        self.apsw.pragma("cache_size", -1024 * memory_mb // 16)
+        # Mapped pages need no copying, and all of a host's children share them. The cache is for the rest.
+        self.apsw.pragma("mmap_size", 2**20 * memory_mb // 16)
+        self.apsw.pragma("cache_size", -1024 * memory_mb // 256)
         self.apsw.config(apsw.SQLITE_DBCONFIG_DEFENSIVE, 1)
         self.apsw.limit(apsw.SQLITE_LIMIT_ATTACHED, 0)
         # Reading the schema is not charged to the first query.
