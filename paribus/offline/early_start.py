@@ -1,14 +1,11 @@
 """Starting a benchmark's child processes before its manifest is validated.
 
-Importing pydantic takes longer than starting the children does, and leaves the other cores idle. So this
-module imports it only once they are on their way.
+Importing the rest of the library takes as long as starting a child does, and leaves the other cores idle. So
+this module must not import the manifest's models.
 """
 
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from importlib import import_module
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -26,21 +23,15 @@ def warmed_job_count(jobs: int | None) -> int:
     return min(jobs or slot_count(), slot_count(), _MAX_WARMED_JOBS)
 
 
-@contextmanager
-def early_children(benchmark: Path, jobs: int | None) -> Iterator[None]:
-    """Import the manifest's models, and start the children meanwhile if the benchmark's kind allows."""
+def early_children(benchmark: Path, jobs: int | None) -> AbstractContextManager[None]:
+    """Return a block during which scoring finds its children started, if the benchmark's kind allows that."""
     manifest = _unvalidated_manifest(benchmark)
     protocol_table = manifest.get("protocol", {})
     if not isinstance(protocol_table, dict):
-        yield
-        return
-    start = partial(start_early, str(manifest.get("kind")), protocol_table)
-    count = warmed_job_count(jobs)
-    # A child on this process's own core would only slow the import, so the last one starts after it.
-    with start(min(count, core_count() - 1)):
-        import_module("paribus.benchmark.manifest")
-        with start(count):
-            yield
+        return nullcontext()
+    # A child on this process's own core would only slow the imports. The last one starts after them.
+    count = min(warmed_job_count(jobs), core_count() - 1)
+    return start_early(str(manifest.get("kind")), protocol_table, count)
 
 
 def _unvalidated_manifest(benchmark: Path) -> dict[str, Any]:

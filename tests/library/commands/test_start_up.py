@@ -20,7 +20,7 @@ starts = []
 
 def watch(event, arguments):
     if event == "subprocess.Popen":
-        starts.append("after pydantic" if "pydantic" in sys.modules else "before pydantic")
+        starts.append("late" if "paribus.benchmark.manifest" in sys.modules else "early")
 
 def has_children():
     try:
@@ -58,7 +58,7 @@ def test_scoring_sql_from_json_imports_no_other_kind_format_or_large_library(fil
     assert "paribus.kinds.sql.kind" in run.modules
     unneeded = {
         *("django", "celery", "numpy", "scipy", "rich", "regex", "openpyxl", "pyarrow", "psycopg", "pymysql"),
-        "statistics",
+        *("statistics", "pydantic", "paribus.kinds.sql.servers"),
         *(f"paribus.kinds.{kind}" for kind in ("choice", "fields", "text", "judged", "custom")),
         *("paribus.formats.tables.excel", "paribus.formats.tables.parquet"),
     }
@@ -66,9 +66,9 @@ def test_scoring_sql_from_json_imports_no_other_kind_format_or_large_library(fil
 
 
 @needs_two_cores
-def test_a_child_starts_before_pydantic_is_imported_and_is_one_of_those_that_score(files):
+def test_a_child_starts_before_the_manifest_is_validated_and_is_one_of_those_that_score(files):
     run = watch_score(*files)
-    assert run.starts[0] == "before pydantic"
+    assert run.starts[0] == "early"
     assert len(run.starts) == 2
     assert not run.has_children
 
@@ -78,7 +78,7 @@ def test_an_early_child_is_stopped_when_the_manifest_is_refused(files):
     manifest, _ = files
     manifest.write_text("colour = 1\n" + manifest.read_text())
     run = watch_score(*files)
-    assert (run.status, run.starts[0], run.has_children) == (2, "before pydantic", False)
+    assert (run.status, run.starts[0], run.has_children) == (2, "early", False)
     assert "'colour' is not a known key" in run.errors[0]
 
 

@@ -79,13 +79,13 @@ _early_children: list[SandboxProcess] = []
 
 @contextmanager
 def start_early(protocol_table: Mapping[str, Any], count: int) -> Iterator[None]:
-    """Have `count` children for the next pool to take, if the protocol uses SQLite. Stop any that it leaves.
+    """Start children for the next pool to take, if the protocol uses SQLite. Stop any that it leaves.
 
     This is for a command's main thread, before it has any other.
     """
     try:
         if protocol_table.get("engine", "sqlite") == "sqlite":
-            _early_children.extend(SandboxProcess() for _ in range(count - len(_early_children)))
+            _early_children.extend(SandboxProcess() for _ in range(count))
         yield
     finally:
         while _early_children:
