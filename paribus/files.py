@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 from paribus.errors import Refusal, quoted
 
 MAX_BYTES = 100 * 2**20
-# JSON Lines of more than this is streamed, if the file's limit is above the usual one.
+# JSON Lines of more than this is streamed, if the file's limit allows it.
 STREAMED_BYTES = 16 * 2**20
 MAX_ROWS = 200_000
 MAX_COLUMNS = 1000
@@ -31,6 +31,8 @@ class SizeLimit(NamedTuple):
 
     max_bytes: int = MAX_BYTES
     advice: str = ""
+    allows_streaming: bool = False
+    """Whether the file's reader can cope with stand-ins for long texts, as that of predictions can."""
 
     @property
     def megabytes(self) -> int:
@@ -43,7 +45,9 @@ class SizeLimit(NamedTuple):
 
 
 USUAL_LIMIT = SizeLimit()
-OFFLINE_LIMIT = SizeLimit(8 * 2**30, "Leave out the columns that scoring does not need.")
+OFFLINE_LIMIT = SizeLimit(
+    8 * 2**30, "Leave out the columns that scoring does not need.", allows_streaming=True
+)
 
 
 @contextmanager

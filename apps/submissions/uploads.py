@@ -30,6 +30,7 @@ def upload_limit() -> SizeLimit:
         "If it is a harness's log, the command paribus submit sends only the part that is needed. "
         "Otherwise leave out the columns that scoring does not need, "
         "or ask the site's maintainers to raise the limit.",
+        allows_streaming=True,
     )
 
 

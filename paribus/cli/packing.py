@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 
 from paribus.benchmark.hashing import stream_sha256
 from paribus.errors import Refusal
-from paribus.files import OFFLINE_LIMIT, open_file
+from paribus.files import MAX_ROWS, OFFLINE_LIMIT, open_file
 from paribus.formats.importers import condensed_log, import_file
 from paribus.formats.records import ImportedFile
 from paribus.formats.source import Source
@@ -51,7 +51,7 @@ def pack(path: Path, check_size: Callable[[int], None], progress: ProgressCallba
 
 
 def _as_log(source: Source) -> ImportedFile | None:
-    """Import a harness's log, or return None for any other file."""
+    """Import a harness's log, or return None for any other file, and for a log too long to be condensed."""
     # Without the benchmark, a line of prose can pass for broken JSON. The site reports what really is.
     try:
         imported = import_file(source)
@@ -59,7 +59,11 @@ def _as_log(source: Source) -> ImportedFile | None:
         if source.is_streamed or source.is_inspect_archive:
             raise
         return None
-    return imported if imported and imported.is_log else None
+    if not (imported and imported.is_log):
+        return None
+    # The condensed form has a heading, and a line for each answer in each column.
+    line_count = 1 + sum(map(len, imported.records_by_column.values()))
+    return imported if line_count <= MAX_ROWS else None
 
 
 def _pieces(file: IO[bytes]) -> Iterable[bytes]:

@@ -11,7 +11,6 @@ from typing import IO, Any, TypeVar
 
 from paribus.errors import Refusal
 from paribus.files import (
-    MAX_BYTES,
     MAX_LINES,
     MAX_ROWS,
     MAX_VALUES,
@@ -70,8 +69,7 @@ class Source:
         self.limit = limit
         self._size = size_of(self.file)
         self._parsed: dict[object, Any] = {}
-        allows_large_files = limit.max_bytes > MAX_BYTES
-        self.is_streamed = allows_large_files and self._size > STREAMED_BYTES and self._is_json_lines()
+        self.is_streamed = limit.allows_streaming and self._size > STREAMED_BYTES and self._is_json_lines()
         self.long_texts = LongTexts(enabled=self.is_streamed or self.is_inspect_archive)
 
     @property

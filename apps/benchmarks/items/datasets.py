@@ -5,12 +5,13 @@ A page that lists items does not: see `columns`.
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from apps.benchmarks.items.rows import CONTENT, HASHES, read_items, unparsed
 from apps.benchmarks.models import Listings, Revision
-from paribus.benchmark.dataset import Dataset, Item, Listing
+from paribus.benchmark.dataset import Dataset, Listing
+from paribus.kinds.item_format import QUESTION
 
 # An item takes over a kilobyte. The newest dataset is kept even if it has more items than this.
 MAX_KEPT_ITEMS = 50_000
@@ -29,9 +30,7 @@ def dataset_of(revision: Revision) -> Dataset:
             _kept[key] = _kept.pop(key)
         else:
             _make_room_for(revision.n)
-            # Hashes take a fifth of an item's memory, and are seldom needed.
-            without = () if revision.protocol.kind.item_format.gives_hashes else HASHES
-            _kept[key] = _dataset(revision, list(read_items(revision.items.all(), without)))
+            _kept[key] = _load(revision)
         return _kept[key]
 
 
@@ -73,17 +72,15 @@ def _make_room_for(item_count: int) -> None:
         del _kept[next(iter(_kept))]
 
 
-def _dataset(revision: Revision, items: Sequence[Item]) -> Dataset:
-    # A listing repeats its item's id and question, and one copy of each is enough.
-    texts = {item.id: item.id for item in items}
-    for item in items:
-        if isinstance(item.prompt, dict) and isinstance(question := item.prompt.get("question"), str):
-            texts[question] = question
-
-    def listing_of(row: dict[str, Any]) -> Listing:
-        return Listing(**{name: texts.get(text, text) for name, text in row.items()})
-
-    return Dataset(items, _listings(revision, listing_of), _data_file_hashes(revision), _gold_form(revision))
+def _load(revision: Revision) -> Dataset:
+    if revision.protocol.kind.item_format.uses_build_dataset:
+        # The stored hashes and listings would take a third more memory, and say nothing new.
+        items = list(read_items(revision.items.all(), without=HASHES))
+        listings = [Listing(item.id if revision.has_ids else None, item.prompt[QUESTION]) for item in items]
+    else:
+        items = list(read_items(revision.items.all()))
+        listings = _listings(revision, lambda row: Listing(**row))
+    return Dataset(items, listings, _data_file_hashes(revision), _gold_form(revision))
 
 
 def _listings(revision: Revision, listing_of: Callable[[dict[str, Any]], Listing]) -> list[Listing]:

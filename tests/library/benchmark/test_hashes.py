@@ -4,6 +4,8 @@ import hashlib
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from paribus.benchmark.hashing import digest
@@ -14,6 +16,7 @@ from paribus.kinds.sql.running import rows
 from paribus.kinds.sql.tokens import tokens
 from paribus.loading.revision import load_revision
 from paribus.scoring.judgments import judgment_key
+from paribus.values import whole_floats_to_ints
 from tests.support.benchmarks import items_with_gold, numbered, question, write_benchmark, write_plain
 from tests.support.judges import JUDGE
 from tests.support.needs import ROOT
@@ -28,6 +31,39 @@ def load(folder, items, **options):
 def test_the_canonical_form():
     canonical = b'{"format":1,"value":{"a":[30,0.5,null],"b":"\\u00e9"},"what":"x"}'
     assert digest("x", {"b": "é", "a": (30.0, 0.5, None)}) == hashlib.sha256(canonical).hexdigest()
+
+
+JSON_VALUES = st.recursive(
+    st.none() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text('e+.0"é\n\x7f'),
+    lambda members: st.lists(members, max_size=3) | st.dictionaries(st.text("aB.0"), members, max_size=3),
+)
+
+
+@given(JSON_VALUES)
+def test_any_value_has_the_canonical_form(value):
+    document = {"format": 1, "value": whole_floats_to_ints(value), "what": "x"}
+    canonical = json.dumps(document, sort_keys=True, separators=(",", ":"))
+    assert digest("x", value) == hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def test_a_fingerprint_is_the_digest_of_the_revisions_content(tmp_path):
+    rows = [
+        {"id": 'é"1', "prompt": "One?", "gold": "1", "z": "last", "a": "ü", "set": "g\\1"},
+        {"id": "2", "prompt": "Two?", "gold": ["2", "two"], "z": "", "a": "first", "set": None},
+    ]
+    manifest = write_plain(tmp_path, "text", rows, columns={"tags": ["z", "a"], "group": "set"})
+    dataset = load_revision(read_manifest(manifest)).dataset
+    items = [
+        {
+            "id": item.id,
+            "prompt": item.prompt_hash,
+            "gold": item.gold_hash,
+            "tags": item.tags,
+            "group": item.group,
+        }
+        for item in dataset.items
+    ]
+    assert dataset.fingerprint == digest("revision", {"databases": {}, "ids": ['é"1', "2"], "items": items})
 
 
 def test_pinned_hashes():

@@ -115,6 +115,13 @@ def test_a_refusal_names_a_keyword_in_python_and_a_flag_in_the_command(tmp_path)
     assert "with --pair-by id." in run_paribus("score", manifest, path).stderr
 
 
+def test_an_option_that_does_not_apply_is_named_as_a_keyword(tmp_path):
+    with pytest.raises(paribus.Refusal, match=r"^time_limit is for SQL"):
+        paribus.score(write_quiz(tmp_path), ANSWERS, time_limit=3)
+    with pytest.raises(paribus.Refusal, match='with databases="DIR"'):
+        paribus.score(tmp_path / "questions.json", ANSWERS)
+
+
 @pytest.mark.parametrize("column", ["raw output", 'the "final" one', "a\\b", "答え"])
 def test_a_suggested_keyword_can_be_pasted_into_python(column):
     sentence = Remedy("answer_column", [column]).as_keywords()

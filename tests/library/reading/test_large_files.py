@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import paribus
 from paribus.cli.packing import pack
-from paribus.files import OFFLINE_LIMIT
+from paribus.files import OFFLINE_LIMIT, SizeLimit
 from paribus.formats import long_texts, source
 from paribus.offline.threads import no_progress
 from tests.harness_logs import questions
@@ -133,6 +133,19 @@ def test_a_condensed_log_that_was_edited_badly_is_refused(change, tmp_path):
     header, first, *others = map(json.loads, gzip.decompress(packed.data).splitlines())
     path = write_lines(tmp_path / "sent", [header, first | change, *others])
     assert "line 2 of this condensed log cannot be read" in outcome(LOGS / "benchmarks/choice.toml", path)
+
+
+def test_a_log_whose_condensed_form_would_have_too_many_lines_is_sent_as_it_is(monkeypatch):
+    monkeypatch.setattr("paribus.cli.packing.MAX_ROWS", 2)
+    log = LOGS / "logs/inspect-shuffled.eval"
+    assert pack(log, lambda size: None, no_progress).data == log.read_bytes()
+
+
+def test_predictions_are_streamed_under_a_low_limit_too(stream_everything):
+    stream_everything()
+    lines = b'{"id": "q0", "prediction": "A"}\n' * 2
+    assert source.Source(lines, SizeLimit(1000, allows_streaming=True)).is_streamed
+    assert not source.Source(lines).is_streamed
 
 
 def test_a_condensed_log_puts_no_control_character_in_a_message(tmp_path):
