@@ -6,6 +6,7 @@ pydantic-core, since importing pydantic's own models would add a seventh to the 
 
 import difflib
 from collections.abc import Callable, Mapping
+from datetime import date, datetime
 from functools import cache, partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
@@ -112,12 +113,13 @@ def _table_schema(table: type[TomlTable]) -> Any:
 
 
 def _schema(annotation: Any) -> Any:
-    """Return the schema of a key's type. A type that has none must be `parsed_by` a function."""
+    """Return the schema of a key's type."""
     origin = get_origin(annotation)
     arguments = get_args(annotation)
     if origin is Annotated:
         base, *checks = arguments
-        schema = _schema(base)
+        # A date has no schema here, and is `parsed_by` a function.
+        schema = None if base in (date, datetime) else _schema(base)
         for check in checks:
             schema = check(schema)
         return schema
@@ -130,7 +132,9 @@ def _schema(annotation: Any) -> Any:
         return core_schema.dict_schema(*map(_schema, arguments))
     if annotation in _PLAIN_TYPES:
         return {"type": _PLAIN_TYPES[annotation]}
-    return _table_schema(annotation) if issubclass(annotation, TomlTable) else None
+    if isinstance(annotation, type) and issubclass(annotation, TomlTable):
+        return _table_schema(annotation)
+    raise TypeError(f"A manifest's key cannot have the type {annotation}.")
 
 
 def _refuse_unknown_keys(known: list[str], values: Any) -> Any:

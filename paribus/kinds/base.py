@@ -58,6 +58,8 @@ class Kind(ABC):
     """The class that says how items and answers are shown. It is named, so that scoring never imports it."""
     runs_gold: ClassVar[bool] = False
     """Whether its executor works something out from each item's gold, before any answer is scored."""
+    uses_build_dataset: ClassVar[bool] = False
+    """Whether its datasets all come from `build_dataset`. A site then need not load hashes and listings."""
     runs_own_code: ClassVar[bool] = False
     """Whether a protocol holds a maintainer's code, which may run only for someone who trusts it."""
 

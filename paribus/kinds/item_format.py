@@ -58,8 +58,6 @@ class ItemFormat:
         "choices",
     )
     """Names that tell a table's headings from its title rows."""
-    uses_build_dataset: ClassVar[bool] = True
-    """Whether its datasets come from `build_dataset`, so that hashes and listings follow from the items."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol

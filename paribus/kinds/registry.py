@@ -1,7 +1,7 @@
 """Looks up a kind of benchmark by name, and the parts of the kind that a protocol uses.
 
 A kind is imported only when it is used, which keeps a command's start-up short. Importing this module
-does not import the manifest's models, so that `start_early` can be called before that.
+is quick too, so that `start_early` can be called before the rest of the library is imported.
 """
 
 from __future__ import annotations

@@ -45,7 +45,7 @@ RetryCount = Annotated[int, limits(ge=0, le=100_000), must_be("a whole number fr
 
 
 class ProtocolSettings(TomlTable, frozen=True, kw_only=True):
-    """The keys of `[protocol]`. A kind with keys of its own subclasses this model."""
+    """The keys of `[protocol]`. A kind with keys of its own subclasses this."""
 
     primary_metric: Line | None = None
     metrics: Names | None = None

@@ -1,7 +1,7 @@
 """Starting a benchmark's child processes before its manifest is validated.
 
 Importing the rest of the library takes as long as starting a child does, and leaves the other cores idle. So
-this module must not import the manifest's models.
+this module must import little.
 """
 
 import tomllib

@@ -95,8 +95,12 @@ def candidate_alignments(
             raise RevisionMismatch(_wrong_length_message(filled, index.dataset))
     if has_questions and requested in (None, "question"):
         questions = [index.long_texts.restore(_question_of(record))[:_QUOTED_CHARACTERS] for record in filled]
-        matches = [index.positions_asked_by(record) or None for record in filled]
+        matches = [_as_match(index.positions_asked_by(record)) for record in filled]
         yield [_assign_to_items("question", questions, matches, filled)]
+
+
+def _as_match(positions: list[int]) -> _Match:
+    return positions[0] if len(positions) == 1 else positions or None
 
 
 def _modes_to_try(
@@ -165,8 +169,8 @@ def _assign_to_items(
     for key, match, record in zip(keys, matches, records, strict=True):
         if match is None:
             unknown_keys.append(key)
-        elif isinstance(match, int) or len(match) == 1:
-            positions.append(match if isinstance(match, int) else match[0])
+        elif isinstance(match, int):
+            positions.append(match)
             assigned.append(record)
         else:
             groups[record.run, tuple(match)].append(record)

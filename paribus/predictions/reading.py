@@ -25,9 +25,7 @@ from paribus.predictions.format_hints import count_warnings
 from paribus.predictions.log_check import OwnVerdicts, collect_verdicts
 from paribus.predictions.outputs import Pairs, interpret, output_to_store, whole_output
 from paribus.predictions.paired_file import read_runs
-from paribus.predictions.runs import (
-    Run,
-)
+from paribus.predictions.runs import Run
 from paribus.scoring.extraction import NEEDS_EXTRACTION_RULE, NOT_FOUND, Extractor
 from paribus.scoring.runs import each_run, wrap_runs
 from paribus.values import is_blank, to_text

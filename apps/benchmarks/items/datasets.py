@@ -73,7 +73,7 @@ def _make_room_for(item_count: int) -> None:
 
 
 def _load(revision: Revision) -> Dataset:
-    if revision.protocol.kind.item_format.uses_build_dataset:
+    if revision.protocol.kind.uses_build_dataset:
         # The stored hashes and listings would take a third more memory, and say nothing new.
         items = list(read_items(revision.items.all(), without=HASHES))
         listings = [Listing(item.id if revision.has_ids else None, item.prompt[QUESTION]) for item in items]

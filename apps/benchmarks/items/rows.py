@@ -21,12 +21,15 @@ _MAX_SHARED_VALUES = 5000
 def read_items(rows: QuerySet[StoredItem], without: Collection[str] = ()) -> Iterator[Item]:
     """Yield stored items in order. Equal tags and gold are one shared object, which must not be changed.
 
-    The fields named in `without` are not read. A prompt or gold is then None, and a hash is worked out
-    when it is asked for.
+    The fields named in `without` are not read. A prompt or gold is then None. A hash is worked out when
+    it is asked for, or is empty if its prompt or gold was not read either.
     """
     parse_shared = lru_cache(maxsize=_MAX_SHARED_VALUES)(json.loads)
     values = [Value("null") if field in without else unparsed(field) for field in CONTENT]
-    hashes = [Value(None, TextField()) if field in without else F(field) for field in HASHES]
+    hashes = [
+        Value("" if content in without else None, TextField()) if field in without else F(field)
+        for content, field in zip(CONTENT, HASHES, strict=True)
+    ]
     columns = rows.values_list("name", "position", "group", unparsed("tags"), *values, *hashes).iterator(
         ROWS_AT_ONCE
     )

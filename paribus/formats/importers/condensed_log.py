@@ -47,8 +47,7 @@ class _Line(Struct, forbid_unknown_fields=True):
     column: str
     place: _ShortText
     answer: Any = None
-    keys: Annotated[tuple[str | None, ...], Meta(max_length=_MAX_KEYS)] = ()
-    key_columns: tuple[str, ...] = ()
+    keys: Annotated[dict[str, str | None], Meta(max_length=_MAX_KEYS)] = {}
     run: str = ""
     part: int = 0
     texts: tuple[str, ...] = ()
@@ -61,7 +60,7 @@ class _Line(Struct, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         texts, labels = self.options or ((), ())
-        if len(self.keys) != len(self.key_columns) or (labels and len(labels) != len(texts)):
+        if labels and len(labels) != len(texts):
             raise ValueError
         if self.chosen and (self.prompt or not set(self.chosen) <= set(range(len(texts)))):
             raise ValueError
@@ -72,6 +71,8 @@ class _Line(Struct, forbid_unknown_fields=True):
         fields = asdict(self)
         del fields["column"]
         fields["place"] = sanitize(self.place)
+        fields["keys"] = tuple(self.keys.values())
+        fields["key_columns"] = tuple(self.keys)
         fields["own_verdicts"] = self.own_verdicts or NO_ENTRIES
         fields["continuations"] = tuple(Continuation(*continuation) for continuation in self.continuations)
         if self.prompt is True:
@@ -99,6 +100,8 @@ def write(log: ImportedFile, long_texts: LongTexts, sha256: str) -> Iterator[byt
                 for name, value in asdict(record).items()
                 if name == "place" or not _is_default(name, value)
             }
+            if line.pop("key_columns", None):
+                line["keys"] = dict(zip(record.key_columns, record.keys, strict=True))
             if record.prompt and record.texts and record.prompt == record.texts[-1]:
                 line["prompt"] = True
             yield _as_line(long_texts.restore(line))
@@ -116,7 +119,7 @@ def read(source: Source) -> ImportedFile | None:
         for place, value in lines:  # noqa: B007
             line = convert(value, _Line)
             by_column[line.column].append(source.long_texts.keep(line.as_record()))
-    except ValidationError:
+    except (ValidationError, UnicodeError):
         raise Refusal(
             f"{place} of this condensed log cannot be read. It may come from a later version of Paribus "
             "than this one. Upload the log itself."

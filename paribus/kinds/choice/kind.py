@@ -51,6 +51,7 @@ class ChoiceSettings(ProtocolSettings, frozen=True, kw_only=True):
 
 class ChoiceKind(Kind):
     name = "choice"
+    uses_build_dataset = True
     settings = ChoiceSettings
     item_format = ChoiceItemFormat
     answer_reader = ChoiceReader

@@ -53,7 +53,7 @@ class Options(Struct, frozen=True, gc=False):
         starts = _ASCII_STARTS.get(folded[:1] or ".", _ASCII_SPACES)
         matches = set()
         for option in self.texts:
-            if (option[0] in starts or not option.isascii()) and fold(option) == folded:
+            if (option[:1] in starts or not option.isascii()) and fold(option) == folded:
                 matches.add(option)
         if len(matches) > 1:
             stripped = normalize_newlines(text).strip()
@@ -106,7 +106,7 @@ class Options(Struct, frozen=True, gc=False):
         Such text names the same place in any list of as many distinct options.
         """
         label = parse_label(text)
-        if label is None or self.labels or not label.fits(len(self.texts)):
+        if label is None or self.labels or text in self.texts or not label.fits(len(self.texts)):
             return False
         return len(set(self.texts)) == len(self.texts) and self._by_loose_text(text.strip()) is None
 

@@ -46,7 +46,10 @@ class _ParsedAnswer(Struct, eq=False, gc=False):
     likelihoods: Sequence[Likelihood] | None = None
 
     def for_item(self, stored: Any, item: Item) -> Any:
-        """Turn what is stored for this answer into the same for any item that shares it."""
+        """Turn what is stored for this answer into the same for any item that shares it.
+
+        Items with other options share only an answer that is none of their texts, so a text here was chosen.
+        """
         texts = self.item_options.texts
         return item.prompt["options"][texts.index(stored)] if stored in texts else stored
 

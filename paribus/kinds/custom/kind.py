@@ -120,6 +120,7 @@ class CustomReader(AnswerReader):
 
 class CustomKind(Kind):
     name = "custom"
+    uses_build_dataset = True
     settings = CustomSettings
     answer_reader = CustomReader
     runs_gold = True

@@ -20,6 +20,7 @@ from paribus.scoring.results import Verdict
 
 class FieldsKind(Kind):
     name = "fields"
+    uses_build_dataset = True
     settings = FieldsSettings
     item_format = FieldsItemFormat
     answer_reader = FieldsReader

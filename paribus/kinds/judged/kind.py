@@ -24,6 +24,7 @@ class JudgedItemFormat(ItemFormat):
 
 class JudgedKind(Kind):
     name = "judged"
+    uses_build_dataset = True
     settings = JudgedSettings
     item_format = JudgedItemFormat
     display = "paribus.kinds.judged.display:JudgedDisplay"

@@ -39,7 +39,6 @@ class SqlItemFormat(ItemFormat):
     """Reads items files laid out as BIRD's and Spider's are, and finds the databases that they use."""
 
     usual_columns = ("question_id", "id", "question", "evidence", "db_id", "SQL", "query", "difficulty")
-    uses_build_dataset = False
 
     def load(self, manifest: Manifest) -> tuple[Dataset, dict[str, DataFile]]:
         with prefix_errors(manifest.items):

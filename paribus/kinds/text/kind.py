@@ -83,6 +83,7 @@ def _is_far_longer(answer: Any, gold: Any) -> bool:
 
 class TextKind(Kind):
     name = "text"
+    uses_build_dataset = True
     settings = TextSettings
     item_format = TextItemFormat
     answer_reader = TextReader

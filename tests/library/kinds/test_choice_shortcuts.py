@@ -1,6 +1,6 @@
 """The shortcuts that make large multiple-choice benchmarks quick give what the plain rules give."""
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import paribus
@@ -14,7 +14,7 @@ from paribus.values import fold
 from tests.support.benchmarks import write_plain
 
 TEXTS = st.sampled_from(
-    ["A", "a.", " b", "B", "\tB .", "Ｂ", ".", "1", "2", "2.0", "②", "ß", "SS", "K", "oak"]
+    ["A", "a.", " b", "B", "B ", "\tB .", "Ｂ", ".", "1", "2", "2.0", "②", "ß", "SS", "K", "oak"]
 )
 ANSWERS = TEXTS | st.sampled_from(
     ["(B)", "**C**", "E", "0", "3번", "[7]", "A, C", "B. oak", "", 1, 2, True, None]
@@ -43,6 +43,7 @@ def interpretation(rows, protocol_table):
         return str(refusal)
 
 
+@settings(max_examples=300)
 @given(st.data(), st.booleans(), st.booleans())
 def test_answers_that_are_read_together_are_read_as_each_would_be_alone(monkeypatch, data, shares, multiple):
     shared_options = data.draw(OPTIONS)
@@ -54,6 +55,19 @@ def test_answers_that_are_read_together_are_read_as_each_would_be_alone(monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(reader, "_MAX_SHARED_ANSWERS", 0)
         assert interpretation(rows, table) == together
+
+
+def test_an_item_with_two_options_like_a_letter_changes_no_other_items_answer(tmp_path):
+    items = [
+        {"id": "q0", "prompt": "Which one?", "options": ["B", "B ", "x"], "gold": 2},
+        {"id": "q1", "prompt": "Which has Dutch disease?", "options": ["oak", "elm", "fir"], "gold": 1},
+    ]
+    result = paribus.score(write_plain(tmp_path, "choice", items), {"q0": "B", "q1": "B"})
+    assert [item["verdict"] for item in result["items"]] == ["wrong", "correct"]
+
+
+def test_an_option_that_a_prompt_shows_as_blank_is_passed_over():
+    assert Options(["elm", ""]).by_text("Elm") == "elm"
 
 
 def test_the_baseline_of_a_letter_scores_as_a_file_of_that_letter_does(tmp_path):

@@ -122,6 +122,7 @@ def test_a_fault_in_a_streamed_file_is_placed(bad_line, cause, tmp_path, stream_
         {"keys": [1]},
         {"prompt": True, "texts": []},
         {"cells": {}},
+        {"\ud800": 1},
         {"own_verdicts": {"any name at all": True}},
         {"keys": {f"id{number}": "0" for number in range(1000)}},
         {"place": "line 1" * 1000},
@@ -133,6 +134,21 @@ def test_a_condensed_log_that_was_edited_badly_is_refused(change, tmp_path):
     header, first, *others = map(json.loads, gzip.decompress(packed.data).splitlines())
     path = write_lines(tmp_path / "sent", [header, first | change, *others])
     assert "line 2 of this condensed log cannot be read" in outcome(LOGS / "benchmarks/choice.toml", path)
+
+
+def test_version_1_of_a_condensed_log_is_read(tmp_path):
+    header = {
+        "paribus_condensed_log": 1,
+        "sha256": "0" * 64,
+        "layout": "a log",
+        "default_column": "",
+        "columns_are_fallbacks": False,
+        "holds_questions": False,
+        "keys_are_ids": True,
+        "warnings": [],
+    }
+    line = {"column": "", "place": "line 1", "answer": LETTERS[1], "keys": {"id": IDS[1]}}
+    assert paribus.score(write_quiz(tmp_path), write_lines(tmp_path / "log", [header, line]))["correct"] == 1
 
 
 def test_a_log_whose_condensed_form_would_have_too_many_lines_is_sent_as_it_is(monkeypatch):
