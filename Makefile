@@ -10,13 +10,13 @@ demo: .venv/installed
 	$(BIN)/paribus demo $(ARGS)
 
 test: .venv/installed-dev
-	$(PYTEST) -m "not extended and not slow" $(ARGS)
+	$(PYTEST) -m "not extended and not thorough and not slow" $(ARGS)
 
 test-all: test
-	$(PYTEST) -m "extended and not slow" $(ARGS)
+	$(PYTEST) -m "(extended or thorough) and not slow" $(ARGS)
 	$(PYTEST) -m "not extended and not slow" tests/site --postgresql $(ARGS)
 
-# The quick tests again, on the lowest version of each dependency that pyproject.toml allows. Needs Python 3.11.
+# The quick and the thorough tests again, on the lowest version of each dependency that pyproject.toml allows. Needs Python 3.11.
 test-lowest: BIN := .venv/lowest/bin
 test-lowest: .venv/lowest/installed
 	$(PYTEST) -m "not extended and not slow" $(ARGS)

@@ -146,7 +146,7 @@ def _resamples_of(part: MeasuredPart, scores: Sequence[EntryScore]) -> list[Part
     item_scores = []
     for measurement in measurements:
         statistics = measurement.statistics
-        distinct_scores = np.array([part.metric.value(vector, 1) for vector in statistics.vectors])
+        distinct_scores = np.array([part.metric.value([*vector], 1) for vector in statistics.vectors])
         item_scores.append(distinct_scores[np.asarray(statistics.indexes)])
     return resample_means(item_scores, measurements[0].units)
 

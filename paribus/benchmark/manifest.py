@@ -14,7 +14,11 @@ from paribus.benchmark.validation import Count, Day, Line, Names, Prose, max_len
 from paribus.errors import Refusal, prefix_errors
 from paribus.files import decode, read_bytes
 
-_PROTOCOL_KEYS = ("metrics", "primary_metric", "runs", "match", "extract", "extract_gold", "scorer")
+# The keys that are most often put under the wrong heading, by their own.
+_KEYS_BY_HEADING = {
+    "protocol": ("metrics", "primary_metric", "runs", "match", "extract", "extract_gold", "scorer"),
+    "columns": ("id", "prompt", "group", "tags", "gold_as", "trap"),
+}
 MAX_INTERVAL_MINUTES = 10_000_000
 SLUG_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
@@ -104,8 +108,7 @@ def read_manifest(path: Path) -> Manifest:
             values = tomllib.loads(decode(read_bytes(path)))
         except tomllib.TOMLDecodeError as error:
             raise Refusal(f"not valid TOML: {error}.") from None
-        if misplaced := [key for key in _PROTOCOL_KEYS if key in values]:
-            raise Refusal(f"{misplaced[0]} belongs under the heading [protocol].")
+        _refuse_misplaced_keys(values)
         parsed = parse_table(_ManifestFile, values)
         if parsed.variant_of == parsed.benchmark:
             raise invalid_value("", "variant_of", "the slug of another benchmark", parsed.variant_of)
@@ -121,3 +124,15 @@ def read_manifest(path: Path) -> Manifest:
         "databases": path.parent / parsed.databases if parsed.databases else None,
     }
     return Manifest(**parsed.as_dict() | resolved)
+
+
+def _refuse_misplaced_keys(values: dict[str, Any]) -> None:
+    """Say where a key belongs. In TOML, one that is added at the end falls under the last heading."""
+    # Gold is also a key under [columns].
+    top_keys = _ManifestFile.key_fields().keys() - {"gold"}
+    for heading, own_keys in _KEYS_BY_HEADING.items():
+        if misplaced := [key for key in own_keys if key in values]:
+            raise Refusal(f"{misplaced[0]} belongs under the heading [{heading}].")
+        table = values.get(heading)
+        if isinstance(table, dict) and (misplaced := [key for key in table if key in top_keys]):
+            raise Refusal(f"{misplaced[0]} belongs above the first heading, and not under [{heading}].")

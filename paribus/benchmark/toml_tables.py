@@ -17,6 +17,7 @@ from pydantic_core import ErrorDetails, PydanticCustomError, SchemaValidator, Va
 
 from paribus.errors import Refusal, quoted
 from paribus.text import sanitize
+from paribus.values import as_number
 
 Check = Callable[[Any], Any]
 """What `Annotated` adds to a key's type. It takes the schema so far, and returns one that checks more."""
@@ -52,7 +53,7 @@ def parse_table(table: type[TableT], values: Mapping[str, Any], table_name: str 
 
 def invalid_value(table_name: str, key: str, wanted: str, value: object) -> Refusal:
     """Return the refusal "[table] key must be <wanted>, not <value>"."""
-    return Refusal(f"{_table_prefix(table_name)}{key} must be {wanted}, not {quoted(value)}.")
+    return Refusal(f"{_table_prefix(table_name)}{key} must be {wanted}, not {_as_written(value)}.")
 
 
 # Checks.
@@ -157,6 +158,15 @@ def _as_refusal(error: ErrorDetails, table_name: str) -> Refusal:
         return Refusal(f"{_table_prefix('.'.join(tables))}{key} is missing.")
     wanted = error["msg"] if error["type"] == "must_be" else "a table"
     return invalid_value(".".join(tables), key, wanted, error["input"])
+
+
+def _as_written(value: object) -> str:
+    """Show a value so that the number 3 can be told from the text "3"."""
+    if isinstance(value, bool | int | float):
+        return str(value).lower()
+    if isinstance(value, str) and (as_number(value) is not None or value in ("true", "false")):
+        return f"the text {quoted(value)}"
+    return quoted(value)
 
 
 def _table_prefix(table_name: str) -> str:

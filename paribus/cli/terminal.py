@@ -19,6 +19,8 @@ from paribus.offline.report import Report
 from paribus.offline.threads import ProgressCallback
 from paribus.text import sanitize
 
+_MAX_CLASSES_SHOWN = 30
+
 
 def console(*, stderr: bool = False) -> Console:
     # File names, tags and error text are the user's: none of it is markup.
@@ -156,9 +158,12 @@ def _detail_lines(report: Report) -> Iterator[str]:
         yield "Below, an item counts as correct only if every run is."
     for name, signature in breakdown.get("signatures", {}).items():
         yield f"{name} signature: {signature}"
-    for name, figures in breakdown.get("classes", {}).items():
+    classes = breakdown.get("classes", {})
+    for name, figures in list(classes.items())[:_MAX_CLASSES_SHOWN]:
         shares = ", ".join(f"{key} {figures[key]:.2f}" for key in ("precision", "recall", "f1"))
         yield f"{sanitize(name)}: {shares}, on {counted(figures['n'], 'item')}"
+    if len(classes) > _MAX_CLASSES_SHOWN:
+        yield f"These are {_MAX_CLASSES_SHOWN} of {len(classes):,} classes. --json gives them all."
     for name, part in breakdown["parts"].items():
         labels = ", ".join(f"{label} {count:g}" for label, count in part["labels"].items())
         yield f"{name}{'' if part['weight'] else ' (weight 0)'}: {part['score']:.2f} ({labels})"

@@ -11,6 +11,7 @@ from paribus.benchmark.dataset import DataFile, Dataset
 from paribus.benchmark.front_page import MAX_TEXT_LENGTH
 from paribus.benchmark.manifest import Manifest
 from paribus.benchmark.protocol import Protocol
+from paribus.benchmark.toml_tables import parse_table
 from paribus.errors import Refusal, prefix_errors, quoted
 from paribus.files import check_limit, decode, read_bytes
 from paribus.kinds.registry import executor_of, get_kind, item_format_of
@@ -58,7 +59,10 @@ def load_revision(manifest: Manifest) -> LoadedRevision:
             manifest.check_path_allowed(manifest.databases, "databases")
         manifest = with_about_text(manifest)
         protocol = read_protocol(manifest.kind, manifest.protocol, partial(_read_named_file, manifest))
-    dataset, data_files = item_format_of(protocol).load(manifest)
+        item_format = item_format_of(protocol)
+        # A fault here is the manifest's, and would later be laid on the items file.
+        parse_table(item_format.columns_table, manifest.columns, "columns")
+    dataset, data_files = item_format.load(manifest)
     with prefix_errors(manifest.path):
         check_can_score(protocol, dataset.items)
     return _with_judgments(LoadedRevision(manifest, dataset, protocol, data_files))

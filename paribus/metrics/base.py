@@ -15,8 +15,9 @@ from paribus.benchmark.protocol import Protocol
 from paribus.metrics.reducers.base import Reducer
 from paribus.metrics.reducers.mean import MeanReducer
 from paribus.scoring.results import Result, Verdict
+from paribus.statistics.sparse import Vector
 
-Statistics = tuple[float, ...]
+Statistics = Vector
 _LOSS_CAUSES = {verdict: verdict.loss_cause for verdict in Verdict}
 
 

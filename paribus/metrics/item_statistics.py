@@ -2,14 +2,16 @@
 
 import json
 import math
+import operator
 import sys
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, convert, to_builtins
 
 from paribus.metrics.base import Statistics
+from paribus.statistics.sparse import SparseVector, are_sparse, weighted_sum
 from paribus.values import whole_floats_to_ints
 
 
@@ -37,9 +39,11 @@ class ItemStatistics(Struct, frozen=True):
 
     def totals(self) -> list[float]:
         counts = Counter(self.indexes)
+        vectors = [self.vectors[index] for index in counts]
+        if are_sparse(vectors):
+            return list(weighted_sum(zip(vectors, counts.values(), strict=True)))
         return [
-            math.fsum(count * self.vectors[index][column] for index, count in counts.items())
-            for column in range(len(self.vectors[0]))
+            math.fsum(map(operator.mul, counts.values(), column)) for column in zip(*vectors, strict=True)
         ]
 
     def to_bytes(self) -> bytes:
@@ -47,13 +51,16 @@ class ItemStatistics(Struct, frozen=True):
         indexes = array(_typecode(len(self.vectors)), self.indexes)
         if sys.byteorder == "big":
             indexes.byteswap()
-        vectors = json.dumps(whole_floats_to_ints(self.vectors), separators=(",", ":"))
+        vectors = json.dumps(whole_floats_to_ints(to_builtins(self.vectors)), separators=(",", ":"))
         return vectors.encode() + b"\n" + indexes.tobytes()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "ItemStatistics":
         line, _, packed_indexes = stored.partition(b"\n")
-        vectors = [tuple(vector) for vector in json.loads(line)]
+        vectors: list[Statistics] = [
+            convert(vector, SparseVector) if isinstance(vector, dict) else tuple(vector)
+            for vector in json.loads(line)
+        ]
         indexes = array(_typecode(len(vectors)), packed_indexes)
         if sys.byteorder == "big":
             indexes.byteswap()

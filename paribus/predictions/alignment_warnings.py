@@ -15,16 +15,32 @@ from paribus.predictions.item_index import ItemIndex
 _SHIFT_RISK = "its answers may be paired with the wrong questions."
 
 
-def shift_warning(alignment: Alignment, dataset: Dataset) -> ReadingWarning | None:
+def shift_warning(alignment: Alignment, dataset: Dataset, *, is_requested: bool) -> ReadingWarning | None:
     """Warn if a file that is paired by position does not start or end as the items do.
 
     One skipped row would shift every later answer, and without questions nothing would show that.
     """
+    if alignment.mode == "id" and not is_requested:
+        return _shift_warning_by_id(alignment, dataset)
     if not alignment.is_positional or alignment.is_verified:
         return None
     if alignment.mode == "order":
         return _shift_warning_by_order(alignment)
     return _shift_warning_by_position(alignment, dataset)
+
+
+def _shift_warning_by_id(alignment: Alignment, dataset: Dataset) -> ReadingWarning | None:
+    """Warn if the ids count up from 1 where the items' count from 0, since they may be row numbers."""
+    if dataset.listings[0].id != "0" or 0 in alignment.positions or alignment.is_verified:
+        return None
+    ids = {dataset.listings[position].id for position in alignment.positions}
+    if len(ids) < 2 or ids != {str(number) for number in range(1, len(ids) + 1)}:
+        return None
+    remedy = Remedy("pair_by", ["id", "position-from-1"], "Settle it with")
+    return ReadingWarning(
+        f"The file's ids count up from 1, and the items' from 0. If they are row numbers, {_SHIFT_RISK}",
+        remedy,
+    )
 
 
 def _shift_warning_by_order(alignment: Alignment) -> ReadingWarning | None:

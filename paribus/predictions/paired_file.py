@@ -77,7 +77,7 @@ def read_runs(
     if not pair_by:
         _refuse_wrong_benchmark(runs[0], alignment.mode, reader, long_texts)
 
-    shift = shift_warning(alignment, dataset)
+    shift = shift_warning(alignment, dataset, is_requested=bool(pair_by))
     rewording = rewording_warning(alignment, index) if pair_by else None
     covers_the_items = (alignment.is_positional and not shift) or alignment.answers_all(dataset)
     return PairedFile(

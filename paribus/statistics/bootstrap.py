@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paribus.statistics.intervals import Z_95, Interval
+from paribus.statistics.sparse import Vector, are_sparse
 from paribus.statistics.units import Units
 
 # With this many, the width of an interval varies by about 2% from one seed to another.
@@ -18,7 +20,7 @@ Resampled = NDArray[np.float64]
 
 
 def resample(
-    vectors: Sequence[Sequence[float]],
+    vectors: Sequence[Vector],
     vector_of_item: Sequence[int],
     units: Units,
     value: Callable[[Sequence[float], float], float],
@@ -29,15 +31,26 @@ def resample(
     """
     # Unlike `Generator`, this class gives the same numbers in every version of NumPy.
     random = np.random.RandomState(_SEED)
-    matrix = np.array(vectors, dtype=float)
+    add_up = _weighted_adder(vectors)
     indexes = np.asarray(vector_of_item, dtype=np.intp)
     unit_of_item = np.asarray(units.of_item, dtype=np.intp)
     values = []
     for _ in range(RESAMPLES):
         times_drawn = np.bincount(random.randint(units.count, size=units.count), minlength=units.count)
-        weights = np.bincount(indexes, times_drawn[unit_of_item], minlength=len(matrix))
-        values.append(value((weights @ matrix).tolist(), float(weights.sum())))
+        weights = np.bincount(indexes, times_drawn[unit_of_item], minlength=len(vectors))
+        values.append(value(add_up(weights).tolist(), float(weights.sum())))
     return np.array(values)
+
+
+def _weighted_adder(vectors: Sequence[Vector]) -> Callable[[NDArray[Any]], NDArray[Any]]:
+    """Return a function that adds up the vectors, given a weight for each."""
+    if not are_sparse(vectors):
+        matrix = np.array(vectors, dtype=float)
+        return lambda weights: weights @ matrix
+    entries = [(row, *entry) for row, vector in enumerate(vectors) for entry in vector.entries]
+    rows, columns, values = map(np.array, zip(*entries, strict=True))
+    length = vectors[0].length
+    return lambda weights: np.bincount(columns, weights[rows] * values, minlength=length)
 
 
 def resamples_from_bytes(stored: bytes) -> Resampled:

@@ -112,6 +112,7 @@ def test_names_stay_text_in_badges_and_exports(awkward_names, client):
     assert r"=1+1\textbar{}{[}x{]}(y) \textbackslash{} \textasciitilde{}\{ (owner)" in export("tex")
 
 
+@pytest.mark.thorough
 def test_more_entries_take_no_more_queries(shop, add_revision, owner, outsider, chunk_worker, client):
     add_revision([shop[0] | {"SQL": "SELECT 0"}, *shop[1:]], revision="v2", released="2026-02-01")
     first_id = owner.upload(answers(shop, 9), system="a")

@@ -1,7 +1,6 @@
 """Turns stored items into the library's `Item`s. Model instances would take far more time and memory."""
 
 import json
-import sys
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any
@@ -33,11 +32,13 @@ def read_items(rows: QuerySet[StoredItem], without: Collection[str] = ()) -> Ite
     columns = rows.values_list("name", "position", "group", unparsed("tags"), *values, *hashes).iterator(
         ROWS_AT_ONCE
     )
+    prompt = None
     for name, position, group, tags_json, prompt_json, gold_json, prompt_hash, gold_hash in columns:
+        prompt = _sharing_with(prompt, json.loads(prompt_json))
         yield Item(
             id=name,
             position=position,
-            prompt=_with_shared_keys(json.loads(prompt_json)),
+            prompt=prompt,
             gold=parse_shared(gold_json),
             given_prompt_hash=prompt_hash,
             given_gold_hash=gold_hash,
@@ -51,7 +52,8 @@ def unparsed(field: str) -> Cast:
     return Cast(field, TextField())
 
 
-def _with_shared_keys(prompt: Any) -> Any:
-    if not isinstance(prompt, dict):
+def _sharing_with(previous: Any, prompt: Any) -> Any:
+    """Return a prompt that shares its keys, and any equal part such as its classes, with the one before."""
+    if not (isinstance(prompt, dict) and isinstance(previous, dict) and list(prompt) == list(previous)):
         return prompt
-    return {sys.intern(key): value for key, value in prompt.items()}
+    return {key: part if part == prompt[key] else prompt[key] for key, part in previous.items()}

@@ -12,6 +12,7 @@ from paribus.formats.tables.headings import (
     Grid,
     Headings,
     find_headings_above_keys,
+    find_headings_above_values,
     find_known_headings,
     guess_headings,
     one_column,
@@ -36,12 +37,11 @@ class _StrayQuote(Refusal):
 def read(text: str, hints: TableHints, *, must_be_table: bool = False) -> DataTable | None:
     """Read delimited text as a table.
 
-    Return None if it has neither known headings nor a column of keys, unless `must_be_table` is set.
+    Return None if nothing shows that it is one, unless `must_be_table` is set.
     """
     top_rows_by_separator = {separator: _top_rows(text, separator) for separator in _SEPARATORS}
-    rules: list[HeadingsRule] = [find_known_headings, find_headings_above_keys]
-    if must_be_table:
-        rules.append(guess_headings)
+    last_rule = guess_headings if must_be_table else find_headings_above_values
+    rules: list[HeadingsRule] = [find_known_headings, find_headings_above_keys, last_rule]
     for rule in rules:
         if best := _best_separator(rule, top_rows_by_separator, hints):
             separator, headings = best

@@ -1,6 +1,7 @@
 """Finding the row of headings in a CSV file or a sheet, which may have title rows above it or no headings.
 
-Readers try three rules in turn: `find_known_headings`, `find_headings_above_keys` and `guess_headings`.
+Readers try `find_known_headings`, then `find_headings_above_keys`, and last `guess_headings` if the file
+must be a table, or else `find_headings_above_values`.
 `rows_under` then turns the cells below the headings into rows with named columns.
 """
 
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from paribus.errors import Refusal, quoted
 from paribus.formats.cells import as_key
 from paribus.formats.labels import parse_label
-from paribus.formats.names import KEY_NAMES, normalize_name
+from paribus.formats.names import KEY_NAMES, is_prediction_name, normalize_name
 from paribus.formats.tables.rows import KEY, VALUE, TableHints, TableRow, numbered_column
 from paribus.values import as_number
 
@@ -21,6 +22,7 @@ from paribus.values import as_number
 MAX_HEADING_ROW = 20
 TOP_ROWS = 40
 _MAX_HEADING_LENGTH = 60
+_NAME = re.compile(r"[\w.-]{1,30}(?: [\w.-]{1,30})?")
 _NUMBERED_COLUMN = re.compile(r"column\d+")
 
 Grid = Sequence[Sequence[str]]
@@ -78,6 +80,28 @@ def find_headings_above_keys(top_rows: Grid, hints: TableHints) -> Headings | No
             return Headings(confidence, first_data_index, names=[cell.strip() for cell in above])
         return Headings(confidence, first_data_index, names=None, first_column_is_key=_is_numbered(body))
     return None
+
+
+def find_headings_above_values(top_rows: Grid, hints: TableHints) -> Headings | None:
+    """Take a first row of names, such as y_true,y_pred, as the headings of an even table with no keys.
+
+    Either a name must say that its column holds predictions, or a column must hold only numbers or labels.
+    """
+    filled_indexes = [index for index, row in enumerate(top_rows) if _filled_count(row)]
+    if len(filled_indexes) < 2:
+        return None
+    first, *body = (top_rows[index] for index in filled_indexes)
+    names = [cell.strip() for cell in first]
+    are_names = all(_NAME.fullmatch(name) and _cell_type(name) == "text" for name in names)
+    if len(names) < 2 or not are_names or hints.starts_answer(names[0]):
+        return None
+    # The last row may have been cut where the top of the file ends.
+    if any(len(row) != len(names) for row in body[:-1] or body):
+        return None
+    has_plain_column = any("text" not in map(_cell_type, column) for column in zip(*body, strict=False))
+    if not (has_plain_column or any(map(is_prediction_name, names))):
+        return None
+    return Headings((len(names),), filled_indexes[0] + 1, names)
 
 
 def guess_headings(top_rows: Grid, hints: TableHints) -> Headings:

@@ -33,7 +33,7 @@ def commonest_answer_baselines(protocol: Protocol, items: Sequence[Item]) -> lis
     name = f"Always {quoted(', '.join(answer))}"
 
     # Only where the options are classes can a metric ask for more than the verdict.
-    are_classes = all(set(item.prompt["options"]) == set(first_options) for item in items)
+    are_classes = is_by_text or all(set(item.prompt["options"]) == set(first_options) for item in items)
     if not (are_classes or select_all):
         return [Baseline(name, [_CORRECT if answer[0] in letters else _WRONG for letters in gold])]
     scorer = ChoiceScorer(protocol)

@@ -1,5 +1,6 @@
 """Reading the items of a multiple-choice benchmark, with their options, gold and traps."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import repeat
 from string import ascii_uppercase
@@ -35,6 +36,8 @@ class ChoiceColumns(ItemColumns, frozen=True, kw_only=True):
 class ChoiceItemFormat(ItemFormat):
     """Reads items that have options, and stores their gold as the text of the accepted options."""
 
+    columns_table = ChoiceColumns
+
     def read_items(self, file: ItemsFile, columns_table: Mapping[str, Any]) -> Dataset:
         columns = parse_table(ChoiceColumns, columns_table, "columns")
         options = _read_options(file, columns, self.protocol)
@@ -42,7 +45,9 @@ class ChoiceItemFormat(ItemFormat):
         dataset = build_dataset(
             file, columns, gold.values, (row_options.prompt_part for row_options in options)
         )
-        return replace(dataset, gold_form=gold.form, warnings=gold.warnings)
+        return replace(
+            dataset, gold_form=gold.form, warnings=[*gold.warnings, *_repeat_warnings(self.protocol)]
+        )
 
     def check_items(self, items: Sequence[Item]) -> None:
         shared_options = self.protocol.options["options"]
@@ -114,8 +119,14 @@ def _read_options(file: ItemsFile, columns: ChoiceColumns, protocol: Protocol) -
         return [Options(protocol.options["options"])] * len(file.rows)
     if columns.options:
         option_columns = [file.require("options", [name]) for name in columns.options]
+    elif column := file.find(["options", "choices"]):
+        option_columns = [column]
     else:
-        option_columns = [file.require("options", ["options", "choices"])]
+        raise Refusal(
+            f"no column is named 'options' or 'choices'; the columns are {quoted_list(file.columns, 12)}. "
+            "Set options under [columns] in a manifest. "
+            "If every item has the same ones, as a classifier's do, list them as options under [protocol]."
+        )
     cells_by_row = zip(*map(file.cells, option_columns), strict=True)
     options = list(map(_read_row_options, file.rows, cells_by_row, repeat(option_columns)))
     if all(len(row_options.texts) == 1 for row_options in options):
@@ -144,6 +155,16 @@ def labelled_by_headings(
     if all(row_options.by_text(cell) for row_options, cell in zip(options, gold, strict=True)):
         return options
     return [Options(row_options.texts, columns[: len(row_options.texts)]) for row_options in options]
+
+
+def _repeat_warnings(protocol: Protocol) -> list[str]:
+    repeated = [text for text, count in Counter(protocol.options["options"]).items() if count > 1]
+    if not repeated:
+        return []
+    return [
+        f"The benchmark lists {quoted_list(repeated)} more than once under [protocol] options. "
+        "Options with the same text count as one."
+    ]
 
 
 def _numbering_warnings(column: str, gold: NamedOptions, options: Sequence[Options]) -> list[str]:

@@ -1,6 +1,8 @@
 """A multiple-choice item's options, and how a value names one of them: by text, by letter or by index."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence, Set
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
@@ -16,6 +18,8 @@ _ASCII = [*map(chr, range(128))]
 _ASCII_SPACES = "".join(filter(str.isspace, _ASCII))
 # For the first character of a folded text, the characters with which ASCII text that folds to it can start.
 _ASCII_STARTS = {character: character + character.upper() + _ASCII_SPACES for character in _ASCII}
+# A longer list is usually the classes that all items share, so it is worth indexing.
+_MAX_SEARCHED_OPTIONS = 16
 _EMPHASIS = "*_`'\"“”‘’ "
 
 
@@ -48,17 +52,22 @@ class Options(Struct, frozen=True, gc=False):
         if is_blank(value):
             return None
         text = to_text(value)
-        folded = fold(text)
+        matches = self._that_fold_to(fold(text))
+        if len(matches) > 1:
+            stripped = normalize_newlines(text).strip()
+            matches = {option for option in matches if option.strip() == stripped}
+        return next(iter(matches)) if len(matches) == 1 else None
+
+    def _that_fold_to(self, folded: str) -> Set[str]:
+        if len(self.texts) > _MAX_SEARCHED_OPTIONS:
+            return _by_folded_text(tuple(self.texts)).get(folded, frozenset())
         # Folding is slow, and most options show by their first character that they need none.
         starts = _ASCII_STARTS.get(folded[:1] or ".", _ASCII_SPACES)
         matches = set()
         for option in self.texts:
             if (option[:1] in starts or not option.isascii()) and fold(option) == folded:
                 matches.add(option)
-        if len(matches) > 1:
-            stripped = normalize_newlines(text).strip()
-            matches = {option for option in matches if option.strip() == stripped}
-        return matches.pop() if len(matches) == 1 else None
+        return matches
 
     def by_letter(self, value: Any) -> str | None:
         """Find an option by the item's own label for it, or else by its usual letter."""
@@ -73,7 +82,8 @@ class Options(Struct, frozen=True, gc=False):
     def by_index(self, value: Any, first: int = 0) -> str | None:
         """Find an option by its index, counted from `first`."""
         number = to_text(value).strip().removesuffix(".0")
-        return next((text for index, text in enumerate(self.texts, first) if str(index) == number), None)
+        index = _indexes(len(self.texts), first).get(number)
+        return None if index is None else self.texts[index]
 
     def find(self, value: Any) -> str | None:
         """Find the option that a stored answer names: by its text, else its letter, else its index from 0."""
@@ -150,6 +160,20 @@ class Options(Struct, frozen=True, gc=False):
             return {}
         lettered = self._readings_of_label(label).get(LETTER)
         return {TEXT: option} | ({LETTER: lettered} if lettered else {})
+
+
+@lru_cache(maxsize=16)
+def _by_folded_text(texts: tuple[str, ...]) -> Mapping[str, Set[str]]:
+    by_folded = defaultdict(set)
+    for text in texts:
+        by_folded[fold(text)].add(text)
+    return by_folded
+
+
+@lru_cache(maxsize=64)
+def _indexes(count: int, first: int) -> Mapping[str, int]:
+    """Return the index from 0 that each number stands for, as it is written."""
+    return {str(first + index): index for index in range(count)}
 
 
 EXACT_FORMS: dict[str, Callable[[Options, Any], str | None]] = {

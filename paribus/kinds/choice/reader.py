@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from paribus.benchmark.dataset import Item
-from paribus.errors import ReadingWarning, counted, quoted, quoted_list
+from paribus.errors import ReadingWarning, Refusal, counted, quoted, quoted_list
 from paribus.formats.cells import OptionList, parse_cell
 from paribus.formats.labels import as_letters, parse_label, split_label
 from paribus.formats.option_forms import INDEX, INDEX_FROM_1, LETTER, OPTION_FORMS, TEXT
@@ -29,6 +29,7 @@ from paribus.kinds.choice.shown_options import ShownOptions, find_in_prompt, mat
 from paribus.values import as_number, fold, is_blank, to_text
 
 _MAX_SHARED_ANSWERS = 10_000
+_NEARLY_ALL = 0.9
 
 
 class _ParsedAnswer(Struct, eq=False, gc=False):
@@ -79,7 +80,8 @@ class ChoiceReader(AnswerReader):
 
     @cached_property
     def _all_option_texts(self) -> set[str]:
-        return {fold(text) for item in self.dataset.items for text in item.prompt["options"]}
+        listed = (text for item in self.dataset.items for text in item.prompt["options"])
+        return set(map(fold, self.protocol.options["options"] or listed))
 
     @cached_property
     def _options_by_letter(self) -> dict[str, str]:
@@ -145,6 +147,8 @@ class ChoiceReader(AnswerReader):
         counts = Counter(parsed_answers)
         members = [(readings, count) for answer, count in counts.items() for readings in answer.members]
         choice = choose_forms(members, self.dataset.gold_form, option_form)
+        if not self._select_all:
+            _refuse_rows_of_a_table(counts)
         main_form = choice.forms[0] if choice.forms else ""
         stored = {answer: self._to_store(answer, choice) for answer in counts}
         answers = [
@@ -286,6 +290,26 @@ class ChoiceReader(AnswerReader):
         if len(chosen) > 1:
             return {SEVERAL: chosen}
         return written if answer.item_options.find(written) == chosen[0] else chosen[0]
+
+
+def _refuse_rows_of_a_table(counts: Counter[_ParsedAnswer]) -> None:
+    """Refuse a file of lines such as "3,3" and "2,1", which would score only where two columns agree."""
+    agreeing = 0
+    differing = []
+    for answer, count in counts.items():
+        if len(answer.members) < 2:
+            continue
+        first, *others = answer.members
+        if all(readings == first for readings in others):
+            agreeing += count
+        else:
+            differing += [answer.written] * count
+    if agreeing and differing and agreeing + len(differing) >= _NEARLY_ALL * counts.total():
+        raise Refusal(
+            f"nearly every answer lists several options, such as {quoted(to_text(differing[0]))}, "
+            "and this benchmark takes one. If these are the rows of a table, "
+            "give it headings, and name the column of answers prediction."
+        )
 
 
 def _can_stay_as_written(answer: _ParsedAnswer) -> bool:

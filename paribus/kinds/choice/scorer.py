@@ -36,11 +36,15 @@ class ChoiceScorer(Scorer):
     def __init__(self, protocol: Protocol) -> None:
         self._normalises_by_length = protocol.primary_metric == "accuracy_norm"
         self._select_all = is_select_all(protocol)
+        # A repeat among options that all items share is reported once, as the items are read.
+        self._shares_options = bool(protocol.options["options"])
 
     def gold_warnings(self, item: Item) -> list[GoldWarning]:
         options = item.prompt["options"]
         if len(options) == 1:
             return [GoldWarning("one_option", f"Its only option is {quoted(options[0])}.")]
+        if self._shares_options:
+            return []
         repeated = [text for text, count in Counter(options).items() if count > 1]
         return (
             [GoldWarning("options", f"{quoted_list(repeated)} is there more than once.")] if repeated else []

@@ -7,7 +7,6 @@ import math
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from paribus.benchmark.dataset import Item
@@ -17,6 +16,7 @@ from paribus.kinds.choice.gold import accepted_options
 from paribus.kinds.choice.scorer import is_select_all
 from paribus.metrics.base import SIGNED_PERCENT, Metric, Statistics
 from paribus.scoring.results import Result
+from paribus.statistics.sparse import SparseVector
 
 NO_CLASS = "(no answer)"
 
@@ -44,6 +44,8 @@ class ClassCounts(NamedTuple):
 class ClassMetric(Metric):
     """A function of each class's counts, for a benchmark whose items all have the same options."""
 
+    _classes: "_Classes | None" = None
+
     @abstractmethod
     def from_counts(self, classes: Sequence[ClassCounts], count: float) -> float:
         """Return the metric, given the counts of each class on `count` items."""
@@ -51,9 +53,9 @@ class ClassMetric(Metric):
     def check_items(self, items: Sequence[Item]) -> None:
         if is_select_all(self.protocol):
             raise Refusal(f"{self.name} needs one class for each item, and multiple is true.")
-        classes = set(items[0].prompt["options"])
+        first_options = items[0].prompt["options"]
         for item in items:
-            if set(item.prompt["options"]) != classes:
+            if item.prompt["options"] != first_options and set(item.prompt["options"]) != set(first_options):
                 raise Refusal(
                     f"{self.name} needs the same options for every item, "
                     f"and those of {quoted(item.id)} differ from those of {quoted(items[0].id)}."
@@ -62,9 +64,15 @@ class ClassMetric(Metric):
                 raise Refusal(f"{self.name} needs one right option, and {quoted(item.id)} has several.")
 
     def statistics(self, item: Item, result: Result) -> Statistics:
-        classes = _classes_of(item)
+        classes = self._classes_of(item)
         [gold] = accepted_options(item.gold)
-        return _class_statistics(classes, gold, _chosen_class(classes, result))
+        return classes.statistics(gold, classes.chosen_in(result))
+
+    def _classes_of(self, item: Item) -> "_Classes":
+        """Return an item's classes. They are kept, since every item of a revision has the same."""
+        if self._classes is None or not self._classes.are(item.prompt["options"]):
+            self._classes = _Classes(item.prompt["options"])
+        return self._classes
 
     def value(self, totals: Sequence[float], count: float) -> float:
         classes = [ClassCounts(*totals[start : start + 3]) for start in range(0, len(totals), 3)]
@@ -72,12 +80,12 @@ class ClassMetric(Metric):
 
     def details(self, items: Sequence[Item], results: Sequence[Result]) -> dict[str, Any]:
         """Return the confusion matrix by gold and answer, without its zeros, and each class's figures."""
-        classes = _classes_of(items[0])
+        classes = self._classes_of(items[0])
         confusion: dict[str, Counter[str]] = {name: Counter() for name in items[0].prompt["options"]}
         predicted: Counter[str] = Counter()
         for item, result in zip(items, results, strict=True):
             [gold] = accepted_options(item.gold)
-            chosen = _chosen_class(classes, result) or NO_CLASS
+            chosen = classes.chosen_in(result) or NO_CLASS
             confusion[gold][chosen] += 1
             predicted[chosen] += 1
         figures = {}
@@ -134,24 +142,26 @@ class MatthewsCorrelation(ClassMetric):
         return 100 * covariance / math.sqrt(answer_variance * gold_variance)
 
 
-def _classes_of(item: Item) -> frozenset[str]:
-    return frozenset(item.prompt["options"])
+class _Classes:
+    """The classes of a benchmark, in the order that their counts have in an item's statistics."""
 
+    def __init__(self, options: Sequence[str]) -> None:
+        self._options = options
+        self._index_of = {name: index for index, name in enumerate(sorted(set(options)))}
+        self._by_digest = {short_digest(name): name for name in options}
 
-def _chosen_class(classes: frozenset[str], result: Result) -> str | None:
-    """Return the class that an answer chose. A result keeps only a digest of it."""
-    return _classes_by_digest(classes).get(result.answer_digest)
+    def are(self, options: Sequence[str]) -> bool:
+        return options is self._options or set(options) == self._index_of.keys()
 
+    def chosen_in(self, result: Result) -> str | None:
+        """Return the class that an answer chose. A result keeps only a digest of it."""
+        return self._by_digest.get(result.answer_digest)
 
-@lru_cache(maxsize=16)
-def _classes_by_digest(classes: frozenset[str]) -> dict[str, str]:
-    return {short_digest(name): name for name in classes}
-
-
-@lru_cache(maxsize=4096)
-def _class_statistics(classes: frozenset[str], gold: str, chosen: str | None) -> Statistics:
-    """Return one item's `ClassCounts` for each class in turn."""
-    statistics: list[float] = []
-    for name in sorted(classes):
-        statistics += [int(name == chosen == gold), int(name == chosen), int(name == gold)]
-    return tuple(statistics)
+    def statistics(self, gold: str, chosen: str | None) -> SparseVector:
+        """Return one item's `ClassCounts` for each class in turn."""
+        ones = [3 * self._index_of[gold] + 2]
+        if chosen is not None:
+            ones.append(3 * self._index_of[chosen] + 1)
+        if chosen == gold:
+            ones.append(3 * self._index_of[gold])
+        return SparseVector(3 * len(self._index_of), tuple((index, 1) for index in sorted(ones)))

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from paribus.benchmark.protocol import Protocol
 from paribus.scoring.results import Result
+from paribus.statistics.sparse import Vector
 
 
 class Reducer(ABC):
     @abstractmethod
-    def reduce(self, statistics: Sequence[tuple[float, ...]], results: Sequence[Result]) -> tuple[float, ...]:
+    def reduce(self, statistics: Sequence[Vector], results: Sequence[Result]) -> Vector:
         """Combine the statistics of an item's runs. `results` has the result of each run."""
 
 

@@ -7,6 +7,7 @@ from paribus.benchmark.protocol import Protocol
 from paribus.errors import counted
 from paribus.metrics.reducers.base import CorrectnessReducer
 from paribus.scoring.results import Result
+from paribus.statistics.sparse import Vector
 
 
 class Majority(CorrectnessReducer):
@@ -24,7 +25,7 @@ class Majority(CorrectnessReducer):
             return f"takes the vote of all the runs, and runs is {protocol.runs}. Name it maj@{protocol.runs}"
         return None
 
-    def reduce(self, statistics: Sequence[tuple[float, ...]], results: Sequence[Result]) -> tuple[float, ...]:
+    def reduce(self, statistics: Sequence[Vector], results: Sequence[Result]) -> Vector:
         """Count a vote for each digest. An answer that is missing or unreadable has none, and no vote."""
         votes = Counter(result.answer_digest for result in results if result.answer_digest)
         most_votes = max(votes.values(), default=0)

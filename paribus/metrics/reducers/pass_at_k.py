@@ -6,6 +6,7 @@ from math import comb
 from paribus.errors import counted
 from paribus.metrics.reducers.base import CorrectnessReducer
 from paribus.scoring.results import Result
+from paribus.statistics.sparse import Vector
 
 
 class PassAtK(CorrectnessReducer):
@@ -13,7 +14,7 @@ class PassAtK(CorrectnessReducer):
     def meaning(self) -> str:
         return f"The chance that at least one of {counted(self.k, 'attempt')} at an item is correct."
 
-    def reduce(self, statistics: Sequence[tuple[float, ...]], results: Sequence[Result]) -> tuple[float, ...]:
+    def reduce(self, statistics: Sequence[Vector], results: Sequence[Result]) -> Vector:
         failures = sum(not result.is_correct for result in results)
         if failures == len(results):
             return (0.0,)

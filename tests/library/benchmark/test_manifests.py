@@ -31,7 +31,11 @@ def assert_refused(manifest, cause):
         ({"only_databases": ["shoop"]}, "no item uses the database 'shoop'"),
         ({"protocol": {"timelimit": 3}}, "Did you mean time_limit?"),
         ({"protocol": {"time_limit": 0}}, "time_limit must be a number above 0"),
-        ({"protocol": {"time_limit": "30"}}, "time_limit must be a number"),
+        ({"protocol": {"time_limit": "30"}}, "at most 86,400, not the text '30'."),
+        ({"revision": 1}, "revision must be a label of up to 60 characters, in quotes, not 1."),
+        ({"columns": {"answer": "SQL"}}, "benchmark.toml: [columns] 'answer' is not a known key"),
+        ({"protocol": {"title": "Shop"}}, "title belongs above the first heading, and not under [protocol]"),
+        ({"prompt": "question"}, "prompt belongs under the heading [columns]"),
         ({"protocol": {"primary_metric": "bleu"}}, "'bleu' is not a metric of the kind sql"),
     ],
 )

@@ -70,6 +70,7 @@ def test_equal_systems_and_a_single_changed_item_show_no_difference():
     assert measure([(500, 500), *before[1:]]).p_value_against(measure(before)) == 1
 
 
+@pytest.mark.thorough
 def test_about_one_in_twenty_tests_of_equally_good_systems_is_significant():
     trials = 120
     p_values = [

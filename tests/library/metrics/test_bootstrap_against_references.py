@@ -7,7 +7,7 @@ import pytest
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
-from paribus.metrics.definitions.classification import MacroF1, _class_statistics
+from paribus.metrics.definitions.classification import MacroF1, _Classes
 from paribus.metrics.item_statistics import ItemStatistics
 from paribus.metrics.measurement import Measurement
 from paribus.offline.request import ScoringRequest
@@ -31,7 +31,7 @@ POPULATION = {
 @pytest.mark.extended
 def test_macro_f1s_interval_covers_the_truth_in_about_95_of_100_trials():
     metric = MacroF1("macro_f1", None)
-    vectors = [_class_statistics(frozenset("abc"), gold, answer) for gold, answer in POPULATION]
+    vectors = [_Classes("abc").statistics(gold, answer) for gold, answer in POPULATION]
     truth = 100 * (1.00 / 1.22 + 0.40 / 0.55 + 0.14 / 0.22) / 3
     chance = random.Random(1)
     trials = 400

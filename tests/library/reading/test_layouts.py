@@ -65,6 +65,7 @@ def test_files_as_people_really_saved_them(bird, name, correct):
     assert paribus.score(bird / "2025-07", bird / "layouts" / name)["correct"] == correct
 
 
+@pytest.mark.thorough
 def test_a_real_file_scores_the_same_in_every_shape(bird, tmp_path):
     items = json.loads((bird / "2024-06/mini_dev_sqlite.json").read_bytes())
     original = json.loads((bird / "predictions/gpt-4.json").read_bytes()).values()

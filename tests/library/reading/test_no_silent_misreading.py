@@ -7,6 +7,7 @@ reading.
 import json
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -118,6 +119,7 @@ def files(draw, items, gold_as):
     return LAYOUTS[layout](rows), [index == item["right"] for item, index in zip(items, chosen, strict=True)]
 
 
+@pytest.mark.thorough
 def test_a_file_is_never_misread_without_a_warning(tmp_path):
     outcomes = Counter()
 

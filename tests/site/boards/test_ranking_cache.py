@@ -22,6 +22,7 @@ from apps.submissions.models import Evaluation, Exclusion, Submission, System
 from tests.support.benchmarks import answers, items_with_gold
 
 
+@pytest.mark.thorough
 def test_a_cached_board_is_always_the_one_that_would_be_read_afresh(
     shop, owner, maintainer, settle, api, monkeypatch
 ):

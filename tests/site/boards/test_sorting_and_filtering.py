@@ -199,6 +199,7 @@ upload_fields = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.thorough
 def test_pages_the_api_and_exports_agree_and_rank_nothing_outside_its_board(
     add_revision, owner, chunk_worker, board, read, client
 ):

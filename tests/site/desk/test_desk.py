@@ -103,6 +103,7 @@ def test_a_maintainer_withdraws_an_imported_claim_for_good(shop, maintainer, boa
     assert standings(board()) == []
 
 
+@pytest.mark.thorough
 def test_only_its_own_maintainers_change_a_benchmark(shop, add_revision, owner, outsider, maintainer, settle):
     add_revision(shop, benchmark="other").benchmark.maintainers.add(outsider.user)
     number = owner.upload(answers(shop, 5))
@@ -170,6 +171,7 @@ def test_the_log_keeps_private_work_from_readers_and_cannot_be_changed(
             change()
 
 
+@pytest.mark.thorough
 def test_the_admin_shows_every_model_and_changes_none(shop, owner, maintainer, settle, rescore):
     rescore(owner.upload(answers(shop, 5)))
     for model in (model for model in apps.get_models() if model.__module__.startswith("apps.")):

@@ -145,6 +145,7 @@ def test_bleus_page_gives_its_signature(bleu, read):
     assert [row[:2] for row in page.rows("#verdicts")] == [["Scored", "4"]]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("benchmark", ["rmse", "bleu"])
 def test_no_page_fails_or_counts_correct_items(request, benchmark, maintainer):
     first, *others = request.getfixturevalue(benchmark).values()

@@ -38,7 +38,7 @@ from tests.support.site.searching import (
 
 MARKER = "xyzzy"
 # A backup opens a transaction and a database of its own.
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.thorough]
 
 
 @pytest.fixture(autouse=True)

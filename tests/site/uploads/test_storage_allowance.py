@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 
+import pytest
 from django.db import connection
 
 from apps.benchmarks.models import StoredFile
@@ -28,6 +29,7 @@ def random_answers(items, seed):
     return {str(item["question_id"]): f"SELECT '{generator.randbytes(20_000).hex()}'" for item in items}
 
 
+@pytest.mark.thorough
 def test_a_small_gzip_of_long_answers_takes_little_room(add_revision, owner, chunk_worker, api):
     items = numbered(500)
     add_revision(items)
