@@ -92,8 +92,11 @@ def measure(count: int, *, on_services: bool) -> dict[str, float]:
         figures["paribus score, s"] = command
         _, token = site.add_user("bench")
         server = _serve(site)
+        worker = descendants(server.pid, "-m worker")[0]
+        worker_before = _cpu_seconds_of(worker)
         site.run("add-revision", manifest)
-        figures["gold run, s"] = meter.cpu_of(partial(wait_until_idle, site))
+        wait_until_idle(site)
+        figures["the worker, until the gold run has ended, s"] = _cpu_seconds_of(worker) - worker_before
         figures["gold run, rows"] = site.query("SELECT count(*) FROM benchmarks_goldresult")[0][0]
         track = site.get("/benchmarks/quiz")["tracks"][0]
 
@@ -110,7 +113,7 @@ def measure(count: int, *, on_services: bool) -> dict[str, float]:
         figures["an upload in the database, MB"] = meter.database_mb() - database_before
         figures["an upload in file storage, MB"] = meter.files_mb() - files_before
 
-        figures["worker, MB"] = peak_mb(descendants(server.pid, "-m worker")[0])
+        figures["worker, MB"] = peak_mb(worker)
         figures["web process that read the uploads, MB"] = _peak_of_web_process(server)
         wrong = site.get("/evaluations/1?page=1")["verdicts"]["wrong"]
 

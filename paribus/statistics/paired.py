@@ -12,18 +12,31 @@ from paribus.statistics.units import Units
 SIGNIFICANCE_LEVEL = 0.05
 # Up to this many units that differ, every choice of their signs is counted.
 _MAX_ENUMERATED = 16
+# Counting in integers takes time by the square of the changes. Floats are right to about nine digits.
+_MAX_CHANGES_IN_INTEGERS = 5000
 
 
 @lru_cache(maxsize=4096)
 def mcnemar(gained: int, lost: int) -> float:
     """Return McNemar's exact p value: how often a fair coin would split the changes this unevenly."""
     changed = gained + lost
+    if changed > _MAX_CHANGES_IN_INTEGERS:
+        return min(1.0, 2 * _binomial_tail(min(gained, lost), changed))
     combinations = 1
     tail = 0
     for count in range(min(gained, lost) + 1):
         tail += combinations
         combinations = combinations * (changed - count) // (count + 1)
     return min(1.0, 2 * tail / (1 << changed))
+
+
+def _binomial_tail(heads: int, tosses: int) -> float:
+    """Return the chance of at most so many heads, which is no more than half the tosses."""
+    log_combinations = math.lgamma(tosses + 1) - math.lgamma(heads + 1) - math.lgamma(tosses - heads + 1)
+    # Each term is taken relative to the largest, which is the chance of exactly so many.
+    counts = np.arange(heads, 0, -1)
+    relative_sum = 1 + np.cumprod(counts / (tosses - counts + 1)).sum()
+    return math.exp(log_combinations - tosses * math.log(2) + math.log(relative_sum))
 
 
 def sign_flip_test(differences: ArrayLike, units: Units) -> float:

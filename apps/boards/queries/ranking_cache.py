@@ -64,6 +64,8 @@ def ranked_entries(
 
 def units_of(revision: Revision) -> Units:
     """Return the units that statistics count on a revision: each group, and each item that has none."""
+    if not revision.items.exclude(group="").exists():
+        return Units.separate(revision.n)
     return Units(group or position for group, position in revision.items.values_list("group", "position"))
 
 

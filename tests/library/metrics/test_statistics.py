@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.stats import binomtest
 
 from paribus.statistics.intervals import difference_interval, score_interval, wilson_interval
 from paribus.statistics.paired import holm, mcnemar, sign_flip_test
@@ -104,3 +105,8 @@ def test_grouped_intervals_cover_the_truth_where_ungrouped_ones_do_not():
         low, high = score_interval(scores, range(200))
         ungrouped += low <= 50 <= high
     assert ungrouped / 400 < 0.85 < 0.92 < grouped / 400
+
+
+@pytest.mark.parametrize(("gained", "lost"), [(2600, 2401), (17_000, 17_000), (16_000, 17_500), (0, 6000)])
+def test_mcnemar_on_very_many_changes_is_the_binomial_test(gained, lost):
+    assert mcnemar(gained, lost) == pytest.approx(binomtest(gained, gained + lost).pvalue, rel=1e-8, abs=0)
