@@ -8,7 +8,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, TypeVar
 
 import apsw
@@ -121,17 +121,24 @@ class RestoredValues(Mapping[int, Any]):
     """Values by position, each of which is restored as it is read. `work_out` gives them, on first use."""
 
     def __init__(self, work_out: Callable[[], Mapping[int, Any]], long_texts: LongTexts) -> None:
-        self._shortened = cache(work_out)
+        self._work_out = work_out
         self._long_texts = long_texts
 
+    @cached_property
+    def _shortened(self) -> Mapping[int, Any]:
+        values = self._work_out()
+        # The function may hold all of a file's records.
+        del self._work_out
+        return values
+
     def __len__(self) -> int:
-        return len(self._shortened())
+        return len(self._shortened)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._shortened())
+        return iter(self._shortened)
 
     def __getitem__(self, position: int) -> Any:
-        return self._long_texts.restore(self._shortened()[position])
+        return self._long_texts.restore(self._shortened[position])
 
 
 def _map_texts(
