@@ -28,6 +28,8 @@ from paribus.scoring.extraction import NOT_FOUND, Extractor
 from paribus.scoring.runs import each_run, map_runs
 from paribus.values import is_blank
 
+_SHORT_LINE_LENGTH = 100
+
 
 class StoredAnswer(NamedTuple):
     """A submission's answer to one item. It is stored as a JSON list, without the defaults at its end."""
@@ -144,7 +146,7 @@ def shown_answers_to_item(
         "submission", "submission__revision", "submission__extract", "data"
     ):
         if line := lines_in(data).get(positions[revision]):
-            answers[submission] = _shown_answer(StoredAnswer(*json.loads(line)), rules, protocol)
+            answers[submission] = _shown_answer(_parse(line), rules, protocol)
     return answers
 
 
@@ -227,8 +229,14 @@ def _stored_at(
 def _stored(
     submission: Submission, positions: Collection[int] | None = None
 ) -> Iterator[tuple[int, StoredAnswer]]:
+    # Many items have the very same short answer, which is then parsed only once.
+    parse_short = lru_cache(maxsize=1000)(_parse)
     for position, line in read_lines(AnswerBlock.objects.filter(submission=submission), positions):
-        yield position, StoredAnswer(*json.loads(line))
+        yield position, parse_short(line) if len(line) <= _SHORT_LINE_LENGTH else _parse(line)
+
+
+def _parse(line: str) -> StoredAnswer:
+    return StoredAnswer(*json.loads(line))
 
 
 def _stored_form(reading: Reading, position: int) -> StoredAnswer:

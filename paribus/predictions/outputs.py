@@ -94,6 +94,8 @@ def _logged_answer(record: Record) -> Any:
 
 def outputs_of(answer: Any, stored: Any) -> Any:
     """Return the whole output of an item, or of each of its runs, given its stored answer and output."""
+    if stored is None:
+        return answer
     outputs = [whole_output(record) for record in _records(answer, stored)]
     return outputs[0] if unwrap_runs(answer) is None else wrap_runs(outputs)
 

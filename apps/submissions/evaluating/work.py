@@ -112,6 +112,8 @@ class EvaluationWork(Work[Result]):
 
     def _with_repair_gains(self, task: ScoringTask, result: Result) -> Result:
         """Add to a result what its answer would gain if a format error, such as a code fence, were fixed."""
+        if result.is_correct:
+            return result
         position = task.item.position
 
         def score_repaired(repaired: Mapping[int, Any]) -> dict[int, Result]:

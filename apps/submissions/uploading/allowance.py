@@ -68,7 +68,7 @@ def check_answer_lengths(reading: Reading, dataset: Dataset) -> None:
     for item in dataset.items:
         answer = reading.answers.get(item.position)
         stored_output = reading.outputs.get(item.position)
-        for output in each_run(outputs_of(answer, stored_output) if stored_output else answer):
+        for output in each_run(outputs_of(answer, stored_output)):
             if (length := len(output if isinstance(output, str) else to_text(output))) > limit:
                 raise Refusal(
                     f"the answer to item {quoted(item.id)} has {length:,} characters, and this site takes up "
