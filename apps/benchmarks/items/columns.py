@@ -28,7 +28,9 @@ def items_at(revision: Revision, positions: Collection[int]) -> dict[int, Item]:
         return _items_among(dataset.items, ordered)
     items = {}
     for start in range(0, len(ordered), _POSITIONS_AT_ONCE):
-        rows = revision.items.filter(position__in=ordered[start : start + _POSITIONS_AT_ONCE])
+        batch = ordered[start : start + _POSITIONS_AT_ONCE]
+        # Until PostgreSQL has analysed a new revision, only the range keeps it from reading every item.
+        rows = revision.items.filter(position__range=(batch[0], batch[-1]), position__in=batch)
         items.update({item.position: item for item in read_items(rows)})
     return items
 
