@@ -83,25 +83,25 @@ def find_headings_above_keys(top_rows: Grid, hints: TableHints) -> Headings | No
 
 
 def find_headings_above_values(top_rows: Grid, hints: TableHints) -> Headings | None:
-    """Take a first row of names, such as y_true,y_pred, as the headings of an even table with no keys.
+    """Take a row of names, such as y_true,y_pred, as the headings of an even table that has no keys."""
+    for index, row in enumerate(top_rows[:MAX_HEADING_ROW]):
+        names = [cell.strip() for cell in row]
+        body = [other for other in top_rows[index + 1 :] if _filled_count(other)]
+        if len(body) > index and _are_headings_of(names, body) and not hints.starts_answer(names[0]):
+            return Headings((_filled_count(names),), index + 1, names)
+    return None
 
-    Either a name must say that its column holds predictions, or a column must hold only numbers or labels.
-    """
-    filled_indexes = [index for index, row in enumerate(top_rows) if _filled_count(row)]
-    if len(filled_indexes) < 2:
-        return None
-    first, *body = (top_rows[index] for index in filled_indexes)
-    names = [cell.strip() for cell in first]
-    are_names = all(_NAME.fullmatch(name) and _cell_type(name) == "text" for name in names)
-    if len(names) < 2 or not are_names or hints.starts_answer(names[0]):
-        return None
+
+def _are_headings_of(names: Sequence[str], body: Grid) -> bool:
+    """Return whether names head some rows. One must name predictions, or head only numbers or labels."""
+    filled = [name for name in names if name]
+    if len(filled) < 2 or not all(_NAME.fullmatch(name) and _cell_type(name) == "text" for name in filled):
+        return False
     # The last row may have been cut where the top of the file ends.
-    if any(len(row) != len(names) for row in body[:-1] or body):
-        return None
+    if any(len(row) < len(filled) or _filled_count(row[len(names) :]) for row in body[:-1] or body):
+        return False
     has_plain_column = any("text" not in map(_cell_type, column) for column in zip(*body, strict=False))
-    if not (has_plain_column or any(map(is_prediction_name, names))):
-        return None
-    return Headings((len(names),), filled_indexes[0] + 1, names)
+    return has_plain_column or any(map(is_prediction_name, filled))
 
 
 def guess_headings(top_rows: Grid, hints: TableHints) -> Headings:

@@ -41,6 +41,11 @@ def test_gold_beside_predictions_with_no_ids_is_a_table(score, headings, separat
     assert (result["correct"], result["metrics"]["macro_f1"]) == (7, 69.84)
 
 
+def test_a_title_and_a_separator_at_the_end_of_each_row_change_nothing(score):
+    rows = ("y_true,y_pred\n" + lines(GOLD, PREDICTED)).replace("\n", ",\n")
+    assert score(f"Results of the first run\n\n{rows}")["correct"] == 7
+
+
 def test_two_columns_with_no_headings_are_refused_and_not_scored_where_they_agree(score):
     with pytest.raises(paribus.Refusal, match=r"lists several options, such as '0,1'.*give it headings"):
         score(lines(GOLD, PREDICTED))
