@@ -83,6 +83,24 @@ class SupervisedProcess:
         self.process.kill()
 
 
+class StopRequest:
+    """Turns Ctrl-C and SIGTERM into a `KeyboardInterrupt`, and remembers that one came.
+
+    The exception ends a slow call at once, but is lost if it is raised inside a finalizer.
+    """
+
+    def __init__(self) -> None:
+        self.has_come = False
+        signal.signal(signal.SIGTERM, self._interrupt)
+        # A shell has its background jobs ignore Ctrl-C.
+        if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+            signal.signal(signal.SIGINT, self._interrupt)
+
+    def _interrupt(self, *_: object) -> None:
+        self.has_come = True
+        raise KeyboardInterrupt
+
+
 def worker_process() -> SupervisedProcess:
     return SupervisedProcess("worker", on_death=lambda pid: sweeper.release_dead_worker(worker_name(pid)))
 
@@ -93,7 +111,7 @@ def web_process(listener: socket.socket) -> SupervisedProcess:
 
 def supervise(children: Sequence[SupervisedProcess], announce: Callable[[], bool]) -> None:
     """Run the children until Ctrl-C or SIGTERM. `announce` is called repeatedly until it returns True."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_request = StopRequest()
     # Otherwise, the children's first connections to the SQLite broker would race to create its tables.
     _call_and_log_errors(lambda: broker.maintain_sqlite_broker(producer()))
     for child in children:
@@ -106,7 +124,7 @@ def supervise(children: Sequence[SupervisedProcess], announce: Callable[[], bool
     announced = False
     last_sweep = time.monotonic()
     try:
-        while True:
+        while not stop_request.has_come:
             time.sleep(0.1)
             for child in children:
                 _call_and_log_errors(child.restart_if_dead)
