@@ -1,4 +1,7 @@
-"""The forms of the desk's pages. They only parse input; the services that the views call check it."""
+"""The forms of the desk, which is the set of pages on which maintainers run their benchmark.
+
+A form checks only that it has been filled in. The service that its view calls checks the rest.
+"""
 
 import json
 from typing import Any
@@ -103,7 +106,10 @@ class ExclusionForm(ReasonForm):
         return json.dumps([self.cleaned_data[name] for name in ("submission", "whole_system", "name")])
 
     def was_previewed(self) -> bool:
-        """Return whether the page previewed this exact choice. A request from no page needs no preview."""
+        """Return whether the user has seen a preview of this exact choice.
+
+        A script posts no `previewed` field, and needs no preview.
+        """
         return self.data.get("previewed") in (None, self.serialised_choice())
 
 
@@ -118,7 +124,10 @@ class ArchiveForm(forms.Form):
 
 
 class ClaimsForm(forms.Form):
-    """Uploads a table of published scores. Once sent, the table is kept, and `kept` stands for it."""
+    """Uploads a table of published scores.
+
+    The server keeps the file, and the hidden field `kept` names that copy, so that it is sent only once.
+    """
 
     table = forms.FileField(
         required=False,
@@ -185,7 +194,7 @@ class DefectRecordsForm(forms.Form):
 
 
 class TrialForm(forms.Form):
-    """Proposes other gold for one of a defect's items."""
+    """Starts a trial, which scores one of a defect's items against a proposed reference answer (gold)."""
 
     gold = textarea_field("Proposed gold", rows=6, required=True)
 
@@ -197,7 +206,7 @@ class TrialForm(forms.Form):
 
 
 class CorrectedRevisionForm(forms.Form):
-    """Drafts a new revision from a trial's gold, and optionally from that of other trials."""
+    """Drafts a new revision with the gold that a trial proposed, and optionally that of other trials."""
 
     base = forms.ChoiceField(
         required=False,

@@ -55,7 +55,10 @@ class Slots:
 
     @contextmanager
     def hold_all(self) -> Iterator[HeldSlot]:
-        """Wait for every slot and hold them all, for a quiet retry. The caller must not hold a slot."""
+        """Wait for every slot and hold them all, for a quiet retry: a query's second run, with nothing else.
+
+        The caller must not hold a slot.
+        """
         with self._hold_gate(), ExitStack() as held_locks:
             for file in {*self._files, *self._existing_files()}:
                 descriptor = held_locks.enter_context(self._open_lock_file(file))

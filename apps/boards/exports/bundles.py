@@ -13,6 +13,9 @@ from paribus.text import sanitize
 
 _SCORER_WARNING = "Read revision/scorer.py first: --trust-scorer runs it with all your rights.\n"
 
+# This holds the revision that the file was made for, if it was scored on a later one.
+_ORIGINAL_REVISION_FOLDER = "written-for"
+
 
 def command_for(evaluation: Evaluation) -> str:
     """Return the shell command that repeats an evaluation in its unpacked bundle.
@@ -28,23 +31,24 @@ def command_for(evaluation: Evaluation) -> str:
     ]
     if submission.answer_column and not submission.log_sha256:
         words.append(shlex.quote(f"--answer-column={sanitize(submission.answer_column)}"))
-    if option_form := _option_form_to_name(evaluation):
+    if option_form := _value_of_option_form_flag(evaluation):
         words.append(f"--option-form {option_form}")
     if submission.revision_id != evaluation.revision_id:
-        words.append("--written-for written-for")
+        words.append(f"--written-for {_ORIGINAL_REVISION_FOLDER}")
     if evaluation.protocol.kind.runs_own_code:
         words.append("--trust-scorer")
     return " ".join([*words, "--no-cache"])
 
 
-def _option_form_to_name(evaluation: Evaluation) -> str:
-    """Return the form in which the stored file's answers were read, if the command has to name it."""
+def _value_of_option_form_flag(evaluation: Evaluation) -> str:
+    """Return how the file's answers name an option, such as "letter", or "" if the command need not say."""
     submission = evaluation.submission
     rules = evaluation.protocol.rules.extract
     if submission.log_sha256 and not rules:
-        # The file that is kept of a log has each option's text.
+        # In place of an evaluation harness's log, the site keeps a file that spells out each chosen option.
         return ""
-    # Under another rule the form was found anew, unless its sender had named it.
+    # If the rule that extracts answers has changed since the upload, the site worked the form out again,
+    # and so will the command. A form that the submitter named holds under any rule.
     return submission.option_form if submission.option_form_declared or submission.extract == rules else ""
 
 
@@ -84,5 +88,7 @@ def contents_of(evaluation: Evaluation) -> FolderContents:
         contents["revision/judgments.csv"] = write_table(rules.judge, judged.values())
     contents |= revision_files(revision, evaluation.protocol, "revision", protocol=settings)
     if submission.revision != revision:
-        contents |= revision_files(submission.revision, submission.revision.protocol, "written-for")
+        contents |= revision_files(
+            submission.revision, submission.revision.protocol, _ORIGINAL_REVISION_FOLDER
+        )
     return contents

@@ -1,4 +1,7 @@
-"""The functions that call Math-Verify and sacreBLEU. Both are slow to import, so that is done late."""
+"""The functions that call Math-Verify and sacreBLEU, which run in child processes under a limit on CPU time.
+
+Both libraries are slow to import, so each is imported only when its function is made.
+"""
 
 import logging
 import random
@@ -13,7 +16,8 @@ def make_math_check() -> Callable[[Sequence[str], str], str]:
     from math_verify import parse, verify
     from sympy.core.random import seed
 
-    # Its own limits go by the clock, which load would move. The child's CPU limit takes their place.
+    # Math-Verify's own timeouts go by the clock, so a busy machine would change verdicts. They are turned
+    # off below, and this silences its warning about that.
     logging.disable(logging.WARNING)
 
     @lru_cache(maxsize=256)

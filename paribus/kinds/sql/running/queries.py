@@ -59,6 +59,7 @@ class QueryOutcome(NamedTuple):
 
 def names_to_keep(column_names: Sequence[str]) -> list[str]:
     """Cut a result's column names down to what an excerpt needs, since a name may be a whole expression."""
+    # The extra character lets an excerpt tell that a name was cut.
     return [name[: SHOWN_CHARACTERS + 1] for name in column_names[:SHOWN_COLUMNS]]
 
 
