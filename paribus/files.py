@@ -78,7 +78,11 @@ def file_signature(path: Path) -> str:
 
 def check_limit(count: int, limit: int, noun: str) -> None:
     if count > limit:
-        raise Refusal(f"the file passes the limit of {limit:,} {noun}.")
+        raise _limit_refusal(limit, noun)
+
+
+def _limit_refusal(limit: int, noun: str) -> Refusal:
+    return Refusal(f"the file passes the limit of {limit:,} {noun}.")
 
 
 def decode(data: bytes) -> str:
@@ -142,7 +146,7 @@ def _decode_values(text: str, objects: ObjectPairsHook | None, line: int) -> Ite
             _check_depth([value])
         yield line, value
     if _NOT_SPACE.search(text, end):
-        check_limit(MAX_ROWS + 1, MAX_ROWS, "rows")
+        raise _limit_refusal(MAX_ROWS, "rows")
 
 
 def _check_depth(level: list[Any]) -> None:

@@ -104,16 +104,18 @@ class ItemsFile:
                 return matches[0]
         return None
 
-    def require(self, role: str, names: Sequence[str]) -> str:
-        """Return the column for the first of `names`, or refuse the file. `role` is its key under
-        `[columns]`.
+    def require(self, role: str, names: Sequence[str], further_advice: str = "") -> str:
+        """Return the column for the first of `names`, or refuse the file.
+
+        `role` is its key under `[columns]`, and `further_advice` is a sentence that ends the refusal.
         """
         column = self.find(names)
         if column is None:
-            raise Refusal(
+            fault = (
                 f"no column is named {' or '.join(map(quoted, names))}; the columns are "
                 f"{quoted_list(self.columns, 12)}. Set {role} under [columns] in a manifest."
             )
+            raise Refusal(f"{fault} {further_advice}".rstrip())
         return column
 
     def optional(self, role: str, declared: str | None, defaults: Sequence[str] = ()) -> str | None:

@@ -14,7 +14,7 @@ from paribus.benchmark.validation import Count, Day, Line, Names, Prose, max_len
 from paribus.errors import Refusal, prefix_errors
 from paribus.files import decode, read_bytes
 
-# The keys that are most often put under the wrong heading, by their own.
+# The keys that are most often misplaced, by the heading that they belong under.
 _KEYS_BY_HEADING = {
     "protocol": ("metrics", "primary_metric", "runs", "match", "extract", "extract_gold", "scorer"),
     "columns": ("id", "prompt", "group", "tags", "gold_as", "trap"),

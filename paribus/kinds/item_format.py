@@ -48,7 +48,7 @@ class ItemFormat:
     In this base class, an item is a row with a prompt and gold, which is text or a list of texts.
     """
 
-    columns_table: ClassVar[type[ItemColumns]] = ItemColumns
+    columns_type: ClassVar[type[ItemColumns]] = ItemColumns
     """The keys that a manifest may have under `[columns]`."""
     usual_columns: ClassVar[Sequence[str]] = (
         "id",

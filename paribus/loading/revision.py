@@ -61,7 +61,7 @@ def load_revision(manifest: Manifest) -> LoadedRevision:
         protocol = read_protocol(manifest.kind, manifest.protocol, partial(_read_named_file, manifest))
         item_format = item_format_of(protocol)
         # A fault here is the manifest's, and would later be laid on the items file.
-        parse_table(item_format.columns_table, manifest.columns, "columns")
+        parse_table(item_format.columns_type, manifest.columns, "columns")
     dataset, data_files = item_format.load(manifest)
     with prefix_errors(manifest.path):
         check_can_score(protocol, dataset.items)

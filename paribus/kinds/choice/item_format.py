@@ -36,7 +36,7 @@ class ChoiceColumns(ItemColumns, frozen=True, kw_only=True):
 class ChoiceItemFormat(ItemFormat):
     """Reads items that have options, and stores their gold as the text of the accepted options."""
 
-    columns_table = ChoiceColumns
+    columns_type = ChoiceColumns
 
     def read_items(self, file: ItemsFile, columns_table: Mapping[str, Any]) -> Dataset:
         columns = parse_table(ChoiceColumns, columns_table, "columns")
@@ -119,14 +119,11 @@ def _read_options(file: ItemsFile, columns: ChoiceColumns, protocol: Protocol) -
         return [Options(protocol.options["options"])] * len(file.rows)
     if columns.options:
         option_columns = [file.require("options", [name]) for name in columns.options]
-    elif column := file.find(["options", "choices"]):
-        option_columns = [column]
     else:
-        raise Refusal(
-            f"no column is named 'options' or 'choices'; the columns are {quoted_list(file.columns, 12)}. "
-            "Set options under [columns] in a manifest. "
+        advice = (
             "If every item has the same ones, as a classifier's do, list them as options under [protocol]."
         )
+        option_columns = [file.require("options", ["options", "choices"], advice)]
     cells_by_row = zip(*map(file.cells, option_columns), strict=True)
     options = list(map(_read_row_options, file.rows, cells_by_row, repeat(option_columns)))
     if all(len(row_options.texts) == 1 for row_options in options):

@@ -38,7 +38,7 @@ class _ResolvedColumns(NamedTuple):
 class SqlItemFormat(ItemFormat):
     """Reads items files laid out as BIRD's and Spider's are, and finds the databases that they use."""
 
-    columns_table = SqlColumns
+    columns_type = SqlColumns
     usual_columns = ("question_id", "id", "question", "evidence", "db_id", "SQL", "query", "difficulty")
 
     def load(self, manifest: Manifest) -> tuple[Dataset, dict[str, DataFile]]:

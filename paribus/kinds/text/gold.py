@@ -27,7 +27,7 @@ class TextColumns(ItemColumns, frozen=True, kw_only=True):
 
 
 class TextItemFormat(ItemFormat):
-    columns_table = TextColumns
+    columns_type = TextColumns
     usual_columns = (*ItemFormat.usual_columns, "answers", "source", "target", "reference", "references")
 
     def read_items(self, file: ItemsFile, columns_table: Mapping[str, Any]) -> Dataset:
